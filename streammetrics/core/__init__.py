@@ -1,0 +1,1 @@
+"""The accumulator protocol and the state format."""

@@ -1,0 +1,218 @@
+"""The protocol that every metric and wrapper follows."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
+
+from streammetrics.core import envelope
+from streammetrics.core._ledger import own_method
+from streammetrics.core.files import FilePath, write_atomically
+from streammetrics.core.records import Record, squared_off
+from streammetrics.core.settings import Configured
+from streammetrics.errors import MergeError
+from streammetrics.inputs._batch import Batch
+from streammetrics.inputs.arrays import Array
+
+Commit: TypeAlias = Callable[[], object]
+Keys: TypeAlias = dict[str, Array]
+
+STORED_CLASSES: dict[str, "type[Accumulator]"] = {}
+
+
+class Accumulator(Configured, ABC):
+    """Statistics of rows that can be updated, merged, read and stored.
+
+    Every change is planned first. A plan raises if the change must be refused, and otherwise
+    returns a function that carries it out, so a wrapper can hear from all its parts before
+    any of them changes.
+    """
+
+    higher_is_better: ClassVar[bool | None] = None
+    """The direction of improvement, or None where there is none."""
+
+    _stored_as: ClassVar[str]
+    _is_window: ClassVar[bool] = False
+
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        super().__init_subclass__()
+        cls._stored_as = name or _full_name(cls)
+        holder = STORED_CLASSES.get(cls._stored_as, cls)
+        if _full_name(holder) != _full_name(cls):
+            raise TypeError(f"The name {name!r} is taken by {_full_name(holder)}. Choose another.")
+        STORED_CLASSES[cls._stored_as] = cls
+        if name and cls.__module__.startswith("streammetrics."):
+            cls.update = own_method(cls.update, cls)  # type: ignore[method-assign]
+
+    if TYPE_CHECKING:  # Compiled for metrics; wrappers add their keywords.
+
+        def update(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Self: ...
+
+    @abstractmethod
+    def result(self) -> Any:
+        """The value for the rows so far. Reading never changes the state."""
+
+    @property
+    @abstractmethod
+    def count(self) -> int:
+        """Rows taken, those of weight 0 included."""
+
+    @property
+    @abstractmethod
+    def skipped(self) -> int:
+        """Rows left out under `nan_policy="omit"`."""
+
+    @property
+    def name(self) -> str:
+        """The snake-case name under which results are reported."""
+        if "." not in self._stored_as:
+            return self._stored_as
+        words = re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^A-Z_]+", type(self).__name__)
+        return "_".join(words).lower()
+
+    def records(self) -> list[Record]:
+        """The result as flat rows, ready for a pandas or polars data frame."""
+        return squared_off(self._records())
+
+    def merge(self, *others: Self) -> Self:
+        """Add the rows of others, which stay as they are, and return self."""
+        for other in others:
+            self._check_same(other)
+        if len(others) == 1 and others[0] is not self:
+            self._plan_merge(others[0])()
+        elif others:
+            self._plan_merge(merge(others))()
+        return self
+
+    def copy(self) -> Self:
+        """An equal accumulator that shares no state with this one."""
+        twin = self.empty()
+        twin._plan_merge(self)()
+        return twin
+
+    def reset(self) -> Self:
+        """Forget all rows and return self."""
+        self._start()
+        return self
+
+    def to_bytes(self) -> bytes:
+        """The settings and state in canonical form, for `from_bytes`."""
+        return envelope.seal(self._document())
+
+    def save(self, path: FilePath, *, metadata: Mapping[str, Any] | None = None) -> None:
+        """Write a file for `load`, atomically. `load_metadata` reads the metadata back."""
+        write_atomically(path, envelope.seal(self._document(), metadata))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Accumulator):
+            return NotImplemented
+        return self.to_bytes() == other.to_bytes()
+
+    def __repr__(self) -> str:
+        if not self.count and not self.skipped:
+            return self._describe()
+        skipped = f", {self.skipped:,} skipped" if self.skipped else ""
+        return f"<{self._describe()}: {self.count:,} row{'s' * (self.count != 1)}{skipped}>"
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Classes go by reference, so that pickle finds users' own metrics as it would any class.
+        return _configure, (type(self), self.settings), envelope.seal(self._dump())
+
+    def __setstate__(self, data: bytes) -> None:
+        self._load(envelope.unseal(data).document)
+
+    def _document(self) -> object:
+        return self._identity(), self._dump()
+
+    def _identity(self) -> tuple[str, dict[str, Any]]:
+        """The class and settings as plain data."""
+        return self._stored_as, self._stored_settings()
+
+    def _stored_settings(self) -> dict[str, Any]:
+        return self.settings
+
+    @classmethod
+    def _from_stored(cls, settings: dict[str, Any], build: "Callable[[Any], Accumulator]") -> Self:
+        """Undo `_stored_settings`. `build` makes an empty accumulator from its identity."""
+        return cls(**settings)
+
+    def _check_same(self, other: object) -> None:
+        if not isinstance(other, Accumulator) or other._stored_as != self._stored_as:
+            hint = " Unpack a list: merge(*shards)." if isinstance(other, list | tuple) else ""
+            raise MergeError(
+                f"Cannot merge {type(other).__name__} into {type(self).__name__}: "
+                f"the classes differ.{hint}"
+            )
+        if self._settings is other._settings:
+            return
+        for name, mine in self._settings.items():
+            theirs = other._settings.get(name)
+            if isinstance(mine, Accumulator):
+                mine._check_same(theirs)
+            elif mine != theirs and repr(mine) != repr(theirs):  # NaN differs from itself.
+                raise MergeError(
+                    f"Cannot merge {name}={theirs!r} into {type(self).__name__} with "
+                    f"{name}={mine!r}. Make every shard with empty() from one template."
+                )
+
+    def _layers(self) -> "Iterator[Accumulator]":
+        """This accumulator, then the templates inside it."""
+        yield self
+
+    def _minds_order(self, keywords: Container[str]) -> bool:
+        """Whether this layer depends on the order of rows that come with these keywords."""
+        return False
+
+    def _shards_freely(self, keywords: Container[str]) -> bool:
+        """Whether this layer treats a row the same in whichever shard it comes."""
+        return True
+
+    @abstractmethod
+    def _plan_rows(self, batch: Batch, keys: Keys, sign: int) -> Commit:
+        """Plan to add checked rows, or with a sign of -1 to take them out."""
+
+    @abstractmethod
+    def _plan_merge(self, other: Self) -> Commit:
+        """Plan to add the rows of another accumulator with the same settings."""
+
+    @abstractmethod
+    def _records(self) -> list[Record]: ...
+
+    @abstractmethod
+    def _dump(self) -> object:
+        """The state as plain data, the same for the same rows."""
+
+    @abstractmethod
+    def _load(self, data: object) -> None:
+        """Fill an empty accumulator from what `_dump` gave, trusting none of it."""
+
+
+A = TypeVar("A", bound=Accumulator)
+
+
+def merge(accumulators: Iterable[A]) -> A:
+    """A new accumulator with the rows of all those given, none of which changes."""
+    remaining = iter(accumulators)
+    first = next(remaining, None)
+    if not isinstance(first, Accumulator):
+        raise MergeError("merge() needs accumulators, at least one. An empty() one will do.")
+    merged = first.copy()
+    for other in remaining:
+        merged.merge(other)
+    return merged
+
+
+def _configure(cls: type[A], settings: dict[str, Any]) -> A:
+    """Pickles name this function, so it keeps its name and its module."""
+    return cls(**settings)
+
+
+def _full_name(cls: type) -> str:
+    # multiprocessing imports the main script under another name.
+    return f"{cls.__module__.replace('__mp_main__', '__main__')}.{cls.__qualname__}"

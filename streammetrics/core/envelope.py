@@ -1,0 +1,83 @@
+"""The outer layer of the state format: a header, two MessagePack documents and a checksum."""
+
+import struct
+import zlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+
+from streammetrics.errors import StateError
+from streammetrics.states.stored import parse
+
+MAGIC = b"\x89SMSTATE"
+VERSION = 1
+
+_HEADER = struct.Struct("<8sIQQ")  # magic, version, and the lengths of state and metadata
+_CHECKSUM = struct.Struct("<I")
+_ENCODER = msgspec.msgpack.Encoder(order="deterministic")
+
+HEADER_SIZE = _HEADER.size
+
+
+class Contents(NamedTuple):
+    document: object
+    metadata: dict[str, Any]
+
+
+def encode(document: object) -> bytes:
+    return _ENCODER.encode(document)
+
+
+def seal(document: object, metadata: Mapping[str, Any] | None = None) -> bytes:
+    state = encode(document)
+    extra = _encode_metadata(metadata) if metadata else b""
+    body = _HEADER.pack(MAGIC, VERSION, len(state), len(extra)) + state + extra
+    return body + _CHECKSUM.pack(zlib.crc32(body))
+
+
+def check_magic(start: bytes) -> None:
+    if not (start and MAGIC.startswith(start[: len(MAGIC)])):
+        raise StateError("This is not a streammetrics state. Pass what save() or to_bytes() wrote.")
+
+
+def unseal(data: bytes) -> Contents:
+    check_magic(data)
+    body = memoryview(data)[: -_CHECKSUM.size]
+    if len(body) < _HEADER.size:
+        raise StateError("The state is cut short. Restore it from a good copy.")
+    _, version, state_length, metadata_length = _HEADER.unpack_from(body)
+    if version > VERSION:
+        raise StateError(
+            f"The state has format version {version}, and this release reads up to {VERSION}. "
+            "Unless the state is damaged, upgrade streammetrics."
+        )
+    end = _HEADER.size + state_length
+    if len(body) != end + metadata_length:
+        raise StateError("The state is cut short or has extra bytes. Restore it from a good copy.")
+    if version < 1 or (zlib.crc32(body),) != _CHECKSUM.unpack_from(data, len(body)):
+        raise StateError(
+            "The state is damaged: its checksum is wrong. Restore it from a good copy."
+        )
+    metadata = parse(_decode(body[end:]), dict[str, Any]) if metadata_length else {}
+    return Contents(_decode(body[_HEADER.size : end]), metadata)
+
+
+def _decode(data: bytes | memoryview) -> object:
+    try:
+        # Skimming first proves that every declared length is real before any is allocated.
+        msgspec.msgpack.decode(data, type=msgspec.Raw)
+        return msgspec.msgpack.decode(data)
+    except (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError) as error:
+        raise StateError(f"The state is malformed: {error}. Restore it from a good copy.") from None
+
+
+def _encode_metadata(metadata: Mapping[str, Any]) -> bytes:
+    try:
+        encoded = msgspec.msgpack.encode(dict(metadata))
+        parse(_decode(encoded), dict[str, Any])
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise StateError(
+            f"metadata must map strings to plain data such as numbers, strings and lists: {error}"
+        ) from None
+    return encoded

@@ -1,0 +1,66 @@
+"""Reading stored state. Only classes that are already defined are ever made."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from streammetrics.core import envelope
+from streammetrics.core.accumulator import STORED_CLASSES, Accumulator
+from streammetrics.core.files import FilePath
+from streammetrics.errors import StateError, StreamMetricsError
+from streammetrics.inputs.scalars import quote
+from streammetrics.states.stored import parse, require
+
+_DEEPEST_NESTING = 8
+
+
+def from_bytes(data: bytes | bytearray | memoryview) -> Any:
+    """The accumulator whose `to_bytes()` gave `data`."""
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise StateError(
+            f"from_bytes() needs bytes, not {type(data).__name__}. For a path, load()."
+        )
+    return restore(envelope.unseal(bytes(data)).document)
+
+
+def load(path: FilePath) -> Any:
+    """The accumulator that `save` wrote to `path`."""
+    return restore(read_file(path).document)
+
+
+def load_metadata(path: FilePath) -> dict[str, Any]:
+    """The metadata that `save` wrote to `path`."""
+    return read_file(path).metadata
+
+
+def read_file(path: FilePath) -> envelope.Contents:
+    with Path(path).open("rb") as file:
+        start = file.read(envelope.HEADER_SIZE)
+        envelope.check_magic(start)  # before reading what may be a huge data file
+        return envelope.unseal(start + file.read())
+
+
+def restore(document: object) -> Accumulator:
+    identity, state = parse(document, tuple[Any, Any])
+    try:
+        accumulator = _build(identity, depth=0)
+        accumulator._load(state)
+    except StateError:
+        raise
+    except StreamMetricsError as error:
+        raise StateError(f"The state is impossible: {error}") from None
+    return accumulator
+
+
+def _build(identity: object, depth: int) -> Accumulator:
+    require(depth < _DEEPEST_NESTING, "wrappers nest too deeply")
+    name, settings = parse(identity, tuple[str, dict[str, Any]])
+    if name not in STORED_CLASSES:
+        raise StateError(
+            f"The state holds the unknown class {quote(name)}. If it is your own metric, import it "
+            "before loading; otherwise upgrade streammetrics."
+        )
+    try:
+        return STORED_CLASSES[name]._from_stored(settings, partial(_build, depth=depth + 1))
+    except (TypeError, RecursionError) as error:
+        raise StateError(f"The state's settings do not fit this release: {error}") from None

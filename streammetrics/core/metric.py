@@ -1,0 +1,32 @@
+"""A metric: the states it needs, and a formula over them."""
+
+from typing import ClassVar, Literal
+
+from streammetrics.core.checks import one_of
+from streammetrics.core.leaf import Leaf
+from streammetrics.core.records import Record, flatten
+from streammetrics.core.settings import setting
+
+Family = Literal["labels", "scores", "clustering", "regression", "text"]
+
+
+class Metric(Leaf):
+    """One measure of predictions against the truth."""
+
+    family: ClassVar[Family]
+    """What the metric takes as `y_pred`."""
+
+    _takes_weights: ClassVar[bool] = True
+
+    nan_policy: Literal["raise", "omit"] = setting(one_of("raise", "omit"), default="raise")
+
+    @property
+    def _omits_missing(self) -> bool:
+        return self.nan_policy == "omit"
+
+    @property
+    def _weightless(self) -> str | None:
+        return None if self._takes_weights else type(self).__name__
+
+    def _records(self) -> list[Record]:
+        return [{"metric": self.name} | record for record in flatten(self.result())]

@@ -1,0 +1,1 @@
+"""Turns users' values into checked rows and batches."""

@@ -1,0 +1,100 @@
+from cpython.bytes cimport PyBytes_AS_STRING
+from cpython.object cimport PyObject
+from libc.stdint cimport int64_t, uint64_t
+
+from streammetrics.inputs._row cimport (
+    VECTOR,
+    Row,
+    Value,
+    read_value,
+    set_integer,
+    set_real,
+    set_weight,
+)
+from streammetrics.inputs._weight cimport Weight
+
+
+cdef enum Layout:
+    REALS
+    INTEGERS
+    MATRIX
+    OBJECTS
+
+
+cdef struct Totals:
+    uint64_t rows  # of positive weight
+    uint64_t weightless
+    uint64_t skipped
+    Weight weight
+
+
+cdef class Column:
+    cdef readonly object array
+    cdef readonly tuple names
+    cdef Py_buffer view
+    cdef Layout layout
+    cdef Py_ssize_t size, width
+    cdef int exponent  # every number is below 2**exponent
+    cdef int64_t low, high
+    cdef dict derived
+
+
+cdef class Batch:
+    cdef readonly Column truth, prediction
+    cdef readonly Py_ssize_t size
+    cdef readonly dict cache
+    cdef Column weights
+    cdef bytes fixed_weights  # of a condensed batch, whose weights no float could hold
+    cdef object positions
+    cdef bint single
+    cdef Py_ssize_t start
+    cdef Totals totals
+
+    cdef bint count_rows(self) noexcept
+
+
+cdef inline const double* reals(Column column, Py_ssize_t start) noexcept:
+    return <const double*>column.view.buf + start * column.width
+
+
+cdef inline const int64_t* integers(Column column, Py_ssize_t start) noexcept:
+    return <const int64_t*>column.view.buf + start
+
+
+cdef inline PyObject** objects(Column column, Py_ssize_t start) noexcept:
+    return <PyObject**>column.view.buf + start
+
+
+cdef inline bint load_value(Column column, Py_ssize_t index, Value* value) noexcept:
+    if column.layout == INTEGERS:
+        set_integer(value, integers(column, index)[0])
+    elif column.layout == REALS:
+        set_real(value, reals(column, index)[0])
+    elif column.layout == MATRIX:
+        value.kind = VECTOR
+        value.scores = reals(column, index)
+        value.width = column.width
+        value.source = NULL if column.names is None else <PyObject*>column.names
+    else:
+        return read_value(value, <object>objects(column, index)[0])
+    return True
+
+
+cdef inline bint load(Batch batch, Py_ssize_t index, Row* row) noexcept:
+    """Fill `row`, or return false if the states have nothing to do with it."""
+    index += batch.start
+    if batch.weights is None:
+        set_weight(row, 1)
+    elif reals(batch.weights, index)[0] > 0:
+        set_weight(row, reals(batch.weights, index)[0])
+    else:
+        return False
+    if batch.fixed_weights is not None:
+        row.fixed_weight = (<const Weight*>PyBytes_AS_STRING(batch.fixed_weights))[index]
+    return (
+        load_value(batch.truth, index, &row.truth)
+        and load_value(batch.prediction, index, &row.prediction)
+    )
+
+
+cdef Batch plain_batch(truth, prediction, weights)

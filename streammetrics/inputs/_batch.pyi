@@ -1,0 +1,27 @@
+from collections.abc import Hashable
+from typing import Any
+
+from streammetrics.errors import InputError
+from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.scalars import Label
+
+class Column:
+    array: Array
+    names: tuple[Label, ...] | None
+    finite: bool
+    def __init__(self, array: Array, names: tuple[Label, ...] | None = None) -> None: ...
+
+class Batch:
+    truth: Column
+    prediction: Column
+    size: int
+    skipped: int
+    cache: dict[Hashable, Any]
+    @staticmethod
+    def of(
+        truth: Column, prediction: Column, weights: Array | None = None, single: bool = False
+    ) -> Batch: ...
+    def arrays(self) -> tuple[Array, Array, Array | None]: ...
+    def part(self, start: int, stop: int) -> Batch: ...
+    def reordered(self, order: Array) -> Batch: ...
+    def refusal(self, index: int, argument: str, problem: str) -> InputError: ...

@@ -1,0 +1,180 @@
+"""Checked rows in columns, laid out for compiled loops."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from libc.math cimport isnan
+
+from streammetrics.inputs._row cimport set_weight
+from streammetrics.inputs._weight cimport is_usable_weight, overflows, plus
+
+import numpy as np
+
+from streammetrics.inputs.scalars import refusal
+
+
+cdef extern from "streammetrics/inputs/scans.h":
+    int top_exponent(const double* numbers, Py_ssize_t size)
+    void integer_range(const int64_t* integers, Py_ssize_t size, int64_t* low, int64_t* high)
+
+
+cdef object ndarray = np.ndarray, contiguous = np.ascontiguousarray
+cdef object FLOAT64 = np.dtype(np.float64), INT64 = np.dtype(np.int64)
+cdef dict WIDENED = {np.dtype(code): FLOAT64 for code in "efd"} | {
+    np.dtype(code): INT64 for code in ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4"]
+}
+
+
+@cython.final
+@cython.no_gc
+cdef class Column:
+    """An array of float64, int64 or plain objects, or a float64 matrix of class scores."""
+
+    def __cinit__(self, array, tuple names=None):
+        self.array, self.names = contiguous(array), names
+        dtype = self.array.dtype
+        PyObject_GetBuffer(self.array, &self.view, PyBUF_C_CONTIGUOUS)
+        if <size_t>self.view.buf % 8:
+            PyBuffer_Release(&self.view)
+            self.array = self.array.copy()  # Fresh memory is aligned.
+            PyObject_GetBuffer(self.array, &self.view, PyBUF_C_CONTIGUOUS)
+        self.size = self.view.shape[0]
+        self.width = self.view.shape[1] if self.view.ndim == 2 else 1
+        if dtype is INT64 or dtype is not FLOAT64 and dtype == INT64:
+            self.layout, self.exponent = INTEGERS, 64
+            integer_range(integers(self, 0), self.size, &self.low, &self.high)
+        elif dtype is FLOAT64 or dtype == FLOAT64:
+            self.layout = MATRIX if self.view.ndim == 2 else REALS
+            self.exponent = top_exponent(reals(self, 0), self.size * self.width) - 1022
+        elif dtype.kind == "O":
+            self.layout = OBJECTS
+        else:
+            raise TypeError(f"A column cannot hold {dtype}.")
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.view)
+
+    @property
+    def finite(self):
+        return is_finite(self)
+
+
+cdef inline bint is_finite(Column column) noexcept:
+    return column.exponent <= 1024
+
+
+@cython.final
+@cython.no_gc
+cdef class Batch:
+    """Rows whose values are well-formed, whatever a metric may make of them.
+
+    A weight of NaN marks a row that is skipped for a missing value.
+    """
+
+    @staticmethod
+    def of(Column truth not None, Column prediction not None, weights=None, bint single=False):
+        cdef Batch batch = new_batch(truth, prediction, weights)
+        batch.single = single
+        batch.count_rows()
+        return batch
+
+    cdef bint count_rows(self) noexcept:
+        """Fill in the totals, and say whether every weight is zero or usable."""
+        cdef Row row
+        cdef Py_ssize_t i
+        cdef bint plain = True
+        if self.weights is None:
+            self.totals = Totals(self.size, 0, 0, Weight(self.size, 0))
+            return True
+        cdef const double* weights = reals(self.weights, self.start)
+        cdef Totals totals = Totals(0, 0, 0, Weight(0, 0))
+        for i in range(self.size):
+            if is_usable_weight(weights[i]):
+                set_weight(&row, weights[i])
+                totals.rows += 1
+                if not overflows(totals.weight):
+                    totals.weight = plus(totals.weight, row.fixed_weight)
+            else:
+                totals.skipped += isnan(weights[i]) != 0
+                totals.weightless += weights[i] == 0
+                plain &= weights[i] == 0
+        self.totals = totals
+        return plain
+
+    @property
+    def skipped(self):
+        return self.totals.skipped
+
+    def arrays(self):
+        """Truth, prediction and weights (or None), as views that must not be changed."""
+        span = slice(self.start, self.start + self.size)
+        weights = None if self.weights is None else self.weights.array[span]
+        return self.truth.array[span], self.prediction.array[span], weights
+
+    def part(self, Py_ssize_t start, Py_ssize_t stop):
+        """Consecutive rows, without copying."""
+        if not 0 <= start <= stop <= self.size:
+            raise IndexError("The part lies outside the batch.")
+        cdef Batch part = Batch.__new__(Batch)
+        part.truth, part.prediction, part.weights = self.truth, self.prediction, self.weights
+        part.positions, part.single, part.cache = self.positions, self.single, {}
+        part.start, part.size = self.start + start, stop - start
+        part.count_rows()
+        return part
+
+    def reordered(self, order):
+        """The rows at `order`. Errors still give their places in the caller's input."""
+        truth, prediction, weights = self.arrays()
+        cdef Batch batch = Batch.of(
+            Column(truth[order]),
+            Column(prediction[order], self.prediction.names),
+            None if weights is None else weights[order],
+            self.single,
+        )
+        order = order + self.start
+        batch.positions = order if self.positions is None else self.positions[order]
+        return batch
+
+    def refusal(self, Py_ssize_t index, str argument, str problem):
+        """The error for one value, which it names and quotes."""
+        index += self.start
+        cdef Column column = self.truth if argument == "y_true" else self.prediction
+        row = index if self.positions is None else int(self.positions[index])
+        return refusal(argument, None if self.single else row, column.array[index], problem)
+
+
+cdef Batch new_batch(Column truth, Column prediction, weights):
+    cdef Batch batch = Batch.__new__(Batch)
+    batch.truth, batch.prediction, batch.size, batch.cache = truth, prediction, truth.size, {}
+    if weights is not None:
+        batch.weights = Column(contiguous(weights, FLOAT64))
+    if prediction.size != truth.size or weights is not None and batch.weights.size != truth.size:
+        raise ValueError("The columns of a batch differ in length.")
+    return batch
+
+
+cdef Column plain_column(array, bint may_be_matrix):
+    if type(array) is not ndarray:
+        return None
+    dtype = WIDENED.get(array.dtype)
+    cdef int dimensions = array.ndim
+    if dtype is None or not (dimensions == 1 or dimensions == 2 and may_be_matrix):
+        return None
+    cdef Column column = Column.__new__(
+        Column, contiguous(array, dtype if dimensions == 1 else FLOAT64)
+    )
+    if dimensions == 2 and column.width < 2:
+        return None
+    return column if is_finite(column) else None
+
+
+cdef Batch plain_batch(truth, prediction, weights):
+    """A shortcut past `read_batch` for NumPy arrays with nothing amiss; else None."""
+    cdef Column first = plain_column(truth, False)
+    cdef Column second = None if first is None else plain_column(prediction, True)
+    if second is None or first.size != second.size:
+        return None
+    cdef Column third = None if weights is None else plain_column(weights, False)
+    if weights is not None and (third is None or third.size != first.size):
+        return None
+    cdef Batch batch = new_batch(first, second, weights)
+    return batch if batch.count_rows() else None

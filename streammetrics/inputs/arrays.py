@@ -1,0 +1,117 @@
+"""Other libraries' containers as NumPy arrays, with NaN or None for what is missing.
+
+No library is imported here: whoever holds one of its objects has imported it already.
+"""
+
+import sys
+from collections.abc import Collection, Mapping, Set
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from streammetrics.errors import InputError
+from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+
+def is_from(values: object, library: str, *class_names: str) -> bool:
+    module = sys.modules.get(library)
+    return module is not None and isinstance(
+        values, tuple(getattr(module, name, ()) for name in class_names)
+    )
+
+
+def frame_columns(values: Any) -> list[tuple[Any, Any]] | None:
+    """The names and columns of a data frame, or None for anything else."""
+    if is_from(values, "pandas", "DataFrame"):
+        return list(values.items())
+    if is_from(values, "polars", "DataFrame"):
+        return [(column.name, column) for column in values.get_columns()]
+    if is_from(values, "pyarrow", "Table", "RecordBatch"):
+        return list(zip(values.schema.names, values.columns, strict=True))
+    return None
+
+
+def object_array(items: Collection[Any]) -> Array:
+    """One element for each item, even where the items are sequences."""
+    return np.fromiter(items, dtype=object, count=len(items))
+
+
+def to_array(argument: str, values: Any) -> Array:
+    if isinstance(values, list | tuple):
+        return object_array(values)
+    if is_from(values, "numpy.ma", "MaskedArray"):
+        return _with_missing(np.asarray(values.data), np.ma.getmaskarray(values))
+    if isinstance(values, np.ndarray):
+        return np.asarray(values)
+    if (columns := frame_columns(values)) is not None:
+        return _side_by_side([to_array(argument, column) for _, column in columns], len(values))
+    if is_from(values, "torch", "Tensor"):
+        tensor = values.detach().cpu()
+        return np.asarray((tensor.double() if tensor.is_floating_point() else tensor).numpy())
+    if is_from(values, "pandas", "Series", "Index"):
+        return _from_pandas(values)
+    if is_from(values, "pandas.api.extensions", "ExtensionArray"):
+        return _from_pandas(sys.modules["pandas"].Series(values))
+    if is_from(values, "polars", "Series"):
+        return _from_polars(values)
+    if is_from(values, "pyarrow", "Array", "ChunkedArray"):
+        return _from_arrow(values)
+    if hasattr(values, "__array__"):
+        return np.asarray(values)
+    if isinstance(values, Collection) and not isinstance(values, Set | Mapping):
+        return object_array(values)
+    raise InputError(
+        f"is a {type(values).__name__}, which has no fixed rows. Pass a list or an array.", argument
+    )
+
+
+def _with_missing(array: Array, missing: Array) -> Array:
+    if not missing.any():
+        return array
+    # Large integers are ids, which a float would round.
+    fits_float = array.dtype.kind in "bf" or (
+        array.dtype.kind in "iu" and max(int(array.max()), -int(array.min())) <= LARGEST_FLOAT_LABEL
+    )
+    marked = array.astype(np.float64 if fits_float else object)
+    marked[missing] = np.nan if fits_float else None
+    return marked
+
+
+def _side_by_side(columns: list[Array], rows: int) -> Array:
+    if len({column.dtype for column in columns}) > 1:
+        columns = [column.astype(object) for column in columns]
+    return np.column_stack(columns) if columns else np.empty((rows, 0))
+
+
+def _from_pandas(series: Any) -> Array:
+    if isinstance(series.dtype, np.dtype):
+        return np.asarray(series.to_numpy())
+    stored = getattr(series.dtype, "numpy_dtype", None)
+    if stored is not None and stored.kind in "biuf":
+        filled = series.to_numpy(dtype=stored, na_value=stored.type(0))
+        return _with_missing(filled, np.asarray(series.isna()))
+    return np.asarray(series.astype(object).to_numpy())
+
+
+def _from_polars(series: Any) -> Array:
+    if series.dtype.is_integer() or series.dtype.is_float():
+        return _with_missing(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    if series.dtype.is_nested():
+        return object_array(series.to_list())
+    return np.asarray(series.to_numpy())
+
+
+def _from_arrow(array: Any) -> Array:
+    pyarrow = sys.modules["pyarrow"]
+    types = pyarrow.types
+    if types.is_dictionary(array.type):
+        return _from_arrow(array.cast(array.type.value_type))
+    if types.is_integer(array.type) and array.null_count:
+        return _with_missing(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
+    if types.is_map(array.type):
+        return object_array([None if row is None else dict(row) for row in array.to_pylist()])
+    if types.is_nested(array.type):
+        return object_array(array.to_pylist())
+    return np.asarray(array.to_numpy(zero_copy_only=False))

@@ -1,0 +1,125 @@
+"""One argument of `update` as a plain array, whatever form it came in.
+
+A plain array holds int64, float64 (NaN where missing), or objects: strings, numbers, dicts of
+class scores, and None where missing. Class scores may also be a float64 matrix.
+"""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from streammetrics.errors import InputError
+from streammetrics.inputs.arrays import Array, object_array, to_array
+from streammetrics.inputs.scalars import (
+    LARGEST_FLOAT_LABEL,
+    UnusableValueError,
+    is_missing,
+    is_scalar,
+    plain_scalar,
+    plain_scores,
+    refusal,
+)
+
+
+def read_array(argument: str, values: object) -> Array:
+    """A plain array of one or two dimensions; `(n, 1)` becomes `(n,)`."""
+    array = to_array(argument, values)
+    if array.dtype == object and array.ndim == 1:
+        array = _from_objects(argument, array.tolist())
+    elif array.ndim not in (1, 2):
+        raise InputError(f"has shape {array.shape}. Pass one row for each sample.", argument)
+    elif array.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            array = array.astype(np.float64, copy=False)
+    elif array.dtype.kind in "bi" or (array.dtype.kind == "u" and array.max(initial=0) < 2.0**63):
+        array = array.astype(np.int64, copy=False)
+    elif array.dtype.kind in "uOUST":
+        array = _from_objects(argument, array.tolist())
+    else:
+        raise InputError(f"holds {array.dtype}. Convert it to real numbers or strings.", argument)
+    if array.ndim == 1:
+        return array
+    return array[:, 0] if array.shape[1] == 1 else array.astype(np.float64, copy=False)
+
+
+def read_flat(argument: str, values: object) -> Array:
+    """A plain array with one value for each row."""
+    array = read_array(argument, values)
+    if array.ndim != 1:
+        raise InputError(
+            f"has shape {array.shape}, but needs one value for each row. "
+            "Turn one-hot rows into labels, or use one metric for each column.",
+            argument,
+        )
+    return array
+
+
+def missing_rows(array: Array) -> Array:
+    if array.dtype == object:
+        return np.asarray(np.equal(array, np.array(None)))
+    missing: Array = np.isnan(array)
+    return missing if array.ndim == 1 else np.asarray(missing.any(axis=1))
+
+
+def _from_objects(argument: str, items: list[Any]) -> Array:
+    kinds = set(map(type, items))
+    if kinds <= {float, np.float64, np.float32}:
+        return np.array(items, dtype=np.float64)
+    if kinds <= {int, bool, np.int64, np.int32, np.bool_}:
+        with contextlib.suppress(OverflowError):
+            return np.array(items, dtype=np.int64)
+    if kinds == {str} and _is_unicode(items):
+        return object_array(items)
+    if not all(map(is_scalar, items)):
+        return _from_rows(argument, items)
+    plain = [_plain_item(argument, row, item) for row, item in enumerate(items)]
+    if all(map(_fits_float, plain)):
+        return np.array(plain, dtype=np.int64 if set(map(type, plain)) == {int} else np.float64)
+    return object_array(plain)
+
+
+def _is_unicode(texts: list[str]) -> bool:
+    try:
+        "".join(texts).encode()
+    except UnicodeError:
+        return False
+    return True
+
+
+def _fits_float(item: object) -> bool:
+    if isinstance(item, int):
+        return abs(item) <= LARGEST_FLOAT_LABEL
+    return item is None or isinstance(item, float)
+
+
+def _plain_item(argument: str, row: int, item: object) -> object:
+    if isinstance(item, Mapping) and argument != "y_pred":
+        raise refusal(argument, row, item, "but only y_pred can hold class scores.")
+    try:
+        return plain_scores(item) if isinstance(item, Mapping) else plain_scalar(item)
+    except UnusableValueError as error:
+        raise refusal(argument, row, item, str(error)) from None
+
+
+def _from_rows(argument: str, items: list[Any]) -> Array:
+    """Rows that are sequences themselves: class scores, or single values in lists."""
+    rows = [to_array(argument, item).tolist() if not is_scalar(item) else None for item in items]
+    width = next(len(row) for row in rows if row is not None)
+    cells: list[Any] = []
+    for index, (item, row) in enumerate(zip(items, rows, strict=True)):
+        if not (is_missing(item) if row is None else len(row) == width):
+            raise refusal(argument, index, item, f"but other rows hold {width} values each.")
+        cells += [None] * width if row is None else row
+    try:
+        flat = _from_objects(argument, cells)
+    except InputError as error:
+        raise InputError(error.problem, argument, (error.row or 0) // width) from None
+    if flat.ndim != 1:
+        raise InputError("is nested too deeply. Pass one row for each sample.", argument)
+    if width != 1 and flat.dtype == object:
+        if any(isinstance(cell, str | dict) for cell in flat):
+            raise InputError("has several values a row, which must all be numbers.", argument)
+        flat = flat.astype(np.float64)
+    return flat.reshape(len(items), width)

@@ -1,0 +1,114 @@
+"""Single values: what counts as a number, a label, class scores, or missing."""
+
+import math
+import numbers
+import reprlib
+import sys
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from streammetrics.errors import InputError
+
+Label: TypeAlias = str | int
+Scalar: TypeAlias = str | int | float | None
+
+INTEGERS = range(-(2**63), 2**64)
+LARGEST_FLOAT_LABEL = 2**53
+INFINITE = "which is not finite. Remove the row, or clip the value."
+
+
+class UnusableValueError(Exception):
+    """Says what is wrong with a value. The catcher knows where the value stood."""
+
+
+def refusal(argument: str, row: int | None, value: object, problem: str) -> InputError:
+    """The error that quotes a value and says what is wrong with it."""
+    if isinstance(value, np.ndarray | np.number | np.str_):
+        value = value.tolist()
+    return InputError(f"is {quote(value)}, {problem}", argument, row)
+
+
+def quote(value: object) -> str:
+    if isinstance(value, int) and value.bit_length() > 128:
+        return f"an integer of {value.bit_length()} bits"
+    return reprlib.repr(value)
+
+
+def is_scalar(value: object) -> bool:
+    if isinstance(value, str | bytes | Mapping):
+        return True
+    is_container = hasattr(value, "__iter__") or hasattr(value, "shape")
+    return not is_container or getattr(value, "ndim", None) == 0
+
+
+def plain_scalar(value: Any) -> Scalar:
+    """A string, a finite number, or None for any kind of missing value."""
+    if isinstance(value, str | bytes):
+        return _plain_text(value)
+    if isinstance(value, np.datetime64 | np.timedelta64 | complex | np.complexfloating):
+        raise UnusableValueError("which is neither a real number nor a string. Convert it to one.")
+    if isinstance(value, numbers.Integral | np.bool_) and int(value) in INTEGERS:
+        return int(value)
+    if isinstance(value, numbers.Number):
+        return _plain_real(value)
+    if is_missing(value):
+        return None
+    if hasattr(value, "as_py"):
+        return plain_scalar(value.as_py())
+    if getattr(value, "ndim", None) == 0:
+        return plain_scalar(value[()] if isinstance(value, np.ndarray) else value.item())
+    raise UnusableValueError("which is neither a number nor a string. Convert it to one.")
+
+
+def is_missing(value: object) -> bool:
+    if isinstance(value, float | np.floating):
+        return math.isnan(value)
+    if value is None:
+        return True
+    pandas, masked = sys.modules.get("pandas"), sys.modules.get("numpy.ma")
+    return (pandas is not None and (value is pandas.NA or value is pandas.NaT)) or (
+        masked is not None and value is masked.masked
+    )
+
+
+def _plain_text(value: str | bytes) -> str:
+    try:
+        return (value if isinstance(value, bytes) else value.encode()).decode()
+    except UnicodeError:
+        raise UnusableValueError("which is not valid Unicode text. Decode it first.") from None
+
+
+def _plain_real(value: Any) -> float | None:
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
+    if math.isinf(number):
+        raise UnusableValueError(INFINITE)
+    return None if math.isnan(number) else number
+
+
+def plain_label(value: object) -> Label:
+    """The label that a value stands for: `True`, `1` and `1.0` are all `1`."""
+    label = plain_scalar(value)
+    if isinstance(label, float) and label.is_integer() and abs(label) <= LARGEST_FLOAT_LABEL:
+        return int(label)
+    if label is None or isinstance(label, float):
+        raise UnusableValueError("which is neither a string nor a 64-bit integer.")
+    return label
+
+
+def plain_scores(scores: Mapping[Any, Any]) -> dict[Label, float] | None:
+    """A fresh `{label: score}`, or None if any score is missing."""
+    try:
+        plain = {plain_label(label): plain_scalar(score) for label, score in scores.items()}
+    except UnusableValueError:
+        raise UnusableValueError(
+            "but class scores must map labels (strings or integers) to finite numbers."
+        ) from None
+    if any(isinstance(score, str) for score in plain.values()):
+        raise UnusableValueError("but class scores must be numbers. Convert them.")
+    known = {label: float(score) for label, score in plain.items() if score is not None}
+    return known if len(known) == len(plain) else None

@@ -1,0 +1,33 @@
+/* The range of a column, in one vectorized pass. */
+#ifndef STREAMMETRICS_SCANS_H
+#define STREAMMETRICS_SCANS_H
+
+#include "streammetrics/inputs/wide.h"
+
+/* The highest exponent field among the numbers: 2047 if one is NaN or infinite. */
+WIDE("avx2") static int top_exponent(const double *numbers, ptrdiff_t size) {
+    int32_t top = 0;
+    for (ptrdiff_t i = 0; i < size; i++) {
+        int32_t exponent = (int32_t)((uint64_t)bits_of(numbers[i]) >> 52) & 2047;
+        top = exponent > top ? exponent : top;
+    }
+    return top;
+}
+
+/* A range that holds every integer. It need not be tight, which makes the usual case cheap. */
+WIDE("avx2")
+static void integer_range(const int64_t *integers, ptrdiff_t size, int64_t *low, int64_t *high) {
+    int64_t least = 0, most = 0;
+    for (ptrdiff_t i = 0; i < size; i++) most |= integers[i];
+    if (most < 0) {
+        most = INT64_MIN;
+        for (ptrdiff_t i = 0; i < size; i++) {
+            least = integers[i] < least ? integers[i] : least;
+            most = integers[i] > most ? integers[i] : most;
+        }
+    }
+    *low = least;
+    *high = most;
+}
+
+#endif

@@ -1,0 +1,215 @@
+"""Scores for predicted labels."""
+
+import math
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable
+
+from streammetrics.core.checks import number
+from streammetrics.core.settings import setting
+from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.confusion import ConfusionMetric, LabelMetric
+from streammetrics.metrics.labelled import mean
+
+
+class Rate(ConfusionMetric):
+    """The share that one confusion count has in the sum of it and another."""
+
+    @abstractmethod
+    def _share(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]: ...
+
+    def score(self, tp: float, fp: float, fn: float, tn: float) -> float:
+        part, rest = self._share(tp, fp, fn, tn)
+        return part / (part + rest)
+
+
+class Precision(Rate, name="precision"):
+    """The share of predicted positives that are positive.
+
+    >>> Precision().update([1, 1, 1, 0], [1, 0, 0, 1]).result()
+    0.5
+    """
+
+    def _share(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
+        return tp, fp
+
+
+class Recall(Rate, name="recall"):
+    """The share of positives that are found: sensitivity, or the true positive rate.
+
+    >>> Recall(threshold=0.5).update([1, 1, 0], [0.9, 0.2, 0.1]).result()
+    0.5
+    """
+
+    def _share(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
+        return tp, fn
+
+
+class Specificity(Rate, name="specificity"):
+    """The share of negatives that are predicted negative.
+
+    >>> Specificity().update([0, 0, 0, 0], [0, 0, 0, 1]).result()
+    0.75
+    """
+
+    def _share(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
+        return tn, fp
+
+
+class FalsePositiveRate(Rate, name="false_positive_rate"):
+    """The share of negatives that are predicted positive.
+
+    >>> FalsePositiveRate().update([0, 0, 0, 0], [0, 0, 0, 1]).result()
+    0.25
+    """
+
+    higher_is_better = False
+
+    def _share(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
+        return fp, tn
+
+
+class FalseNegativeRate(Rate, name="false_negative_rate"):
+    """The share of positives that are missed.
+
+    >>> FalseNegativeRate().update([1, 1, 1, 1], [1, 1, 1, 0]).result()
+    0.25
+    """
+
+    higher_is_better = False
+
+    def _share(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
+        return fn, tp
+
+
+class NegativePredictiveValue(Rate, name="negative_predictive_value"):
+    """The share of predicted negatives that are negative.
+
+    >>> NegativePredictiveValue().update([0, 1, 1], [0, 0, 1]).result()
+    0.5
+    """
+
+    def _share(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
+        return tn, fn
+
+
+class FBeta(ConfusionMetric, name="f_beta"):
+    """Harmonic mean of precision and recall, where recall counts `beta` times as much.
+
+    >>> FBeta(2).update([1, 1, 0], [1, 1, 1]).result()
+    0.909...
+    """
+
+    beta: float = setting(number(0, 1e100), kw_only=False)
+
+    def score(self, tp: float, fp: float, fn: float, tn: float) -> float:
+        square = self.beta * self.beta
+        return (1 + square) * tp / ((1 + square) * tp + square * fn + fp)
+
+
+class F1(ConfusionMetric, name="f1"):
+    """Harmonic mean of precision and recall.
+
+    >>> F1(average=None).update(["cat", "cat", "dog"], ["cat", "cat", "cat"]).result()
+    {'cat': 0.8, 'dog': 0.0}
+    """
+
+    def score(self, tp: float, fp: float, fn: float, tn: float) -> float:
+        return 2.0 * tp / (2.0 * tp + fn + fp)
+
+
+class Jaccard(ConfusionMetric, name="jaccard"):
+    """Intersection over union of the true and the predicted positives.
+
+    >>> Jaccard().update([1, 1, 0], [1, 0, 0]).result()
+    0.5
+    """
+
+    def score(self, tp: float, fp: float, fn: float, tn: float) -> float:
+        return tp / (tp + fp + fn)
+
+
+class Accuracy(LabelMetric, name="accuracy"):
+    """The share of rows whose label is right.
+
+    >>> Accuracy().update("cat", {"cat": 0.7, "dog": 0.3}).update("dog", "cat").result()
+    0.5
+    """
+
+    def result(self) -> float:
+        return self._pairs().agreement() / self._tally.weight if self._tally.rows else math.nan
+
+
+class BalancedAccuracy(LabelMetric, name="balanced_accuracy"):
+    """Mean recall over the labels in the truth.
+
+    >>> BalancedAccuracy().update([0, 0, 0, 1], [0, 0, 0, 0]).result()
+    0.5
+    """
+
+    def result(self) -> float:
+        return mean(_recalls(self))
+
+
+class GeometricMean(LabelMetric, name="geometric_mean"):
+    """Geometric mean of recall over the labels in the truth.
+
+    >>> GeometricMean().update([0, 0, 0, 0, 1], [0, 1, 1, 1, 1]).result()
+    0.5
+    """
+
+    def result(self) -> float:
+        recalls = _recalls(self)
+        return math.exp(mean(list(map(math.log, recalls)))) if all(recalls) else 0.0
+
+
+class MCC(LabelMetric, name="mcc"):
+    """Matthews correlation coefficient, for any number of classes.
+
+    >>> MCC().update([0, 0, 1, 1], [1, 1, 0, 0]).result()
+    -1.0
+    """
+
+    def result(self) -> float:
+        total, right, truths, predictions = _margins(self._pairs().cells())
+        covariance = right * total - _dot(truths, predictions)
+        variances = (total**2 - _dot(truths, truths)) * (total**2 - _dot(predictions, predictions))
+        if not variances:
+            return 0.0 if total else math.nan
+        return math.copysign(math.sqrt(covariance**2 / variances), covariance)
+
+
+class CohenKappa(LabelMetric, name="cohen_kappa"):
+    """Agreement beyond what chance would give with the same label frequencies.
+
+    >>> CohenKappa().update([0, 0, 1, 1], [0, 0, 1, 0]).result()
+    0.5
+    """
+
+    def result(self) -> float:
+        listed = self._counts()
+        total, right, truths, predictions = _margins(
+            cell for cell in self._pairs().cells() if cell[0] in listed and cell[1] in listed
+        )
+        chance = _dot(truths, predictions)
+        return (right * total - chance) / (total**2 - chance) if total**2 != chance else math.nan
+
+
+def _recalls(metric: LabelMetric) -> list[float]:
+    return [tp / (tp + fn) for tp, _, fn, _ in metric._pairs().outcomes().values() if tp + fn]
+
+
+def _margins(
+    cells: Iterable[tuple[Label, Label, int]],
+) -> tuple[int, int, Counter[Label], Counter[Label]]:
+    """In exact integers: the total, the diagonal, and the weight of each label on either side."""
+    truths, predictions, right = Counter[Label](), Counter[Label](), 0
+    for truth, prediction, units in cells:
+        truths[truth] += units
+        predictions[prediction] += units
+        right += units if truth == prediction else 0
+    return truths.total(), right, truths, predictions
+
+
+def _dot(left: Counter[Label], right: Counter[Label]) -> int:
+    return sum(units * right[label] for label, units in left.items())

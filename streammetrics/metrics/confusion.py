@@ -1,0 +1,135 @@
+"""The bases of metrics that read a confusion matrix."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable
+from itertools import starmap
+from typing import Any, ClassVar, TypeAlias
+
+from streammetrics.core.checks import number, number_or_nan, optional
+from streammetrics.core.settings import setting
+from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean
+from streammetrics.states._census import Census
+from streammetrics.states._state import State
+from streammetrics.states.label_pairs import LabelPairs
+
+Counts: TypeAlias = tuple[float, float, float, float]  # tp, fp, fn, tn
+
+
+class LabelMetric(LabelledMetric):
+    """Compares labels. A score becomes one by `threshold`, and class scores by their highest."""
+
+    family = "labels"
+    higher_is_better: ClassVar[bool | None] = True
+
+    threshold: float | None = setting(optional(number()), default=None)
+
+    @property
+    def _is_binary(self) -> bool:
+        return False
+
+    def _make_states(self) -> tuple[State, ...]:
+        if self.threshold is None:
+            census = Census("label", self._is_binary, self.pos_label, self._columns)
+            return census, LabelPairs(None, None, self._columns)
+        census = Census("binary score", True, self.pos_label, self._columns)
+        return census, LabelPairs(self.threshold, self.pos_label, self._columns)
+
+    def _pairs(self) -> LabelPairs:
+        pairs: LabelPairs = self._states[1]
+        if self.threshold is None:
+            return pairs
+        cells = list(pairs.cells())
+        positive = self._positive
+        negative = self._negative({truth for truth, _, _ in cells})
+        named = LabelPairs()
+        for truth, reached, units in cells:
+            named.put(
+                positive if truth == positive else negative,
+                positive if reached else negative,
+                units,
+            )
+        return named
+
+    def _negative(self, truths: set[Label]) -> Label:
+        """What a score below the threshold predicts: the other label, if there is just one."""
+        positive = self._positive
+        others = (truths - {positive}) or set(self.labels or ()) - {positive}
+        if not others and positive in (0, 1):
+            return int(positive == 0)
+        return others.pop() if len(others) == 1 else f"not {positive}"
+
+    def _listed(self, seen: Iterable[Label]) -> list[Label]:
+        """The labels to report on, in order."""
+        if self.labels is not None and self.threshold is None:
+            return list(self.labels)
+        order = {label: position for position, label in enumerate(self.labels or ())}
+        return sorted(seen, key=lambda label: (order.get(label, 0), isinstance(label, str), label))
+
+    def _counts(self) -> dict[Label, Counts]:
+        """Each label to report on, against the rest."""
+        seen = self._pairs().outcomes()
+        absent = (0.0, 0.0, 0.0, self._tally.weight)
+        return {label: seen.get(label, absent) for label in self._listed(seen)}
+
+
+class ConfusionMetric(LabelMetric):
+    """A formula over one label's confusion counts. Subclass it and define `score`.
+
+    >>> class Markedness(ConfusionMetric):
+    ...     def score(self, tp, fp, fn, tn):
+    ...         return tp / (tp + fp) + tn / (tn + fn) - 1
+    >>> Markedness().update([0, 0, 1, 1], [0, 0, 0, 1]).result()
+    0.666...
+    """
+
+    average: Average = setting(average_choice, default="binary")
+    zero_division: float = setting(number_or_nan, default=0.0)
+
+    @abstractmethod
+    def score(self, tp: float, fp: float, fn: float, tn: float) -> float:
+        """The value for these weighted counts. Dividing by zero gives `zero_division`."""
+
+    @property
+    def _is_binary(self) -> bool:
+        return self.average == "binary"
+
+    def result(self) -> Any:
+        """A float, or with `average=None` a dict by label."""
+        if not self._tally.rows:
+            return dict.fromkeys(self.labels or (), math.nan) if self.average is None else math.nan
+        if self.average is None:
+            return {label: self._scored(counts) for label, counts in self._counts().items()}
+        if self.average in ("binary", "micro"):
+            return self._scored(self._pooled())
+        # Means do not depend on order, which spares sorting the labels.
+        counts = (self._counts() if self.labels else self._pairs().outcomes()).values()
+        try:
+            scores = list(starmap(self.score, counts))
+        except ZeroDivisionError:
+            return self._mean_of_defined(counts)
+        return mean(scores, None if self.average == "macro" else _supports(counts))
+
+    def _mean_of_defined(self, counts: Iterable[Counts]) -> float:
+        """As in scikit-learn, `zero_division=nan` leaves a label out of the average."""
+        kept = [each for each in counts if not math.isnan(self._scored(each))]
+        scores = list(map(self._scored, kept))
+        return mean(scores, None if self.average == "macro" else _supports(kept))
+
+    def _pooled(self) -> Counts:
+        """The counts behind a binary or a micro average."""
+        if self.average == "binary":
+            return self._pairs().outcomes().get(self._positive, (0.0, 0.0, 0.0, self._tally.weight))
+        tp, fp, fn, tn = map(math.fsum, zip(*self._counts().values(), strict=True))
+        return tp, fp, fn, tn
+
+    def _scored(self, counts: Counts) -> float:
+        try:
+            return float(self.score(*counts))
+        except ZeroDivisionError:
+            return self.zero_division
+
+
+def _supports(counts: Iterable[Counts]) -> list[float]:
+    return [tp + fn for tp, _, fn, _ in counts]

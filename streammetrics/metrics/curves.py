@@ -1,0 +1,69 @@
+"""ROC and precision-recall curves. Bin edges are real thresholds, so every point is exact."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from streammetrics.core.records import Record
+from streammetrics.inputs.arrays import Array
+from streammetrics.metrics.ranking import HistogramMetric, rates
+from streammetrics.metrics.results import ArrayResult
+
+
+@dataclass(frozen=True, eq=False)
+class ROCPoints(ArrayResult):
+    """Rates for `score >= threshold`, from an infinite threshold down."""
+
+    fpr: Array
+    tpr: Array
+    thresholds: Array
+
+    def records(self) -> Iterator[Record]:
+        return _points(threshold=self.thresholds, fpr=self.fpr, tpr=self.tpr)
+
+
+@dataclass(frozen=True, eq=False)
+class PRPoints(ArrayResult):
+    """From the lowest threshold up. A last point, precision 1 at recall 0, has no threshold."""
+
+    precision: Array
+    recall: Array
+    thresholds: Array
+
+    def records(self) -> Iterator[Record]:
+        thresholds = np.append(self.thresholds, np.inf)
+        return _points(threshold=thresholds, precision=self.precision, recall=self.recall)
+
+
+class ROCCurve(HistogramMetric, name="roc_curve"):
+    """True against false positive rate at every threshold.
+
+    >>> ROCCurve().update([0, 1, 1], [0.4, 0.35, 0.8]).result().tpr.tolist()
+    [0.0, 0.5, 0.5, 1.0]
+    """
+
+    def result(self) -> ROCPoints:
+        thresholds, negatives, positives, _ = self._ranking()
+        return ROCPoints(rates(negatives), rates(positives), np.append(np.inf, thresholds))
+
+
+class PRCurve(HistogramMetric, name="pr_curve"):
+    """Precision against recall at every threshold.
+
+    >>> PRCurve().update([0, 1, 1], [0.4, 0.35, 0.8]).result().recall.tolist()
+    [1.0, 0.5, 0.5, 0.0]
+    """
+
+    def result(self) -> PRPoints:
+        thresholds, negatives, positives, _ = self._ranking()
+        found = np.cumsum(positives)
+        precision = np.append(1.0, found / (found + np.cumsum(negatives)))
+        # Without positives, scikit-learn counts all of them as found.
+        recall = rates(positives) if positives.any() else np.append(0.0, np.ones_like(found))
+        return PRPoints(precision[::-1], recall[::-1], thresholds[::-1])
+
+
+def _points(**columns: Array) -> Iterator[Record]:
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return (dict(zip(columns, row, strict=True)) for row in rows)

@@ -1,0 +1,98 @@
+"""Metrics that judge the probabilities themselves, and top-k accuracy."""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar
+
+from streammetrics.core.checks import flag, label_list, optional, whole
+from streammetrics.core.metric import Metric
+from streammetrics.core.settings import setting
+from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.labelled import LabelledMetric
+from streammetrics.states._calibration import CalibrationBins
+from streammetrics.states._census import Census
+from streammetrics.states._state import State
+from streammetrics.states.sums import ScoreSum
+
+
+class ProbabilityMetric(LabelledMetric):
+    family = "scores"
+    higher_is_better: ClassVar[bool | None] = False
+
+    from_logits: bool = setting(flag, default=False)
+
+
+class LogLoss(ProbabilityMetric, name="log_loss"):
+    """Mean negative log of the probability given to the true label, binary or multiclass.
+
+    >>> LogLoss().update(1, 0.5).update(2, {1: 0.5, 2: 0.5}).result()
+    0.693...
+    """
+
+    def _make_states(self) -> tuple[State, ...]:
+        census = Census("any score", True, self.pos_label, self._columns)
+        return census, ScoreSum("log loss", self.from_logits, self.pos_label, self._columns)
+
+    def result(self) -> float:
+        return float(self._states[1].mean())
+
+
+class Brier(ProbabilityMetric, name="brier"):
+    """Mean squared gap between the positive label's probability and the outcome.
+
+    >>> Brier().update([1, 0], [0.5, 0.0]).result()
+    0.125
+    """
+
+    def _make_states(self) -> tuple[State, ...]:
+        census = Census("binary score", True, self.pos_label, self._columns)
+        return census, ScoreSum("brier", self.from_logits, self.pos_label, self._columns)
+
+    def result(self) -> float:
+        return float(self._states[1].mean())
+
+
+class CalibrationError(ProbabilityMetric, name="calibration_error"):
+    """Mean gap between stated probability and observed frequency, over equal-width bins.
+
+    It judges the positive label's probability; given class scores and no `pos_label`, the
+    probability of the top label.
+
+    >>> CalibrationError(bins=2).update([1, 0, 0, 0], [0.75, 0.75, 0.25, 0.25]).result()
+    0.25
+    """
+
+    bins: int = setting(whole(1, 1000), default=15)
+
+    def _make_states(self) -> tuple[State, ...]:
+        binary = self.pos_label is not None
+        return (
+            Census("binary score" if binary else "any score", True, self.pos_label, self._columns),
+            CalibrationBins(self.bins, self.from_logits, self.pos_label, self._columns),
+        )
+
+    def result(self) -> float:
+        gaps = sum(abs(hits - confidence) for _, hits, confidence in self._states[1].units())
+        return float(gaps / self._tally.units) if self._tally.rows else math.nan
+
+
+class TopKAccuracy(Metric, name="top_k_accuracy"):
+    """The share of rows whose true label is among the `k` with the highest scores.
+
+    >>> TopKAccuracy(2).update([1, 2], [[0.5, 0.3, 0.2], [0.5, 0.3, 0.2]]).result()
+    0.5
+    """
+
+    family = "scores"
+    higher_is_better = True
+
+    k: int = setting(whole(1), kw_only=False)
+    labels: Sequence[Label] | None = setting(optional(label_list), default=None)
+
+    def _make_states(self) -> tuple[State, ...]:
+        columns = None if self.labels is None else tuple(self.labels)
+        census = Census("class scores", False, None, columns)
+        return census, ScoreSum("top k", False, None, columns, self.k)
+
+    def result(self) -> float:
+        return float(self._states[1].mean())

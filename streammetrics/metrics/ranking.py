@@ -1,0 +1,229 @@
+"""Scores for how well positives are ranked above negatives, each with bounds."""
+
+import math
+import warnings
+from abc import abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from streammetrics.core.checks import whole
+from streammetrics.core.settings import setting
+from streammetrics.errors import ResolutionWarning
+from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean
+from streammetrics.states._census import Census
+from streammetrics.states._state import State
+from streammetrics.states.histograms import MOST_BINS, ClassHistograms, Histogram, Ranking
+
+WIDEST_QUIET_BOUNDS = 0.01
+_ROUNDING = 1e-12  # so that bounds contain the exact value after rounding, too
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+UNDEFINED = Estimate(math.nan, math.nan, math.nan)
+
+
+class HistogramMetric(LabelledMetric):
+    """Exact up to `max_bins` distinct scores. Past that, close scores share a bin."""
+
+    family = "scores"
+
+    max_bins: int = setting(whole(8, MOST_BINS), default=8192)
+
+    def _make_states(self) -> tuple[State, ...]:
+        census = Census("binary score", True, self.pos_label, self._columns)
+        return census, Histogram(self.max_bins, self.pos_label, self._columns)
+
+    def _ranking(self) -> Ranking:
+        histogram: Histogram = self._states[1]
+        return histogram.ranking()
+
+
+class RankingScore(HistogramMetric):
+    higher_is_better: ClassVar[bool | None] = True
+
+    @abstractmethod
+    def _estimate(self, ranking: Ranking) -> Estimate: ...
+
+    def _estimates(self) -> Estimate | dict[Label, Estimate]:
+        return self._estimate(self._ranking()) if self._tally.rows else UNDEFINED
+
+    def result(self) -> Any:
+        """A float, or with `average=None` a dict by label."""
+        estimates = self._estimates()
+        if isinstance(estimates, dict):
+            return {label: self._value(estimate) for label, estimate in estimates.items()}
+        return self._value(estimates)
+
+    def bounds(self) -> Any:
+        """`(low, high)` around the value that unbinned scores would give, shaped as the result."""
+        estimates = self._estimates()
+        if isinstance(estimates, dict):
+            return {label: (low, high) for label, (_, low, high) in estimates.items()}
+        return estimates.low, estimates.high
+
+    def _value(self, estimate: Estimate) -> float:
+        if estimate.high - estimate.low > WIDEST_QUIET_BOUNDS:
+            warnings.warn(
+                f"{type(self).__name__} is only known to lie from {estimate.low:.4f} to "
+                f"{estimate.high:.4f}, because many scores share a bin. "
+                f"Raise max_bins from {self.max_bins}.",
+                ResolutionWarning,
+                stacklevel=3,
+            )
+        return estimate.value
+
+
+class OneAgainstRest(RankingScore):
+    """Any `average` but "binary" takes class scores, and ranks each class against the rest."""
+
+    average: Average = setting(average_choice, default="binary")
+
+    def _make_states(self) -> tuple[State, ...]:
+        if self.average == "binary":
+            return super()._make_states()
+        census = Census("class scores", False, None, self._columns)
+        return census, ClassHistograms(self.max_bins, self._columns)
+
+    def _estimates(self) -> Estimate | dict[Label, Estimate]:
+        if self.average == "binary":
+            return super()._estimates()
+        if not self._tally.rows:
+            return (
+                dict.fromkeys(self.labels or (), UNDEFINED) if self.average is None else UNDEFINED
+            )
+        histograms: ClassHistograms = self._states[1]
+        labels = self.labels or sorted(histograms.by_label)
+        if self.average == "micro":
+            return self._estimate(histograms.ranking(labels))
+        estimates, supports = {}, []
+        for label in labels:
+            ranking = histograms.ranking([label])
+            if (support := float(ranking.positives.sum())) or self.labels:
+                estimates[label] = self._estimate(ranking)
+                supports.append(support)
+        if self.average is None:
+            return estimates
+        weights = supports if self.average == "weighted" else None
+        return Estimate(*(mean(ends, weights) for ends in zip(*estimates.values(), strict=True)))
+
+
+class ROCAUC(OneAgainstRest, name="roc_auc"):
+    """The chance that a positive row outscores a negative one; a tie counts half.
+
+    >>> auc = ROCAUC().update([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> auc.result(), auc.bounds()
+    (0.75, (0.75, 0.75))
+    """
+
+    def _estimate(self, ranking: Ranking) -> Estimate:
+        return _auc(ranking)
+
+
+class Gini(RankingScore, name="gini"):
+    """2·AUC - 1, so that chance gives 0.
+
+    >>> Gini().update([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).result()
+    0.5
+    """
+
+    def _estimate(self, ranking: Ranking) -> Estimate:
+        return Estimate(*(2 * auc - 1 for auc in _auc(ranking)))
+
+
+class DefectivePairs(RankingScore, name="defective_pairs"):
+    """The share of all pairs of rows that are ranked the wrong way round; a tie counts half.
+
+    >>> DefectivePairs().update([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).result()
+    0.166...
+    """
+
+    higher_is_better = False
+    _takes_weights = False
+
+    def _estimate(self, ranking: Ranking) -> Estimate:
+        _, wrong, tied, unknown = _pair_weights(ranking)
+        pairs = math.comb(self._tally.rows, 2)
+        return _around((wrong + tied / 2) / pairs, unknown / 2 / pairs) if pairs else UNDEFINED
+
+
+class AveragePrecision(OneAgainstRest, name="average_precision"):
+    """Mean precision at the score of each positive row.
+
+    >>> AveragePrecision().update([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).result()
+    0.833...
+    """
+
+    def _estimate(self, ranking: Ranking) -> Estimate:
+        cells = np.flatnonzero(ranking.positives)
+        if not len(cells):
+            return Estimate(0.0, 0.0, 0.0)  # as in scikit-learn
+        _, negatives, positives, blurred = (column[cells] for column in ranking)
+        found, wrong, total = _above(positives), _above(ranking.negatives)[cells], positives.sum()
+        tied = positives * ((found + positives) / (found + positives + wrong + negatives))
+        # At best a cell's positives are tied above its negatives. At worst they trail them, each
+        # at a score of its own, and the integral of that precision is below any such sum.
+        best = positives * ((found + positives) / (found + positives + wrong))
+        ahead = found + wrong + negatives
+        worst = positives - (wrong + negatives) * np.log1p(positives / np.where(ahead, ahead, 1))
+        return _widened(
+            *(float(np.where(blurred, end, tied).sum() / total) for end in (tied, worst, best))
+        )
+
+
+class KolmogorovSmirnov(RankingScore, name="kolmogorov_smirnov"):
+    """The largest gap between the score distributions of positives and of negatives.
+
+    >>> KolmogorovSmirnov().update([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).result()
+    0.5
+    """
+
+    def _estimate(self, ranking: Ranking) -> Estimate:
+        _, negatives, positives, blurred = ranking
+        if not (negatives.any() and positives.any()):
+            return UNDEFINED
+        fpr, tpr = rates(negatives), rates(positives)
+        gap = float(np.abs(tpr - fpr).max())
+        inside = np.maximum(tpr[1:] - fpr[:-1], fpr[1:] - tpr[:-1])
+        return _widened(gap, gap, float(inside.max(where=blurred, initial=gap)))
+
+
+def rates(weights: Array) -> Array:
+    """The share of the weight at or above each threshold, after a first 0; NaN without weight."""
+    reached = np.concatenate(([0.0], np.cumsum(weights)))
+    return np.asarray(reached / reached[-1] if reached[-1] else np.full_like(reached, np.nan))
+
+
+def _above(weights: Array) -> Array:
+    return np.concatenate(([0.0], np.cumsum(weights[:-1])))
+
+
+def _pair_weights(ranking: Ranking) -> tuple[float, float, float, float]:
+    """Of positive-negative pairs: in order, out of order, in one cell, and in one blurred cell."""
+    _, negatives, positives, blurred = ranking
+    right, wrong = negatives * _above(positives), positives * _above(negatives)
+    tied = positives * negatives
+    return float(right.sum()), float(wrong.sum()), float(tied.sum()), float(tied[blurred].sum())
+
+
+def _auc(ranking: Ranking) -> Estimate:
+    right, wrong, tied, unknown = _pair_weights(ranking)
+    pairs = right + wrong + tied
+    return _around((right + tied / 2) / pairs, unknown / 2 / pairs) if pairs else UNDEFINED
+
+
+def _around(value: float, reach: float) -> Estimate:
+    return _widened(value, value - reach, value + reach)
+
+
+def _widened(value: float, low: float, high: float) -> Estimate:
+    if low == high:
+        return Estimate(value, value, value)
+    return Estimate(value, max(low - _ROUNDING, 0.0), min(high + _ROUNDING, 1.0))

@@ -1,0 +1,158 @@
+"""The confusion matrix and the classification report."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streammetrics.core.checks import number_or_nan
+from streammetrics.core.records import Record
+from streammetrics.core.settings import setting
+from streammetrics.errors import InputError, LimitError
+from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.classification import F1, Accuracy, Precision, Recall
+from streammetrics.metrics.confusion import LabelMetric
+from streammetrics.metrics.labelled import Average
+from streammetrics.metrics.results import ArrayResult, aligned, amount
+
+MOST_MATRIX_LABELS = 10_000
+
+
+class Outcomes(NamedTuple):
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+
+
+@dataclass(frozen=True, eq=False)
+class ConfusionTable(ArrayResult):
+    """`counts` has the truth in rows. It holds integers unless a weight was fractional."""
+
+    labels: tuple[Label, ...]
+    counts: Array
+
+    @property
+    def support(self) -> Array:
+        """The weight of each true label."""
+        return np.asarray(self.counts.sum(axis=1))
+
+    def one_vs_rest(self, label: Label) -> Outcomes:
+        if label not in self.labels:
+            raise InputError(f"is {label!r}, which is not among this matrix's labels.", "label")
+        this = np.arange(len(self.labels)) == self.labels.index(label)
+        blocks = (this, this), (~this, this), (this, ~this), (~this, ~this)
+        return Outcomes(*(self.counts[np.ix_(*block)].sum().item() for block in blocks))
+
+    def records(self) -> Iterator[Record]:
+        for truth, row in zip(self.labels, self.counts.tolist(), strict=True):
+            for prediction, count in zip(self.labels, row, strict=True):
+                yield {"true": truth, "predicted": prediction, "value": float(count)}
+
+    def __str__(self) -> str:
+        rows = zip(self.labels, self.counts.tolist(), strict=True)
+        body = [[label, *map(amount, row)] for label, row in rows]
+        return aligned([["true \\ predicted", *self.labels], *body])
+
+
+class ConfusionMatrix(LabelMetric, name="confusion_matrix"):
+    r"""How often each true label met each predicted one.
+
+    >>> print(ConfusionMatrix().update(["cat", "cat", "dog"], ["cat", "dog", "dog"]).result())
+    true \ predicted  cat  dog
+    cat                 1    1
+    dog                 0    1
+    """
+
+    higher_is_better = None
+
+    def result(self) -> ConfusionTable:
+        index = {label: position for position, label in enumerate(self._counts())}
+        if len(index) > MOST_MATRIX_LABELS:
+            raise LimitError(
+                f"A dense matrix of {len(index):,} labels is past the limit of "
+                f"{MOST_MATRIX_LABELS:,}. Use ClassificationReport, which reads the same counts."
+            )
+        cells = [cell for cell in self._pairs().cells() if cell[0] in index and cell[1] in index]
+        whole = all(units % 2**64 == 0 for _, _, units in cells)
+        counts = np.zeros((len(index), len(index)), np.int64 if whole else np.float64)
+        for truth, prediction, units in cells:
+            counts[index[truth], index[prediction]] = units >> 64 if whole else units / 2**64
+        return ConfusionTable(tuple(index), counts)
+
+
+class ReportRow(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+    support: float
+
+
+@dataclass(frozen=True, eq=False)
+class Report(ArrayResult):
+    by_label: dict[Label, ReportRow]
+    micro: ReportRow
+    macro: ReportRow
+    weighted: ReportRow
+    accuracy: float
+
+    def _averages(self) -> dict[str, ReportRow]:
+        return {"micro": self.micro, "macro": self.macro, "weighted": self.weighted}
+
+    def records(self) -> Iterator[Record]:
+        for average, row in self._averages().items():
+            yield {"label": None, "average": average, **row._asdict()}
+        for label, row in self.by_label.items():
+            yield {"label": label, "average": None, **row._asdict()}
+
+    def __str__(self) -> str:
+        def line(title: object, row: ReportRow) -> list[object]:
+            return [title, *(f"{score:.3f}" for score in row[:3]), amount(row.support)]
+
+        return aligned(
+            [
+                ["", *ReportRow._fields],
+                *(line(label, row) for label, row in self.by_label.items()),
+                [""] * 5,
+                *(line(f"{name} average", row) for name, row in self._averages().items()),
+                ["accuracy", "", "", f"{self.accuracy:.3f}", ""],
+            ]
+        )
+
+
+class ClassificationReport(LabelMetric, name="classification_report"):
+    """Precision, recall, F1 and support for each label, with their averages.
+
+    >>> ClassificationReport().update([0, 0, 1], [0, 1, 1]).result().by_label[0]
+    ReportRow(precision=1.0, recall=0.5, f1=0.666..., support=2.0)
+    """
+
+    higher_is_better = None
+
+    zero_division: float = setting(number_or_nan, default=0.0)
+
+    def result(self) -> Report:
+        supports = {label: tp + fn for label, (tp, _, fn, _) in self._counts().items()}
+        precisions, recalls, f1s = self._scores(None)
+        total = math.fsum(supports.values())
+        shared = {name: value for name, value in self.settings.items() if name != "zero_division"}
+        return Report(
+            by_label={
+                label: ReportRow(precisions[label], recalls[label], f1s[label], support)
+                for label, support in supports.items()
+            },
+            micro=ReportRow(*self._scores("micro"), support=total),
+            macro=ReportRow(*self._scores("macro"), support=total),
+            weighted=ReportRow(*self._scores("weighted"), support=total),
+            accuracy=Accuracy(**shared)._over(self._tally, self._states).result(),
+        )
+
+    def _scores(self, average: Average) -> tuple[Any, Any, Any]:
+        precision, recall, f1 = (
+            kind(average=average, **self.settings)._over(self._tally, self._states).result()
+            for kind in (Precision, Recall, F1)
+        )
+        return precision, recall, f1

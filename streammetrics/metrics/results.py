@@ -1,0 +1,57 @@
+"""What the results that are more than a number have in common."""
+
+import dataclasses
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ArrayResult:
+    """A dataclass whose arrays are read-only and compare by value."""
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.setflags(write=False)
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        return all(
+            np.array_equal(mine, theirs, equal_nan=True)
+            if isinstance(mine, np.ndarray)
+            else repr(mine) == repr(theirs)  # so that NaN equals NaN
+            for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)
+        )
+
+
+def aligned(rows: Sequence[Sequence[object]], text_columns: int = 1) -> str:
+    """A plain-text table: the first columns flush left, the others flush right."""
+    cells = [[_printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        padding = " " * (widths[column] - _width(cell))
+        return cell + padding if column < text_columns else padding + cell
+
+    return "\n".join(
+        "  ".join(padded(column, cell) for column, cell in enumerate(row)).rstrip() for row in cells
+    )
+
+
+def amount(weight: float) -> str:
+    """A count, or a weight to six digits."""
+    return f"{weight:.0f}" if float(weight).is_integer() else f"{weight:.6g}"
+
+
+def _printable(cell: object) -> str:
+    """Users' labels must not break lines or steer a terminal."""
+    text = str(cell)
+    return text if text.isprintable() else repr(text)
+
+
+def _width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)

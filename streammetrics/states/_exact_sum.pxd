@@ -1,0 +1,64 @@
+from libc.stdint cimport int64_t, uint64_t
+
+
+cdef extern from "streammetrics/states/blocks.h":
+    enum:
+        BLOCK
+        LANES
+
+    void multiply_exactly(
+        const double* left, const double* right, Py_ssize_t size, double* high, double* low
+    )
+    bint peel(double* terms, Py_ssize_t size, double* sums)
+
+
+cdef enum:
+    LIMBS = 70  # float64's 2098 bits, and room to add 2**63 of its largest
+
+
+cdef struct Limbs:
+    # The value is the sum of limbs[i] * 2**(32 * i - 1074). Limbs outside low..high are zero.
+    int64_t limbs[LIMBS]
+    int low, high
+    int additions  # since the last carry
+
+
+cdef class ExactSum:
+    cdef Limbs* value
+
+    cdef Limbs* limbs(self) except NULL
+    cpdef int add(self, double term) except -1
+    cdef int add_block(self, double* terms, Py_ssize_t size) except -1
+    cdef double quotient(self, double divisor, const double* removed, int count) except? -1
+
+
+cdef void carry(Limbs* total) noexcept
+
+
+cdef extern from "streammetrics/inputs/wide.h":
+    int64_t bits_of(double number)
+
+
+cdef enum:
+    CARRY_EVERY = 1 << 29  # A limb holds 2**31 additions between carries.
+
+
+cdef inline void add_term(Limbs* total, double term) noexcept:
+    if term == 0:
+        return
+    cdef int64_t bits = bits_of(term), sign = bits >> 63
+    cdef int exponent = bits >> 52 & 2047, position = max(exponent - 1, 0)
+    cdef uint64_t mantissa = bits & ((<int64_t>1 << 52) - 1) | <int64_t>(exponent != 0) << 52
+    cdef int limb = position >> 5, shift = position & 31
+    cdef uint64_t upper = mantissa >> (32 - shift)
+    total.limbs[limb] += (<int64_t>(mantissa << shift & 0xFFFFFFFFU) ^ sign) - sign
+    total.limbs[limb + 1] += (<int64_t>(upper & 0xFFFFFFFFU) ^ sign) - sign
+    total.limbs[limb + 2] += (<int64_t>(upper >> 32) ^ sign) - sign
+    total.low, total.high = min(total.low, limb), max(total.high, limb + 2)
+    total.additions += 1
+    if total.additions >= CARRY_EVERY:
+        carry(total)
+
+
+cdef inline Limbs* limbs_of(ExactSum exact) except NULL:
+    return exact.limbs() if exact.value == NULL else exact.value

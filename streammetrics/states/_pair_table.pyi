@@ -1,0 +1,19 @@
+from typing import Self
+
+from streammetrics.inputs.scalars import Label
+from streammetrics.states._state import State
+
+class PairTable(State):
+    size: int
+    limit: int
+    def __init__(
+        self,
+        threshold: float | None = None,
+        pos_label: Label | None = None,
+        labels: tuple[Label, ...] | None = None,
+    ) -> None: ...
+    def count_new(self, other: Self) -> int: ...
+    def put(self, truth: Label, prediction: Label, units: int) -> None: ...
+    def columns(self) -> tuple[list[Label], list[Label], list[int]]: ...
+    def outcomes(self) -> dict[Label, tuple[float, float, float, float]]: ...
+    def agreement(self) -> float: ...

@@ -1,0 +1,139 @@
+"""What every state does, and the tally of rows that the states of one accumulator share."""
+
+cimport cython
+
+from streammetrics.inputs._batch cimport load
+from streammetrics.inputs._weight cimport (
+    from_units,
+    is_less,
+    is_zero,
+    minus,
+    overflows,
+    plus,
+    signed_by,
+    to_double,
+    to_units,
+)
+
+from streammetrics.errors import LimitError
+from streammetrics.states import faults
+
+
+@cython.final
+cdef class Tally:
+    """How many rows were taken, and their total weight."""
+
+    def __init__(self, rows=0, weightless=0, skipped=0, units=0):
+        self.totals = Totals(rows, weightless, skipped, from_units(units))
+
+    @property
+    def rows(self):
+        return self.totals.rows
+
+    @property
+    def weightless(self):
+        return self.totals.weightless
+
+    @property
+    def skipped(self):
+        return self.totals.skipped
+
+    @property
+    def weight(self):
+        return to_double(self.totals.weight)
+
+    @property
+    def units(self):
+        return to_units(self.totals.weight)
+
+    cdef int check_room(self, Totals more) except -1:
+        if overflows(more.weight) or overflows(plus(self.totals.weight, more.weight)):
+            raise LimitError(
+                "The total of sample_weight (without it, of rows) would reach 2**63. "
+                "Rescale the weights."
+            )
+        if (
+            self.totals.rows + more.rows
+            | self.totals.weightless + more.weightless
+            | self.totals.skipped + more.skipped
+        ) >> 63:
+            raise LimitError("The number of rows would reach 2**63.")
+        return 0
+
+    cdef bint covers(self, Totals part) noexcept:
+        return (
+            part.rows <= self.totals.rows
+            and part.weightless <= self.totals.weightless
+            and part.skipped <= self.totals.skipped
+            and not is_less(self.totals.weight, part.weight)
+            and (part.rows == self.totals.rows) == is_zero(minus(self.totals.weight, part.weight))
+        )
+
+    cdef void add(self, Totals more, int sign) noexcept:
+        self.totals.rows += sign * more.rows
+        self.totals.weightless += sign * more.weightless
+        self.totals.skipped += sign * more.skipped
+        self.totals.weight = plus(self.totals.weight, signed_by(more.weight, sign))
+
+
+cdef class State:
+    """Statistics of rows.
+
+    Every change has two steps, so that several states can change together or not at all: a
+    question that alters nothing (`fault`, `holds`, `check`, `check_merge`, `covers`), then an
+    action that cannot be refused (`add_row`, `add`, `combine`). A sign of -1 subtracts.
+
+    A compiled state defines the three row methods and gets batches for free. A state written in
+    Python overrides `check` and `add`, and sees one row as a batch.
+    """
+
+    def __init__(self, *parameters):
+        self.parameters = parameters
+
+    def empty(self):
+        return type(self)(*self.parameters)
+
+    def reversible(self):
+        """An empty state that loses nothing by adding rows and taking them out again."""
+        return self.empty()
+
+    def check_merge(self, other):
+        """Raise unless `other` can be added."""
+
+    cdef object fault(self, const Row* row):
+        """Why the row cannot be added, or None."""
+        return faults.BATCHES_ONLY
+
+    cdef bint holds(self, const Row* row) except -1:
+        """Whether the row can be subtracted."""
+        return False
+
+    cdef int add_row(self, const Row* row, int sign) except -1:
+        raise TypeError(f"{type(self).__name__} only reads batches.")
+
+    cdef Batch digest(self, Batch batch):
+        """Fewer rows that this state cannot tell from the batch."""
+        return batch
+
+    cdef object first_fault(self, Batch batch):
+        cdef Row row
+        cdef Py_ssize_t index
+        for index in range(batch.size):
+            if load(batch, index, &row):
+                fault = self.fault(&row)
+                if fault is not None:
+                    return index, *fault
+        return None
+
+    cpdef check(self, Batch batch):
+        """Raise unless every row can be added."""
+        if self.first_fault(self.digest(batch)) is not None:
+            raise batch.refusal(*self.first_fault(batch))
+
+    cpdef add(self, Batch batch):
+        cdef Row row
+        cdef Py_ssize_t index
+        batch = self.digest(batch)
+        for index in range(batch.size):
+            if load(batch, index, &row):
+                self.add_row(&row, 1)

@@ -1,0 +1,141 @@
+# A hash table of fixed-size cells. Cells lie side by side, and slots hold their positions.
+
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+from streammetrics.inputs._row cimport Label, same_label
+from streammetrics.inputs._weight cimport Weight
+
+
+cdef extern from "streammetrics/states/grid.h":
+    uint64_t place_of(int64_t edge)
+
+
+cdef struct ScoreCell:
+    int64_t edge  # the bits of a float
+    Weight weights[2]  # of negative and of positive rows
+
+
+cdef struct PairCell:
+    Label truth, prediction
+    Weight weight
+
+
+cdef struct MarginCell:
+    Label label
+    Weight hits, truths, predictions
+
+
+ctypedef fused Cell:
+    ScoreCell
+    PairCell
+    MarginCell
+
+
+cdef struct Table:
+    # All zeros is an empty table.
+    void* cells
+    uint32_t* slots  # a position plus one, or 0 if free
+    Py_ssize_t size, capacity
+    int slot_bits
+    int shift  # of the grid that score cells lie on
+
+
+cdef inline uint64_t mixed(uint64_t bits) noexcept:
+    return (bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline size_t home(const Table* table, const Cell* key) noexcept:
+    cdef uint64_t code
+    if Cell is ScoreCell:
+        code = place_of(key.edge) >> table.shift
+    elif Cell is PairCell:
+        code = mixed(key.truth.code) + key.prediction.code
+    else:
+        code = key.label.code
+    return mixed(code) >> (64 - table.slot_bits)
+
+
+cdef inline bint same_key(const Cell* left, const Cell* right) noexcept:
+    if Cell is ScoreCell:
+        return left.edge == right.edge
+    elif Cell is PairCell:
+        return same_label(left.truth, right.truth) and same_label(left.prediction, right.prediction)
+    else:
+        return same_label(left.label, right.label)
+
+
+cdef inline size_t following(const Table* table, size_t slot) noexcept:
+    return (slot + 1) & ((<size_t>1 << table.slot_bits) - 1)
+
+
+cdef inline size_t slot_of(const Table* table, const Cell* key) noexcept:
+    """The slot that holds the key, or the free one where it would go."""
+    cdef const Cell* cells = <const Cell*>table.cells
+    cdef size_t slot = home(table, key)
+    while table.slots[slot] and not same_key(&cells[table.slots[slot] - 1], key):
+        slot = following(table, slot)
+    return slot
+
+
+cdef inline Cell* find(const Table* table, Cell* key) noexcept:
+    if table.size == 0:
+        return NULL
+    cdef uint32_t position = table.slots[slot_of(table, key)]
+    return <Cell*>table.cells + position - 1 if position else NULL
+
+
+cdef inline int reserve(Table* table, Cell* kind, Py_ssize_t size) except -1:
+    """Make room for `size` cells of the type of `kind`."""
+    cdef Py_ssize_t position, capacity = 4
+    cdef int slot_bits = 4  # Four slots a cell keep collisions, and so mispredictions, rare.
+    if size <= table.capacity:
+        return 0
+    while capacity + 1 < size:
+        capacity, slot_bits = 2 * capacity, slot_bits + 1
+    capacity += 1  # A histogram passes its power of two by one cell before it coarsens.
+    cdef Cell* cells = <Cell*>PyMem_Realloc(table.cells, capacity * sizeof(Cell))
+    if cells == NULL:
+        raise MemoryError
+    table.cells = cells
+    cdef uint32_t* slots = <uint32_t*>PyMem_Calloc(<size_t>1 << slot_bits, sizeof(uint32_t))
+    if slots == NULL:
+        raise MemoryError
+    PyMem_Free(table.slots)
+    table.slots, table.slot_bits, table.capacity = slots, slot_bits, capacity
+    for position in range(table.size):
+        slots[slot_of(table, &cells[position])] = position + 1
+    return 0
+
+
+cdef inline Cell* insert(Table* table, Cell* cell) except NULL:
+    """Copy in a cell whose key is new."""
+    reserve(table, cell, table.size + 1)
+    cdef Cell* stored = <Cell*>table.cells + table.size
+    stored[0] = cell[0]
+    table.size += 1
+    table.slots[slot_of(table, cell)] = table.size
+    return stored
+
+
+cdef inline void remove(Table* table, Cell* cell) noexcept:
+    """Drop a stored cell. The last cell takes its place."""
+    cdef Cell* cells = <Cell*>table.cells
+    cdef size_t mask = (<size_t>1 << table.slot_bits) - 1
+    cdef size_t hole = slot_of(table, cell), slot = following(table, hole)
+    while table.slots[slot]:
+        # A later key moves back unless that would put it before its home.
+        if (slot - home(table, &cells[table.slots[slot] - 1])) & mask >= (slot - hole) & mask:
+            table.slots[hole], hole = table.slots[slot], slot
+        slot = following(table, slot)
+    table.slots[hole] = 0
+    table.size -= 1
+    if cell != &cells[table.size]:
+        table.slots[slot_of(table, &cells[table.size])] = cell - cells + 1
+        cell[0] = cells[table.size]
+
+
+cdef inline void release(Table* table) noexcept:
+    PyMem_Free(table.cells)
+    PyMem_Free(table.slots)
+    table[0] = Table(NULL, NULL, 0, 0, 0, 0)

@@ -1,0 +1,14 @@
+from streammetrics.inputs._row cimport Row
+from streammetrics.states._exact_sum cimport ExactSum
+from streammetrics.states._state cimport State
+
+cdef enum:
+    MOST_PARTS = 4
+
+
+cdef class TermSum(State):
+    cdef ExactSum exact
+    cdef public double floor, ceiling
+
+    cdef int parts(self, const Row* row, double* parts) except -1
+    cpdef bint is_possible(self, double mean) noexcept

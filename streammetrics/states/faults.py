@@ -1,0 +1,77 @@
+"""Why a state refuses a row. Each text follows the argument's name and value in the message."""
+
+from typing import NamedTuple
+
+
+class Fault(NamedTuple):
+    argument: str
+    problem: str
+
+
+BATCHES_ONLY = Fault("y_pred", "but this state only reads batches.")
+
+_SAME_KIND = "Convert the labels, so that all are strings or all are numbers."
+_NAME_POSITIVE = (
+    'Name the positive class with pos_label=, or for several classes use average="macro".'
+)
+
+
+def not_a_number(argument: str) -> Fault:
+    return Fault(argument, "which is not one number. Pass a single number for each row.")
+
+
+def not_a_label(argument: str) -> Fault:
+    return Fault(argument, "which is not a label. Labels are strings or 64-bit integers.")
+
+
+def not_binary(argument: str) -> Fault:
+    return Fault(argument, f"but binary labels are 0/1, -1/1 or booleans. {_NAME_POSITIVE}")
+
+
+def second_negative(argument: str) -> Fault:
+    return Fault(argument, f"which makes both 0 and -1 negative labels. {_NAME_POSITIVE}")
+
+
+def mixed_with_earlier(argument: str) -> Fault:
+    return Fault(argument, f"which mixes strings and numbers with earlier rows. {_SAME_KIND}")
+
+
+def mixed_with_setting(label: object) -> Fault:
+    return Fault(
+        "y_true", f"but the settings name {label!r}, which mixes strings and numbers. {_SAME_KIND}"
+    )
+
+
+def wrong_width(columns: int) -> Fault:
+    return Fault("y_pred", f"but labels= names {columns} columns. Give one score for each.")
+
+
+def below_log_domain(argument: str) -> Fault:
+    return Fault(argument, "but log(1 + x) needs values above -1. Clip them, or use RMSE.")
+
+
+def overflow(argument: str) -> Fault:
+    return Fault(argument, "and its row's term overflows float64. Rescale the values.")
+
+
+MIXED_WITH_TRUTH = Fault("y_pred", f"which mixes strings and numbers with y_true. {_SAME_KIND}")
+SCORE_AS_LABEL = Fault(
+    "y_pred", "which is not a class label. To score probabilities, set threshold=0.5 on the metric."
+)
+LABEL_AS_SCORE = Fault("y_pred", "which is not a score. Pass probabilities or other numbers.")
+NO_SCORES = Fault("y_pred", "which has no label to choose. Leave the row out.")
+NEEDS_CLASS_SCORES = Fault(
+    "y_pred",
+    "but this metric needs a score for each class: an (n, k) array, dicts or a data frame. "
+    'One score a row suits average="binary".',
+)
+TRUTH_WITHOUT_COLUMN = Fault(
+    "y_true", "which has no column in y_pred. Name the columns, in order, with labels=."
+)
+POSITIVE_WITHOUT_COLUMN = Fault(
+    "y_pred", "which has no column for pos_label. Name the columns, in order, with labels=."
+)
+NOT_A_PROBABILITY = Fault(
+    "y_pred", "but probabilities lie from 0 to 1. For logits, set from_logits=True on the metric."
+)
+ZERO_TARGET = Fault("y_true", "and a percentage of zero is undefined. Use WAPE.")

@@ -1,0 +1,66 @@
+"""What every state needs to write plain data and to distrust it when reading it back."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Any, TypeAlias
+
+import msgspec
+import numpy as np
+
+from streammetrics.errors import StateError
+from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.scalars import Label
+
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+PackedWeights: TypeAlias = tuple[bytes, bytes]
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise StateError(f"The state is impossible: {problem}. Restore it from a good copy.")
+
+
+def parse(data: object, shape: Any) -> Any:
+    """`data`, checked against a type."""
+    try:
+        return msgspec.convert(data, shape, builtin_types=(bytes,))
+    except msgspec.ValidationError as error:
+        raise StateError(f"The state is malformed: {error}. Restore it from a good copy.") from None
+
+
+def unpack_array(data: bytes, dtype: str, size: int | None = None) -> Array:
+    stored = np.dtype(dtype)
+    found, rest = divmod(len(data), stored.itemsize)
+    require(rest == 0 and size in (None, found), "an array has the wrong length")
+    return np.frombuffer(data, stored).astype(stored.newbyteorder("="))
+
+
+def pack_weights(weights: Array) -> PackedWeights:
+    """Rows of (whole, fraction) as two arrays; unweighted rows leave the second empty."""
+    whole, fraction = weights.astype("<u8").T
+    return whole.tobytes(), fraction.tobytes() if fraction.any() else b""
+
+
+def unpack_weights(packed: PackedWeights, size: int) -> Array:
+    weights = np.zeros((size, 2), np.uint64)
+    weights[:, 0] = unpack_array(packed[0], "<u8", size)
+    if packed[1]:
+        weights[:, 1] = unpack_array(packed[1], "<u8", size)
+    return weights
+
+
+def total_units(weights: Array) -> int:
+    """The exact sum of weights, in units of 2**-64."""
+    whole, fraction = (
+        (int((words >> 32).sum()) << 32) + int((words & 0xFFFFFFFF).sum()) for words in weights.T
+    )
+    return (whole << 64) + fraction
+
+
+def as_floats(weights: Array) -> Array:
+    return np.asarray(weights[..., 0] + weights[..., 1] / 2.0**64)
+
+
+def require_sorted(labels: Sequence[Label]) -> None:
+    require(len(set(map(type, labels))) <= 1, "labels mix strings and numbers")
+    require(all(a < b for a, b in pairwise(labels)), "labels are out of order")  # type: ignore[operator]

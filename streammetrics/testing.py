@@ -1,0 +1,212 @@
+"""The laws that every accumulator obeys, as a check to run on your own."""
+
+import copy
+import math
+import pickle
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from streammetrics.core.accumulator import Accumulator, merge
+from streammetrics.core.loading import from_bytes
+from streammetrics.errors import InputError, StreamMetricsError
+
+__all__ = ["check_accumulator"]
+
+
+def check_accumulator(
+    accumulator: Accumulator,
+    y_true: Any = None,
+    y_pred: Any = None,
+    sample_weight: Any = None,
+    *,
+    seed: int = 0,
+    **keys: Any,
+) -> None:
+    """Raise `AssertionError`, naming the law, unless the accumulator obeys them all on these rows.
+
+    The arguments are those of one batch `update`, and `seed` chooses how they are shuffled and
+    split. Without rows, some are made up. The accumulator itself is left alone.
+
+    >>> from streammetrics import F1
+    >>> check_accumulator(F1(average="macro"), ["a", "b", "c"], ["a", "c", "c"])
+    """
+    chance = random.Random(seed)
+    given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight} | keys
+    columns = {name: list(column) for name, column in given.items() if column is not None}
+    trial = _Trial(accumulator.empty(), columns or _made_up_rows(accumulator, chance), chance)
+    for law in _LAWS:
+        if not all(law(trial)):
+            raise AssertionError(f"{trial.template!r} breaks a law (seed={seed}): {law.__doc__}")
+
+
+@dataclass
+class _Trial:
+    template: Any
+    columns: dict[str, list[Any]]
+    chance: random.Random
+
+    @property
+    def rows(self) -> list[int]:
+        return list(range(len(self.columns["y_true"])))
+
+    def batch(self, rows: list[int]) -> dict[str, Any]:
+        return {name: [column[row] for row in rows] for name, column in self.columns.items()}
+
+    def row(self, row: int) -> dict[str, Any]:
+        return {name: column[row] for name, column in self.columns.items()}
+
+    def fed(self, rows: list[int]) -> Any:
+        return self.template.empty().update(**self.batch(rows))
+
+    def whole(self) -> Any:
+        return self.fed(self.rows)
+
+    def shuffled(self) -> list[int]:
+        rows = self.rows
+        if not any(layer._minds_order(self.columns) for layer in self.template._layers()):
+            self.chance.shuffle(rows)
+        return rows
+
+    def shards(self, count: int) -> list[list[int]]:
+        rows = self.shuffled()
+        cuts = sorted(self.chance.randint(0, len(rows)) for _ in range(count - 1))
+        return [rows[start:stop] for start, stop in pairwise([0, *cuts, len(rows)])]
+
+
+def _same(left: Accumulator, right: Accumulator) -> bool:
+    # By repr, NaN equals NaN and floats compare to the last bit.
+    return left.to_bytes() == right.to_bytes() and repr(left.records()) == repr(right.records())
+
+
+def _any_batching(trial: _Trial) -> Iterator[bool]:
+    """Any order and batching of the rows give the same bytes and result."""
+    by_row, by_batch = trial.template.empty(), trial.template.empty()
+    for row in trial.shuffled():
+        yield by_row.update(**trial.row(row)) is by_row
+    for shard in trial.shards(4):
+        by_batch.update(**trial.batch(shard))
+    yield _same(by_row, trial.whole()) and _same(by_batch, trial.whole())
+
+
+def _any_merge_tree(trial: _Trial) -> Iterator[bool]:
+    """Any sharding and merge tree give the bytes and result of a single pass."""
+    if not all(layer._shards_freely(trial.columns) for layer in trial.template._layers()):
+        return
+    shards = [trial.fed(shard) for shard in trial.shards(5)]
+    yield _same(merge(shards), trial.whole())
+    while len(shards) > 1:
+        first, width = trial.chance.randrange(len(shards) - 1), trial.chance.randint(2, 3)
+        left, *others = shards[first : first + width]
+        shards[first : first + width] = [left.merge(*others)]
+    yield _same(shards[0], trial.whole())
+
+
+def _identity(trial: _Trial) -> Iterator[bool]:
+    """An empty accumulator and an empty batch change nothing, and reset() empties."""
+    whole = trial.whole()
+    yield _same(whole.empty().merge(whole), whole)
+    yield _same(trial.whole().merge(whole.empty()).update(**trial.batch([])), whole)
+    yield _same(whole.reset(), trial.template) and whole.count == 0
+
+
+def _no_sharing(trial: _Trial) -> Iterator[bool]:
+    """Merging and copying leave their arguments alone, and share nothing with them."""
+    other = trial.whole()
+    for twin in (other.empty().merge(other), merge([other]), other.copy(), copy.deepcopy(other)):
+        twin.update(**trial.batch(trial.rows))
+    yield _same(other, trial.whole())
+    yield _same(other.merge(other), trial.whole().merge(trial.whole()))
+
+
+def _revert(trial: _Trial) -> Iterator[bool]:
+    """revert() undoes update(), and refuses rows that were never added."""
+    if any(layer._is_window for layer in trial.template._layers()):
+        return
+    if not all(layer._shards_freely(trial.columns) for layer in trial.template._layers()):
+        return
+    kept, removed = trial.shards(2)
+    whole = trial.whole().revert(**trial.batch(removed))
+    yield _same(whole, trial.fed(kept))
+    for row in kept:
+        whole.revert(**trial.row(row))
+    yield _same(whole, trial.template)
+    yield not trial.rows or _refuses(lambda: whole.revert(**trial.row(0)))
+    yield _same(whole, trial.template)
+
+
+def _storage(trial: _Trial) -> Iterator[bool]:
+    """Bytes and pickles restore an accumulator that carries on as the original would."""
+    first, second = trial.shards(2)
+    stored = trial.fed(first)
+    for restored in (from_bytes(stored.to_bytes()), pickle.loads(pickle.dumps(stored))):
+        yield type(restored) is type(stored) and restored == stored and _same(restored, stored)
+        yield _same(restored.update(**trial.batch(second)), trial.whole())
+
+
+def _all_or_nothing(trial: _Trial) -> Iterator[bool]:
+    """A refused update changes nothing."""
+    whole, spoiled = trial.whole(), trial.batch(trial.rows)
+    spoiled["y_pred"][-1:] = [math.inf]
+    yield _refuses(lambda: whole.update(**spoiled))
+    yield _same(whole, trial.whole())
+
+
+def _pure_reading(trial: _Trial) -> Iterator[bool]:
+    """Reading never alters later results."""
+    watched = trial.template.empty()
+    for shard in trial.shards(3):
+        watched.result()
+        yield _same(watched, watched)
+        watched.update(**trial.batch(shard))
+    yield _same(watched, trial.whole())
+
+
+_LAWS: tuple[Callable[[_Trial], Iterator[bool]], ...] = (
+    _any_batching,
+    _any_merge_tree,
+    _identity,
+    _no_sharing,
+    _revert,
+    _storage,
+    _all_or_nothing,
+    _pure_reading,
+)
+
+
+def _refuses(action: Callable[[], object]) -> bool:
+    try:
+        action()
+    except StreamMetricsError:
+        return True
+    return False
+
+
+def _made_up_rows(accumulator: Any, chance: random.Random) -> dict[str, list[Any]]:
+    """The first kind of rows that the accumulator takes, weighted if it takes weights."""
+
+    def column(draw: Callable[[], object]) -> list[Any]:
+        return [draw() for _ in range(40)]
+
+    def sentence() -> str:
+        return " ".join(chance.choices(["we", "saw", "the", "old", "ship"], k=chance.randint(1, 9)))
+
+    def classes(count: int) -> list[Any]:
+        return column(lambda: chance.randrange(count))
+
+    weights = {"sample_weight": column(lambda: chance.choice([0, 1, 3 * chance.random() + 0.01]))}
+    kinds = [
+        (column(lambda: chance.uniform(1, 9)), column(lambda: chance.uniform(1, 9))),
+        (classes(2), column(chance.random)),
+        (classes(3), classes(3)),
+        (classes(2), classes(2)),
+        (classes(3), column(lambda: [chance.random() for _ in range(3)])),
+        (column(sentence), column(sentence)),
+    ]
+    for y_true, y_pred in kinds:
+        for rows in ({"y_true": y_true, "y_pred": y_pred} | extra for extra in (weights, {})):
+            if not _refuses(lambda: accumulator.empty().update(**rows)):  # noqa: B023
+                return rows
+    raise InputError(f"No made-up rows suit {accumulator!r}. Pass y_true, y_pred and any keys.")

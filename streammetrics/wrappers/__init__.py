@@ -1,0 +1,1 @@
+"""Accumulators built from other accumulators."""

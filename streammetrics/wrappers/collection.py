@@ -1,0 +1,152 @@
+"""Several metrics over the same rows, sharing whatever statistics they have in common."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Self
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.leaf import Leaf
+from streammetrics.core.metric import Metric
+from streammetrics.core.records import Record
+from streammetrics.core.settings import setting
+from streammetrics.errors import MergeError
+from streammetrics.inputs._batch import Batch
+from streammetrics.inputs.scalars import UnusableValueError, is_scalar, plain_scalar
+from streammetrics.states._census import Census
+from streammetrics.states._state import State
+from streammetrics.states.stored import parse
+
+MOST_MEMBERS = 1000
+
+
+class Members(dict[str, Metric]):
+    """Empty metrics by name, and which of the collection's states each one reads."""
+
+    def __init__(self, templates: Mapping[str, Metric]) -> None:
+        super().__init__(templates)
+        distinct = {_key(state): state for metric in self.values() for state in metric._states}
+        self.states = sorted(distinct.values(), key=lambda state: not isinstance(state, Census))
+        position = {_key(state): index for index, state in enumerate(self.states)}
+        self.positions = {
+            name: [position[_key(state)] for state in metric._states]
+            for name, metric in self.items()
+        }
+        self.weightless = next(filter(None, (metric._weightless for metric in self.values())), None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def _key(state: State) -> tuple[object, ...]:
+    return type(state), *state.parameters
+
+
+def _members(metrics: Any) -> Members:
+    if is_scalar(metrics) and not isinstance(metrics, Mapping):
+        raise UnusableValueError("but it must be a list or a dict of metrics.")
+    listed = list(metrics.values() if isinstance(metrics, Mapping) else metrics)
+    if not 1 <= len(listed) <= MOST_MEMBERS:
+        raise UnusableValueError(f"but it must hold from 1 to {MOST_MEMBERS:,} metrics.")
+    for metric in listed:
+        if not isinstance(metric, Metric):
+            raise UnusableValueError(
+                "but a Collection holds only plain metrics, such as F1(). "
+                "Put wrappers around the Collection."
+            )
+        if metric.count or metric.skipped:
+            raise UnusableValueError("but members must be empty. Pass metric.empty().")
+    if len({metric.family == "text" for metric in listed}) > 1:
+        raise UnusableValueError("which mixes text metrics with others. Make two collections.")
+    names = list(metrics) if isinstance(metrics, Mapping) else [metric.name for metric in listed]
+    if not all(isinstance(name, str) and plain_scalar(name) for name in names):
+        raise UnusableValueError("but names must be strings, and not empty.")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise UnusableValueError(
+            f"which has the name {repeated[0]!r} twice. Pass a dict to name each metric yourself."
+        )
+    return Members({str(name): metric.empty() for name, metric in zip(names, listed, strict=True)})
+
+
+class Collection(Leaf, name="collection"):
+    """Several metrics updated as one. Those that need the same statistics share them.
+
+    A row with a missing value is omitted only if every member has `nan_policy="omit"`.
+
+    >>> from streammetrics import MAE, RMSE
+    >>> Collection([MAE(), RMSE()]).update([3, 5], [2, 12]).result()
+    {'mae': 4.0, 'rmse': 5.0}
+    """
+
+    metrics: Sequence[Metric] | Mapping[str, Metric] = setting(_members, kw_only=False)
+
+    @property
+    def _members(self) -> Members:
+        members: Members = self._settings["metrics"]
+        return members
+
+    def result(self) -> dict[str, Any]:
+        return {name: member.result() for name, member in self._views().items()}
+
+    def __getitem__(self, name: str) -> Any:
+        """A copy of one member, with its rows."""
+        return self._views()[name].copy()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def _start(self) -> None:
+        super()._start()
+        self._bound: dict[str, Metric] = {}
+
+    def _views(self) -> dict[str, Metric]:
+        """The members, reading this collection's states. Made when first read, to save memory."""
+        if not self._bound:
+            self._bound = {
+                name: template.empty()._over(
+                    self._tally, tuple(self._states[i] for i in self._members.positions[name])
+                )
+                for name, template in self._members.items()
+            }
+        return self._bound
+
+    def _make_states(self) -> tuple[State, ...]:
+        return tuple(state.empty() for state in self._members.states)
+
+    @property
+    def _omits_missing(self) -> bool:
+        return all(metric._omits_missing for metric in self._members.values())
+
+    @property
+    def _weightless(self) -> str | None:
+        return self._members.weightless
+
+    def _read_rows(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Batch:
+        strictest = min(self._members.values(), key=lambda metric: metric._omits_missing)
+        return strictest._read_rows(y_true, y_pred, sample_weight)
+
+    def _records(self) -> list[Record]:
+        return [
+            record | {"metric": name}
+            for name, member in self._views().items()
+            for record in member._records()
+        ]
+
+    def _check_same(self, other: object) -> None:
+        if not isinstance(other, Collection):
+            super()._check_same(other)
+        elif list(self) != list(other):
+            raise MergeError(
+                f"Cannot merge a Collection of {list(other)} into one of {list(self)}. "
+                "Make every shard with empty() from one template."
+            )
+        elif self._members is not other._members:
+            for name, template in self._members.items():
+                template._check_same(other._members[name])
+
+    def _stored_settings(self) -> dict[str, Any]:
+        return {"metrics": [(name, metric._identity()) for name, metric in self._members.items()]}
+
+    @classmethod
+    def _from_stored(cls, settings: dict[str, Any], build: Callable[[Any], Accumulator]) -> Self:
+        stored = parse(settings.pop("metrics", None), list[tuple[str, Any]])[: MOST_MEMBERS + 1]
+        members: dict[str, Any] = {name: build(identity) for name, identity in stored}
+        return cls(members, **settings)

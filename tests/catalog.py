@@ -1,0 +1,117 @@
+"""Every public accumulator, found by inspection, with settings and rows that suit it."""
+
+import inspect
+
+from hypothesis import strategies as st
+
+import streammetrics as sm
+
+REQUIRED = {"beta": 2, "k": 2, "n_features": 1, "n": 2}
+
+
+def public_classes(base):
+    members = (getattr(sm, name) for name in sm.__all__)
+    return [
+        member
+        for member in members
+        if isinstance(member, type) and issubclass(member, base) and not inspect.isabstract(member)
+    ]
+
+
+def with_defaults(cls, **settings):
+    parameters = inspect.signature(cls).parameters.values()
+    return cls(*(REQUIRED[p.name] for p in parameters if p.default is p.empty), **settings)
+
+
+def variants(cls):
+    """The class's ways of being set up, each with the kind of rows it then takes."""
+    names = inspect.signature(cls).parameters
+    if cls.family == "labels":
+        yield {}, "binary labels" if "average" in names else "labels"
+        yield {"threshold": 0.5}, "binary scores"
+        if "average" in names:
+            yield {"average": "weighted"}, "labels"
+    elif cls.family == "scores":
+        if "pos_label" in names:
+            yield {}, "binary scores"
+        if "average" in names:
+            yield {"average": "macro"}, "class dicts"
+            yield {"average": "micro"}, "class vectors"
+        if cls in (sm.LogLoss, sm.CalibrationError, sm.TopKAccuracy):
+            yield {}, "class dicts"
+            yield {}, "class vectors"
+    else:
+        yield {}, cls.family
+
+
+def metric_cases():
+    cases = [
+        (with_defaults(cls, nan_policy="omit", **settings), kind)
+        for cls in public_classes(sm.Metric)
+        for settings, kind in variants(cls)
+    ]
+    return [
+        *cases,
+        (sm.Accuracy(nan_policy="omit"), "class dicts"),
+        (sm.F1(average=None, nan_policy="omit"), "class vectors"),
+        (sm.LogLoss(from_logits=True, nan_policy="omit"), "class dicts"),
+    ]
+
+
+def collection_cases():
+    members = {}
+    for metric, kind in metric_cases():
+        if takes_weights(metric) or kind in ("clustering", "text"):
+            members.setdefault(kind, {})[repr(metric)] = metric
+    return [(sm.Collection(metrics), kind) for kind, metrics in members.items()]
+
+
+def all_cases():
+    return [*metric_cases(), *collection_cases()]
+
+
+def case_id(value):
+    if isinstance(value, str):
+        return value.replace(" ", "_")
+    return "-".join(type(layer).__name__ for layer in value._layers())
+
+
+def takes_weights(accumulator):
+    *_, innermost = accumulator._layers()
+    return innermost._weightless is None
+
+
+NAMES = st.sampled_from(["ant", "bee", "çà", "猫"])
+PROBABILITIES = st.floats(0, 1) | st.sampled_from([0.0, 0.5, 1.0, 1.0001])
+MAGNITUDES = st.floats(1e-30, 1e30) | st.floats(-0.9, -0.1) | st.integers(1, 5)
+SENTENCES = st.lists(st.sampled_from(["a", "b", "c.", "Dé", "\n"]), max_size=7).map(" ".join)
+WEIGHTS = st.sampled_from([0, 1, 2]) | st.floats(1e-10, 1e6)
+
+PAIRS = {
+    "binary labels": (st.sampled_from([0, 1, True, 0.0]), st.sampled_from([0, 1, False, 1.0])),
+    "labels": (NAMES, NAMES),
+    "binary scores": (st.sampled_from([-1, 1]), PROBABILITIES),
+    "class dicts": (NAMES, st.dictionaries(NAMES, PROBABILITIES, min_size=1)),
+    "class vectors": (st.integers(0, 2), st.lists(PROBABILITIES, min_size=3, max_size=3)),
+    "clustering": (NAMES, st.sampled_from([-5, 0, 7, 2**63, 2**64 - 1])),
+    "regression": (MAGNITUDES, MAGNITUDES),
+    "text": (SENTENCES, SENTENCES),
+}
+
+
+@st.composite
+def batches(draw, accumulator, kind):
+    """Arguments for one `update`, with a missing value now and then."""
+    columns = dict(zip(("y_true", "y_pred"), PAIRS[kind], strict=True))
+    if takes_weights(accumulator) and draw(st.booleans()):
+        columns["sample_weight"] = WEIGHTS
+    size = draw(st.integers(1, 14))
+    batch = {
+        name: draw(st.lists(values, min_size=size, max_size=size))
+        for name, values in columns.items()
+    }
+    if size > 2 and draw(st.booleans()):
+        batch[draw(st.sampled_from(sorted(batch)))][1] = None
+        if batch.get("sample_weight", [0, 0])[1] is None:
+            batch["sample_weight"][1] = float("nan")  # For one row, None means no weight.
+    return batch

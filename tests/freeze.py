@@ -1,0 +1,57 @@
+"""Writes the frozen states of the current format version: `python -m tests.freeze`.
+
+Files that exist are never rewritten: they stand for what users have saved.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+from streammetrics.core.envelope import VERSION
+from tests import catalog
+
+FOLDER = Path(__file__).parent / "frozen"
+
+ROWS = {
+    "binary labels": ([0, 1, 1, 0, 1, None], [0, 1, 0, 1, 1, 1]),
+    "labels": (["a", "b", "é", "a", "b", None], ["a", "é", "é", "b", "b", "a"]),
+    "binary scores": ([0, 1, 1, 0, 1, None], [0.0, 0.75, 0.3, 0.5, 1.0, 0.5]),
+    "class dicts": (
+        ["a", "b", "c", "a", "b", None],
+        [{"a": 1.0}, {"a": 0.25, "b": 0.75}, {"a": 0.6, "b": 0.4}] * 2,
+    ),
+    "class vectors": ([0, 1, 2, 2, 1, None], [[0.5, 0.25, 0.25], [0.1, 0.2, 0.7]] * 3),
+    "clustering": (["a", "a", "b", "b", "c", None], [-1, -1, -1, 2**63, 2**63, 0]),
+    "regression": ([1.5, 2, -0.5, 1e9, 3, None], [1.25, 3, 0.1, 1e9 + 1, 3, 1]),
+    "text": (
+        ["we saw the old ship.\nit sank", "a b", "çà et là", "one", "x y z", None],
+        ["it sank\nwe saw the old boat.", "a b", "çà ou là", "", "z y x", "a"],
+    ),
+}
+
+
+def filled(accumulator, kind):
+    weights = [1, 0.1, 2.5, 0, 3, 1] if catalog.takes_weights(accumulator) else None
+    return accumulator.empty().update(*ROWS[kind], weights)
+
+
+def file_name(accumulator, kind):
+    settings = hashlib.sha256(accumulator.to_bytes()).hexdigest()[:6]
+    return f"{catalog.case_id(accumulator)}-{catalog.case_id(kind)}-{settings}.sm"
+
+
+def main():
+    folder = FOLDER / f"v{VERSION}"
+    folder.mkdir(parents=True, exist_ok=True)
+    index = folder / "expected.jsonl"
+    for accumulator, kind in catalog.all_cases():
+        path = folder / file_name(accumulator, kind)
+        if not path.exists():
+            state = filled(accumulator, kind)
+            state.save(path, metadata={"rows": kind})
+            with index.open("a") as lines:
+                print(json.dumps([path.name, state.count, state.records()]), file=lines)
+
+
+if __name__ == "__main__":
+    main()

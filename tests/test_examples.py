@@ -1,0 +1,32 @@
+"""Everything that the documentation shows is run."""
+
+import doctest
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def run_example(name, *arguments):
+    command = [sys.executable, ROOT / "examples" / name, *arguments]
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=170, check=False)
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_snippets(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text(encoding="utf-8")
+    assert "```python" not in text, "write snippets as ```pycon, so that they run"
+    snippets = doctest.DocTestParser().get_doctest(text.replace("```", ""), {}, page.name, None, 0)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    assert runner.run(snippets).failed == 0
+
+
+def test_sharded_evaluation():
+    assert run_example("sharded_evaluation.py").count("bit for bit: True") == 3

@@ -7,6 +7,7 @@ from streammetrics.errors import (
     InputError,
     LimitError,
     MergeError,
+    MissingExtraError,
     ResolutionWarning,
     SettingError,
     StateError,
@@ -69,11 +70,15 @@ from streammetrics.metrics.regression import (
     PinballLoss,
 )
 from streammetrics.metrics.reports import ClassificationReport, ConfusionMatrix
+from streammetrics.metrics.rouge import RougeL, RougeLsum, RougeN, RougeS
+from streammetrics.metrics.text import CharErrorRate, WordErrorRate
+from streammetrics.metrics.translation import BLEU, ChrF
 from streammetrics.wrappers.collection import Collection
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "BLEU",
     "F1",
     "MAE",
     "MAPE",
@@ -95,6 +100,8 @@ __all__ = [
     "BalancedAccuracy",
     "Brier",
     "CalibrationError",
+    "CharErrorRate",
+    "ChrF",
     "ClassificationReport",
     "CohenKappa",
     "Collection",
@@ -118,6 +125,7 @@ __all__ = [
     "MeanError",
     "MergeError",
     "Metric",
+    "MissingExtraError",
     "MutualInfo",
     "NegativePredictiveValue",
     "NormalizedMutualInfo",
@@ -132,12 +140,17 @@ __all__ = [
     "Rand",
     "Recall",
     "ResolutionWarning",
+    "RougeL",
+    "RougeLsum",
+    "RougeN",
+    "RougeS",
     "SettingError",
     "Specificity",
     "StateError",
     "StreamMetricsError",
     "TopKAccuracy",
     "VMeasure",
+    "WordErrorRate",
     "from_bytes",
     "load",
     "load_metadata",

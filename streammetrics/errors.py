@@ -41,5 +41,9 @@ class StateError(StreamMetricsError):
     """Stored state is damaged, impossible, or from a newer release."""
 
 
+class MissingExtraError(StreamMetricsError, ImportError):
+    """An optional dependency is not installed."""
+
+
 class ResolutionWarning(UserWarning):
     """A score histogram is too coarse to give a tight result."""

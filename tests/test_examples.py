@@ -30,3 +30,7 @@ def test_snippets(page, tmp_path, monkeypatch):
 
 def test_sharded_evaluation():
     assert run_example("sharded_evaluation.py").count("bit for bit: True") == 3
+
+
+def test_translation_shards():
+    assert "Equal to a single pass: True" in run_example("translation_shards.py")

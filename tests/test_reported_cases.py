@@ -66,8 +66,6 @@ def test_labels_that_do_not_go_together(feed, metric, columns, word):
 
 def test_collected_cases(shared, feed):
     for case in json.loads((shared / "cases.json").read_text()):
-        if case["metric"] in ("BLEU", "RougeN"):
-            continue
         metric = getattr(sm, case["metric"])(**case["settings"])
         columns = [case[name] for name in ("y_true", "y_pred", "sample_weight") if name in case]
         if "dtype" in case:

@@ -1,4 +1,3 @@
-from collections.abc import Hashable
 from typing import Any
 
 from streammetrics.errors import InputError
@@ -16,7 +15,7 @@ class Batch:
     prediction: Column
     size: int
     skipped: int
-    cache: dict[Hashable, Any]
+    cache: dict[Any, Any]
     @staticmethod
     def of(
         truth: Column, prediction: Column, weights: Array | None = None, single: bool = False

@@ -1,7 +1,8 @@
 """The arguments of `update`, one row or many, as a checked batch."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,15 @@ def read_batch(y_true: Any, y_pred: Any, sample_weight: Any, *, omit: bool) -> B
         if is_scalar(y_pred):
             raise refusal("y_pred", None, y_pred, "but y_true is a batch. Pass one for each row.")
         return _read_rows(y_true, y_pred, sample_weight, omit=omit, single=False)
-    try:
+    with unnumbered():
         return _read_rows([y_true], [y_pred], sample_weight, omit=omit, single=True)
+
+
+@contextmanager
+def unnumbered() -> Iterator[None]:
+    """One row is read as a batch of one, but its errors need no row number."""
+    try:
+        yield
     except InputError as error:
         raise InputError(error.problem, error.argument) from None
 

@@ -17,6 +17,7 @@ from streammetrics.inputs.scalars import (
     UnusableValueError,
     is_missing,
     is_scalar,
+    is_unicode,
     plain_scalar,
     plain_scores,
     refusal,
@@ -70,7 +71,7 @@ def _from_objects(argument: str, items: list[Any]) -> Array:
     if kinds <= {int, bool, np.int64, np.int32, np.bool_}:
         with contextlib.suppress(OverflowError):
             return np.array(items, dtype=np.int64)
-    if kinds == {str} and _is_unicode(items):
+    if kinds == {str} and is_unicode(items):
         return object_array(items)
     if not all(map(is_scalar, items)):
         return _from_rows(argument, items)
@@ -78,14 +79,6 @@ def _from_objects(argument: str, items: list[Any]) -> Array:
     if all(map(_fits_float, plain)):
         return np.array(plain, dtype=np.int64 if set(map(type, plain)) == {int} else np.float64)
     return object_array(plain)
-
-
-def _is_unicode(texts: list[str]) -> bool:
-    try:
-        "".join(texts).encode()
-    except UnicodeError:
-        return False
-    return True
 
 
 def _fits_float(item: object) -> bool:

@@ -4,7 +4,8 @@ import math
 import numbers
 import reprlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import filterfalse
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -71,6 +72,15 @@ def is_missing(value: object) -> bool:
     return (pandas is not None and (value is pandas.NA or value is pandas.NaT)) or (
         masked is not None and value is masked.masked
     )
+
+
+def is_unicode(texts: Iterable[str]) -> bool:
+    """Whether the strings can be saved, which a lone surrogate cannot."""
+    try:
+        "".join(filterfalse(str.isascii, texts)).encode()
+    except UnicodeError:
+        return False
+    return True
 
 
 def _plain_text(value: str | bytes) -> str:

@@ -1,0 +1,95 @@
+"""References and hypotheses as a checked batch: a tuple of strings and a string for each row."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from streammetrics.errors import InputError, LimitError
+from streammetrics.inputs._batch import Batch, Column
+from streammetrics.inputs.arrays import object_array, to_array
+from streammetrics.inputs.batches import find_missing, unnumbered
+from streammetrics.inputs.scalars import (
+    UnusableValueError,
+    is_scalar,
+    is_unicode,
+    plain_scalar,
+    refusal,
+)
+
+LONGEST_TEXT = 10_000_000
+
+_SHAPE = (
+    "Give one item per sentence: y_true=[[ref 1a, ref 1b], [ref 2a, ref 2b], ...] with "
+    "y_pred=[hyp 1, hyp 2, ...]. For references nested per corpus, pass list(zip(*references))."
+)
+
+
+def read_texts(y_true: Any, y_pred: Any, *, omit: bool) -> Batch:
+    if is_scalar(y_pred):
+        with unnumbered():
+            return _read_rows([y_true], [y_pred], omit=omit, single=True)
+    if is_scalar(y_true):
+        raise refusal("y_true", None, y_true, f"but y_pred is a batch. {_SHAPE}")
+    return _read_rows(_items("y_true", y_true), _items("y_pred", y_pred), omit=omit, single=False)
+
+
+def _items(argument: str, values: Any) -> list[Any]:
+    if isinstance(values, list):
+        return values
+    array = to_array(argument, values)
+    return list((array[:, 0] if array.shape[1:] == (1,) else array).tolist())
+
+
+def _read_rows(y_true: list[Any], y_pred: list[Any], *, omit: bool, single: bool) -> Batch:
+    if len(y_true) != len(y_pred):
+        raise InputError(
+            f"has length {len(y_true)}, but y_pred has {len(y_pred)}. {_SHAPE}", "y_true"
+        )
+    references: list[tuple[str, ...] | None]
+    if _are_plain(y_true):
+        references = list(zip(y_true))
+    elif (
+        set(map(type, y_true)) <= {list, tuple} and all(y_true) and _are_plain(list(chain(*y_true)))
+    ):
+        references = list(map(tuple, y_true))
+    else:
+        references = [_references(row, item) for row, item in enumerate(y_true)]
+    if not _are_plain(y_pred):
+        y_pred = [_text("y_pred", row, item) for row, item in enumerate(y_pred)]
+    truth, prediction, weights = object_array(references), object_array(y_pred), None
+    if None in references or None in y_pred:
+        missing = find_missing({"y_true": truth, "y_pred": prediction}, omit=omit)
+        weights = np.where(missing, np.nan, 1.0)
+    return Batch.of(Column(truth), Column(prediction), weights, single)
+
+
+def _are_plain(items: list[Any]) -> bool:
+    return (
+        set(map(type, items)) <= {str}
+        and max(map(len, items), default=0) <= LONGEST_TEXT
+        and is_unicode(items)
+    )
+
+
+def _references(row: int, item: Any) -> tuple[str, ...] | None:
+    given = [item] if is_scalar(item) else _items("y_true", item)
+    if not given:
+        raise refusal("y_true", row, item, "but a sentence needs at least one reference.")
+    texts = [_text("y_true", row, text) for text in given]
+    return None if None in texts else tuple(map(str, texts))
+
+
+def _text(argument: str, row: int, item: Any) -> str | None:
+    if not is_scalar(item):
+        problem = f"where a string belongs. Join tokens with spaces. {_SHAPE}"
+        raise refusal(argument, row, item, problem)
+    if isinstance(item, str | bytes) and len(item) > LONGEST_TEXT:
+        raise LimitError(f"{argument}[{row}] is longer than {LONGEST_TEXT:,} characters. Split it.")
+    try:
+        text = plain_scalar(item)
+    except UnusableValueError as error:
+        raise refusal(argument, row, item, str(error)) from None
+    if not isinstance(text, str | None):
+        raise refusal(argument, row, item, "which is not text. Pass strings.")
+    return text

@@ -1,0 +1,53 @@
+"""The base of text metrics, and the error rates."""
+
+import math
+from typing import Any, ClassVar
+
+from streammetrics.core.metric import Metric
+from streammetrics.inputs._batch import Batch
+from streammetrics.inputs.texts import read_texts
+from streammetrics.states._state import State
+from streammetrics.states.ngram_counts import EditCounts
+
+
+class TextMetric(Metric):
+    """`y_pred` is a hypothesis, and `y_true` its reference or a list of them."""
+
+    family = "text"
+    higher_is_better: ClassVar[bool | None] = True
+    _takes_weights = False
+
+    def _read_rows(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Batch:
+        return read_texts(y_true, y_pred, omit=self._omits_missing)
+
+
+class ErrorRate(TextMetric):
+    higher_is_better = False
+    _unit: ClassVar[str]
+
+    def _make_states(self) -> tuple[State, ...]:
+        return (EditCounts(self._unit),)
+
+    def result(self) -> float:
+        edits, length = self._states[0].counts
+        return float(edits / length) if length else math.nan
+
+
+class WordErrorRate(ErrorRate, name="word_error_rate"):
+    """Word edits for each reference word, over the whole corpus. White space divides words.
+
+    >>> WordErrorRate().update("we saw the ship", "we saw a ship").result()
+    0.25
+    """
+
+    _unit = "words"
+
+
+class CharErrorRate(ErrorRate, name="char_error_rate"):
+    """Character edits for each reference character, spaces included.
+
+    >>> CharErrorRate().update("ship", "shop").result()
+    0.25
+    """
+
+    _unit = "characters"

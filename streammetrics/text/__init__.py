@@ -1,0 +1,1 @@
+"""Tokenizers, and the counting of what two token sequences have in common."""

@@ -1,0 +1,58 @@
+# A scratch hash table that gives keys the numbers 1, 2, 3 and so on. Each sentence reuses it.
+
+from cpython.mem cimport PyMem_Realloc
+from libc.stdint cimport int32_t, uint64_t
+from libc.string cimport memset
+
+
+cdef struct Numbering:
+    # All zeros is a table without memory. Its owner frees `slots` and `keys`.
+    int32_t* slots
+    uint64_t* keys  # by number
+    Py_ssize_t capacity
+    int bits
+    int32_t size
+
+
+cdef inline void* resized(void* memory, size_t size) except NULL:
+    memory = PyMem_Realloc(memory, size + 1)
+    if memory == NULL:
+        raise MemoryError
+    return memory
+
+
+cdef inline int restart(Numbering* table, Py_ssize_t most_keys) except -1:
+    table.size, table.bits = 0, 4
+    while 1 << table.bits < 4 * most_keys:
+        table.bits += 1
+    cdef Py_ssize_t slots = 1 << table.bits
+    if slots > table.capacity:
+        table.slots = <int32_t*>resized(table.slots, slots * sizeof(int32_t))
+        table.keys = <uint64_t*>resized(table.keys, (slots // 4 + 1) * sizeof(uint64_t))
+        table.capacity = slots
+    memset(table.slots, 0, slots * sizeof(int32_t))
+    return 0
+
+
+cdef inline size_t first_slot(const Numbering* table, uint64_t key) noexcept:
+    return (key * 0x9E3779B97F4A7C15ULL) >> (64 - table.bits)
+
+
+cdef inline size_t next_slot(const Numbering* table, size_t slot) noexcept:
+    return (slot + 1) & ((<size_t>1 << table.bits) - 1)
+
+
+cdef inline int32_t claim(Numbering* table, size_t slot, uint64_t key) noexcept:
+    table.size += 1
+    table.slots[slot], table.keys[table.size] = table.size, key
+    return table.size
+
+
+cdef inline int32_t number_of(Numbering* table, uint64_t key, bint admit) noexcept:
+    """The key's number. A new key gets the next one if `admit` is true, else 0."""
+    cdef size_t slot = first_slot(table, key)
+    while table.slots[slot]:
+        if table.keys[table.slots[slot]] == key:
+            return table.slots[slot]
+        slot = next_slot(table, slot)
+    return claim(table, slot, key) if admit else 0

@@ -46,6 +46,7 @@ from streammetrics.metrics.clustering import (
 )
 from streammetrics.metrics.confusion import ConfusionMetric
 from streammetrics.metrics.curves import PRCurve, ROCCurve
+from streammetrics.metrics.custom import MeanMetric
 from streammetrics.metrics.probability import Brier, CalibrationError, LogLoss, TopKAccuracy
 from streammetrics.metrics.ranking import (
     ROCAUC,
@@ -74,6 +75,7 @@ from streammetrics.metrics.rouge import RougeL, RougeLsum, RougeN, RougeS
 from streammetrics.metrics.text import CharErrorRate, WordErrorRate
 from streammetrics.metrics.translation import BLEU, ChrF
 from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.rolling import Rolling
 
 __version__ = "0.1.0"
 
@@ -123,6 +125,7 @@ __all__ = [
     "LimitError",
     "LogLoss",
     "MeanError",
+    "MeanMetric",
     "MergeError",
     "Metric",
     "MissingExtraError",
@@ -140,6 +143,7 @@ __all__ = [
     "Rand",
     "Recall",
     "ResolutionWarning",
+    "Rolling",
     "RougeL",
     "RougeLsum",
     "RougeN",

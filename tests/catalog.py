@@ -66,8 +66,12 @@ def collection_cases():
     return [(sm.Collection(metrics), kind) for kind, metrics in members.items()]
 
 
+def rolling_cases():
+    return [(sm.Rolling(collection, 4), kind) for collection, kind in collection_cases()]
+
+
 def all_cases():
-    return [*metric_cases(), *collection_cases()]
+    return [*metric_cases(), *collection_cases(), *rolling_cases()]
 
 
 def case_id(value):

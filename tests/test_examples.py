@@ -3,6 +3,7 @@
 import doctest
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,11 @@ def test_snippets(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
     assert "```python" not in text, "write snippets as ```pycon, so that they run"
+    # A real module, so that classes defined in a snippet can be pickled.
+    module = types.ModuleType(f"page_{page.stem}")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
     snippets = doctest.DocTestParser().get_doctest(text.replace("```", ""), {}, page.name, None, 0)
+    snippets.globs = vars(module)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     assert runner.run(snippets).failed == 0
 
@@ -34,3 +39,12 @@ def test_sharded_evaluation():
 
 def test_translation_shards():
     assert "Equal to a single pass: True" in run_example("translation_shards.py")
+
+
+def test_online_comparison():
+    *_, last = run_example("online_comparison.py").splitlines()
+    name, rows, overall, recent = last.split()
+    assert (name, rows) == ("tree", "1250")
+    assert 0.8 < float(overall) < 1
+    assert 0.8 < float(recent) < 1
+    assert overall != recent

@@ -86,7 +86,7 @@ cdef class Ledger:
             self._plan_rows(self._read(y_true, y_pred, sample_weight), {}, -1)()
         return self
 
-    def _take_row(self, y_true, y_pred, sample_weight, Ledger witness not None):
+    def _take_row(self, y_true, y_pred, sample_weight, keys, Ledger witness not None):
         """Add one plain row both here and to `witness`, or return false and change nothing."""
         cdef Row row
         if not (

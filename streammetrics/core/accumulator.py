@@ -182,6 +182,10 @@ class Accumulator(Configured, ABC):
         """Plan to add the rows of another accumulator with the same settings."""
 
     @abstractmethod
+    def _ask(self, method: str, *arguments: Any) -> Any:
+        """Call a method of each metric inside that has it, and nest the answers as the result."""
+
+    @abstractmethod
     def _records(self) -> list[Record]: ...
 
     @abstractmethod

@@ -1,11 +1,12 @@
 """A metric: the states it needs, and a formula over them."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from streammetrics.core.checks import one_of
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.records import Record, flatten
 from streammetrics.core.settings import setting
+from streammetrics.errors import SettingError
 
 Family = Literal["labels", "scores", "clustering", "regression", "text"]
 
@@ -27,6 +28,11 @@ class Metric(Leaf):
     @property
     def _weightless(self) -> str | None:
         return None if self._takes_weights else type(self).__name__
+
+    def _ask(self, method: str, *arguments: Any) -> Any:
+        if not hasattr(self, method):
+            raise SettingError(f"{type(self).__name__} has no {method}().")
+        return getattr(self, method)(*arguments)
 
     def _records(self) -> list[Record]:
         return [{"metric": self.name} | record for record in flatten(self.result())]

@@ -123,6 +123,10 @@ class Collection(Leaf, name="collection"):
         strictest = min(self._members.values(), key=lambda metric: metric._omits_missing)
         return strictest._read_rows(y_true, y_pred, sample_weight)
 
+    def _ask(self, method: str, *arguments: Any) -> dict[str, Any]:
+        able = {name: member for name, member in self._views().items() if hasattr(member, method)}
+        return {name: member._ask(method, *arguments) for name, member in able.items()}
+
     def _records(self) -> list[Record]:
         return [
             record | {"metric": name}

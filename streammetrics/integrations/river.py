@@ -1,0 +1,197 @@
+"""These metrics as river metrics.
+
+>>> from river import datasets, evaluate, linear_model
+>>> from streammetrics import ROCAUC
+>>> model = linear_model.LogisticRegression()
+>>> evaluate.progressive_val_score(datasets.Phishing(), model, to_river(ROCAUC()))
+ROCAUC: ...%
+"""
+
+import functools
+import math
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.metric import Metric
+from streammetrics.errors import InputError, MergeError, SettingError
+from streammetrics.extras import import_extra
+from streammetrics.metrics.probability import CalibrationError, LogLoss, ProbabilityMetric
+from streammetrics.wrappers.rolling import Rolling
+
+if not TYPE_CHECKING:
+    import_extra("river", "river")
+
+from river import base as models
+from river.metrics import base as metrics
+
+__all__ = [
+    "BinaryAdapter",
+    "MultiClassAdapter",
+    "ProbabilityAdapter",
+    "RegressionAdapter",
+    "to_river",
+]
+
+_LABELS = (int, np.integer, np.bool_, str)
+
+
+class Adapter:
+    """river's protocol over an accumulator, which stays live as `metric`."""
+
+    def __init__(self, metric: Accumulator) -> None:
+        self.metric: Any = metric
+        self._score = _score_in(metric)
+        self._as_given = frozenset([float, int, bool, str])
+        needed = _adapter_for(self._score)
+        if not (isinstance(self, needed) or issubclass(needed, _public_class(self))):
+            raise SettingError(f"metric is {metric!r}, which needs {needed.__name__}.")
+
+    def update(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        if type(y_pred) in self._as_given or (y_pred := self._prepared(y_pred)) is not None:
+            self.metric.update(y_true, y_pred, None if w == 1.0 else w)
+
+    def revert(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        if self.metric._is_window:
+            raise InputError("Rolling is a window already. Give river's windows a plain metric.")
+        if (y_pred := self._prepared(y_pred)) is not None:
+            self.metric.revert(y_true, y_pred, None if w == 1.0 else w)
+
+    def _prepared(self, y_pred: Any) -> Any:
+        """The prediction, or None where a model had none yet."""
+        if isinstance(y_pred, dict):
+            return (y_pred if type(y_pred) is dict else dict(y_pred)) or None
+        return y_pred
+
+    def get(self) -> float:
+        """The result, but 0.0 where that is undefined, since forests weigh their votes by it."""
+        result: float = self.metric.result()
+        return 0.0 if math.isnan(result) else result
+
+    def merge(self, *others: Self) -> Self:
+        """Add the rows of other adapters."""
+        if not all(isinstance(other, Adapter) for other in others):
+            raise MergeError("An adapter merges with adapters. For accumulators, use .metric.")
+        self.metric.merge(*(other.metric for other in others))
+        return self
+
+    def clone(self, new_params: Any = None, include_attributes: bool = False) -> Self:
+        metric = (new_params or {}).get("metric", self.metric)
+        return type(self)(metric.copy() if include_attributes else metric.empty())
+
+    @property
+    def bigger_is_better(self) -> bool:
+        return bool(self._score.higher_is_better)
+
+    @property
+    def works_with_weights(self) -> bool:
+        return self._score._takes_weights
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (_public_class(self), type(self).__name__, self.metric)
+
+
+class _ClassificationAdapter(Adapter):
+    def __init__(self, metric: Accumulator) -> None:
+        super().__init__(metric)
+        settings = self._score.settings
+        self._takes_labels = self._score.family != "scores" and settings.get("threshold") is None
+        self._fmt = ",.6f" if isinstance(self._score, ProbabilityMetric) else ".2%"
+        # Where 1 is the positive label, a whole number serves as a label and as a score alike.
+        as_scores = _adapter_for(self._score) is BinaryAdapter and settings["pos_label"] is None
+        self._label_types = () if self._takes_labels or as_scores else _LABELS
+        self._as_given -= {bool, *self._label_types} if self._label_types else set()
+
+    def _prepared(self, y_pred: Any) -> Any:
+        # Some ensembles send labels even to a metric that asks for probabilities.
+        if isinstance(y_pred, self._label_types):
+            return {y_pred: 1.0}
+        return Adapter._prepared(self, y_pred)
+
+    @property
+    def requires_labels(self) -> bool:
+        return self._takes_labels
+
+
+class BinaryAdapter(_ClassificationAdapter, metrics.BinaryMetric):
+    """For a score of one class against the rest."""
+
+    def works_with(self, model: Any) -> bool:
+        if isinstance(model, models.Classifier | models.AnomalyFilter):
+            return True
+        # Anomaly scores can be ranked or cut, but they are no probabilities.
+        takes_any_score = not (self._takes_labels or isinstance(self._score, ProbabilityMetric))
+        return takes_any_score and isinstance(model, models.AnomalyDetector)
+
+
+class MultiClassAdapter(_ClassificationAdapter, metrics.MultiClassMetric):
+    """For a score of any number of classes, or of clusters."""
+
+    def works_with(self, model: Any) -> bool:
+        gives_labels = isinstance(model, models.Clusterer | models.AnomalyFilter)
+        return isinstance(model, models.Classifier) or (gives_labels and self._takes_labels)
+
+
+class ProbabilityAdapter(BinaryAdapter, MultiClassAdapter):
+    """For `LogLoss` and `CalibrationError`, which are both binary and multiclass."""
+
+
+class RegressionAdapter(Adapter, metrics.RegressionMetric):
+    """For a regression score, or a `MeanMetric`."""
+
+
+def to_river(metric: Accumulator, name: str | None = None) -> Any:
+    """A river metric that updates `metric`, which is a score or a `Rolling` of one.
+
+    river's reports call it `name`, by default the name of the metric's class.
+    """
+    adapter = _adapter_for(_score_in(metric))
+    if name is None:
+        name = "".join(type(layer).__name__ for layer in metric._layers())
+    if not (isinstance(name, str) and name and name.isprintable()):
+        raise SettingError(f"name is {name!r}, but it must be printable text.")
+    return _named(adapter, name)(metric)
+
+
+def _score_in(metric: object) -> Metric:
+    score = metric.metric if isinstance(metric, Rolling) else metric
+    if not (
+        isinstance(score, Metric)
+        and score.family != "text"
+        and isinstance(score.empty().result(), float)
+    ):
+        raise SettingError(
+            f"metric is {metric!r}, but river needs one number, from a metric that is not of text "
+            "or from a Rolling of one. Adapt several scores one by one, and join them with +."
+        )
+    return score
+
+
+def _adapter_for(score: Metric) -> type[Adapter]:
+    settings = score.settings
+    if score.family == "regression":
+        return RegressionAdapter
+    if isinstance(score, LogLoss | CalibrationError):
+        return ProbabilityAdapter
+    if settings.get("threshold") is not None or settings.get("average") == "binary":
+        return BinaryAdapter
+    is_binary = score.family == "scores" and "pos_label" in settings and "average" not in settings
+    return BinaryAdapter if is_binary else MultiClassAdapter
+
+
+@functools.cache
+def _named(adapter: Any, name: str) -> type[Adapter]:
+    """river keys its reports by class name, so a name needs a class."""
+    members = {"__module__": __name__, "_unnamed": adapter}
+    return adapter if name == adapter.__name__ else type(name, (adapter,), members)
+
+
+def _public_class(adapter: Adapter) -> type[Adapter]:
+    unnamed: type[Adapter] = vars(type(adapter)).get("_unnamed", type(adapter))
+    return unnamed
+
+
+def _restore(adapter: type[Adapter], name: str, metric: Accumulator) -> Adapter:
+    """Pickles name this function, so it keeps its name and its module."""
+    return _named(adapter, name)(metric)

@@ -1,0 +1,75 @@
+"""The base for users' own means of a function of truth and prediction."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from streammetrics.core.metric import Metric
+from streammetrics.errors import SettingError
+from streammetrics.inputs._batch import Batch
+from streammetrics.inputs.arrays import Array
+from streammetrics.states import faults
+from streammetrics.states._state import State
+from streammetrics.states.computed import ComputedSum
+
+
+class MeanMetric(Metric):
+    """The weighted mean of a NumPy function of truth and prediction. Subclass it and define `term`.
+
+    >>> class Within(MeanMetric):
+    ...     higher_is_better = True
+    ...     tolerance: float = 1.0
+    ...     def term(self, y_true, y_pred):
+    ...         return abs(y_pred - y_true) <= self.tolerance
+    >>> Within(tolerance=2).update([0, 0], [1.5, 2.5]).result()
+    0.5
+    """
+
+    family = "regression"
+    higher_is_better: ClassVar[bool | None] = False
+
+    @abstractmethod
+    def term(self, y_true: Array, y_pred: Array) -> Any:
+        """One finite number for each row of two float64 arrays, depending on that row alone."""
+
+    def _make_states(self) -> tuple[State, ...]:
+        return (_TermSum(type(self), *self._settings.items()),)
+
+    def result(self) -> float:
+        return float(self._states[0].mean())
+
+
+class _TermSum(ComputedSum):
+    __slots__ = ()
+
+    def compute(self, batch: Batch) -> Array:
+        truth, prediction, weights = batch.arrays()
+        rows = np.arange(batch.size) if weights is None else np.flatnonzero(weights > 0)
+        if not len(rows):
+            return np.empty(0)
+        y_true = _numbers(batch, "y_true", truth, rows)
+        y_pred = _numbers(batch, "y_pred", prediction, rows)
+        cls, *settings = self.parameters
+        formula = cls.__new__(cls)  # It needs settings, but no state of its own.
+        formula._adopt(dict(settings))
+        with np.errstate(all="ignore"):
+            terms = np.asarray(formula.term(y_true, y_pred), np.float64)
+            if terms.shape != rows.shape:
+                raise SettingError(
+                    f"{cls.__name__}.term gave shape {terms.shape} for {len(rows)} rows. "
+                    "Return one number for each row, and leave the mean to the metric."
+                )
+            finite = np.isfinite(terms if weights is None else terms * weights[rows])
+        if not finite.all():
+            problem = f"for which {cls.__name__}'s weighted term is not finite. Leave the row out."
+            raise batch.refusal(rows[finite.argmin()], "y_pred", problem)
+        return terms
+
+
+def _numbers(batch: Batch, argument: str, values: Array, rows: Array) -> Array:
+    if values.ndim > 1 or values.dtype == object:
+        for row in rows:
+            if not isinstance(values[row], int | float):
+                raise batch.refusal(row, *faults.not_a_number(argument))
+    return values[rows].astype(np.float64, copy=False)

@@ -1,0 +1,75 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
+
+import streammetrics as sm
+from tests import catalog
+from tests.helpers import close
+
+
+@pytest.mark.parametrize(("template", "kind"), catalog.collection_cases(), ids=catalog.case_id)
+@settings(max_examples=15)
+@given(data=st.data(), size=st.integers(1, 9))
+def test_equals_a_fresh_metric_of_the_last_rows(template, kind, data, size):
+    rows = list(zip(*data.draw(catalog.batches(template, kind)).values(), strict=True))
+    rolling, done = sm.Rolling(template, size), 0
+    while done < len(rows):
+        step = data.draw(st.integers(1, 4))
+        chunk, done = rows[done : done + step], done + step
+        rolling.update(*(chunk[0] if step == 1 else zip(*chunk, strict=True)))
+        fresh = template.empty().update(*zip(*rows[:done][-size:], strict=True))
+        assert rolling.window() == fresh
+    assert repr(rolling.records()) == repr(fresh.records())
+
+
+def test_a_huge_error_leaves_no_trace():
+    rolling = sm.Rolling(sm.RMSE(), 10)
+    for prediction in [1e150, *[1.0] * 10]:
+        rolling.update(0.0, prediction)
+    assert rolling.result() == 1
+
+
+def test_ranking_stays_exact_past_max_bins():
+    rng = np.random.default_rng(0)
+    truth, scores = (
+        rng.integers(0, 2, 900),
+        np.r_[rng.normal(size=500), 0.5 + rng.random(400) / 1e9],
+    )
+    rolling = sm.Rolling(sm.ROCAUC(max_bins=16), 300)
+    for row in zip(truth, scores, strict=True):
+        rolling.update(*row)
+    expected = roc_auc_score(truth[-300:], scores[-300:])
+    assert (rolling.result(), *rolling.bounds()) == close((expected,) * 3)
+    assert rolling.window() == sm.ROCAUC(max_bins=16).update(truth[-300:], scores[-300:])
+
+
+def test_it_keeps_copies_of_rows():
+    rolling = sm.Rolling(sm.LogLoss(), 4)
+    scores, vector, matrix = {0: 0.5, 1: 0.5}, np.array([0.5, 0.5]), np.full((1, 2), 0.5)
+    rolling.update(0, scores).update([0], [scores]).update(0, vector).update(np.array([0]), matrix)
+    scores[0] = vector[0] = matrix[0, 0] = 0.9
+    rolling.update([0], pd.DataFrame({1: [0.25], 0: [0.75]}))
+    for _ in range(3):
+        rolling.update(1, 0.75)
+    assert rolling.result() == close(-np.log(0.75))
+
+
+def test_a_refused_row_evicts_nothing():
+    rolling = sm.Rolling(sm.MAPE(), 1).update(1, 2)
+    for rows in [(0, 1), ([0, 1], [1, 1])]:
+        with pytest.raises(sm.InputError, match="WAPE"):
+            rolling.update(*rows)
+    assert rolling.result() == 1
+
+
+def test_nesting_and_indexing():
+    rolling = sm.Rolling(sm.Collection([sm.MAE(), sm.MSE()]), 2).update([0, 0, 0], [9, 1, 3])
+    assert rolling["mse"].update(0, 100).count == 3
+    assert rolling.result() == {"mae": 2, "mse": 5}
+    assert not hasattr(rolling, "revert")
+    for template in (rolling.empty(), sm.MAE().update(0, 1), sm.MAE):
+        with pytest.raises(sm.SettingError):
+            sm.Rolling(template, 2)

@@ -145,6 +145,14 @@ def test_a_threshold_predicts_the_other_label():
     assert labels(["a", "b", "c"], pos_label="b") == ("b", "not b")
 
 
+@pytest.mark.parametrize("labels", [[1], [1, 0]])
+def test_labels_mean_the_same_with_a_threshold(labels):
+    for truth in ([0, 1, 1], [1, 1, 1]):
+        f1 = sm.F1(threshold=0.5, labels=labels, average="macro").update(truth, [0.9] * 3)
+        expected = sk.f1_score(truth, [1] * 3, labels=labels, average="macro", zero_division=0)
+        assert f1.result() == close(expected)
+
+
 def test_a_tie_between_class_scores_goes_to_the_smallest_label():
     assert sm.Accuracy().update("a", {"b": 0.5, "a": 0.5}).result() == 1
     assert sm.Accuracy(labels=["b", "a"]).update("a", [0.5, 0.5]).result() == 1

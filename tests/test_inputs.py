@@ -110,6 +110,7 @@ def test_class_scores_in_any_container():
         pa.array(matrix.tolist()),
         pl.Series(matrix),
         pd.Series(matrix.tolist()),
+        [row for _, row in pd.DataFrame(matrix)[[1, 0]].iterrows()],
     ]:
         assert sm.LogLoss().update([1, 0, 0], form) == expected
 
@@ -120,6 +121,16 @@ def test_torch_tensors():
     for prediction in (tracked, tracked.bfloat16(), list(tracked)):
         assert sm.MAE().update(torch.tensor([0, 1]), prediction).result() == 0.75
     assert sm.MAE().update(torch.tensor(1), tracked[0]).result() == 0.5
+
+
+def test_exact_ids_stay_exact():
+    assert sm.Accuracy().update(decimal.Decimal(2**53 + 1), 2**53).result() == 0
+    assert sm.Accuracy().update(pl.Series([2**63], dtype=pl.Int128), [2**63]).result() == 1
+
+
+def test_rows_that_do_not_count_are_not_read():
+    auc = sm.ROCAUC(average="macro", nan_policy="omit").update([None], [1])
+    assert auc.update([0, -100], [{0: 1.0}, 0.3], [1, 0]).count == 2
 
 
 def test_a_scalar_weight_is_the_one_thing_that_broadcasts():

@@ -94,6 +94,7 @@ def test_totals_that_overflow_are_refused():
         (sm.ROCAUC(average="macro"), ([0], [{0: 0.5, 1: 0.5}]), (0, {0: 0.5})),
         (sm.MAE(), ([0, 0], [1, 1]), (0, 5)),
         (sm.MAE(), ([0], [2]), (0, 1)),
+        (sm.LogLoss(), ([0], [0.5]), (1, 0.5)),
         (sm.MAE(), ([0], [0]), (0, 0, 0)),
         (sm.CalibrationError(), ([1, 1], [0.1, 0.1]), (1, 0.9)),
     ],
@@ -122,6 +123,14 @@ def test_records_make_a_data_frame():
     records = sm.Collection(metrics).update(["a", "b"], ["a", "a"]).records()
     assert pd.DataFrame(records).shape == pl.DataFrame(records).shape == (12, 10)
     assert sm.MAE().update(1, 3).records() == [{"metric": "mae", "value": 2.0}]
+
+
+def test_polars_takes_records_whose_columns_fill_late():
+    metrics = [sm.ROCCurve(), sm.ROCAUC(), sm.F1(threshold=0.5, average=None)]
+    records = sm.Collection(metrics).update([0, 1] * 100, np.linspace(0, 1, 200)).records()
+    frame = pl.DataFrame(records)
+    assert frame["label"].drop_nulls().to_list() == [0, 1]
+    assert frame.filter(metric="roc_curve")["fpr"].is_sorted()
 
 
 def test_results_are_frozen_and_comparable():

@@ -154,6 +154,11 @@ def test_one_against_rest(ours, oracle, average):
         assert (list(result.values()) if average is None else result) == expected
 
 
+def test_an_absent_label_is_a_score_of_zero():
+    auc = sm.ROCAUC(average="micro")
+    assert auc.copy().update([0, 1], [{0: 1}, {1: 1}]) == auc.update([0, 1], np.eye(3)[:2])
+
+
 def test_macro_auc_runs_over_the_labels_in_the_truth():
     rows = [0, 1], [[0.6, 0.3, 0.1], [0.2, 0.7, 0.1]]
     assert sm.ROCAUC(average="macro").update(*rows).result() == 1

@@ -202,6 +202,8 @@ A = TypeVar("A", bound=Accumulator)
 
 def merge(accumulators: Iterable[A]) -> A:
     """A new accumulator with the rows of all those given, none of which changes."""
+    if isinstance(accumulators, Accumulator):
+        raise MergeError("merge() takes one list or other iterable of accumulators.")
     remaining = iter(accumulators)
     first = next(remaining, None)
     if not isinstance(first, Accumulator):

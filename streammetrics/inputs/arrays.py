@@ -33,6 +33,13 @@ def frame_columns(values: Any) -> list[tuple[Any, Any]] | None:
     return None
 
 
+def with_own_labels(scores: Any) -> Any:
+    """A row of a data frame as `{label: score}`, unless its labels are just its positions."""
+    if is_from(scores, "pandas", "Series") and len(scores) > 1:
+        return scores if list(scores.index) == list(range(len(scores))) else scores.to_dict()
+    return scores
+
+
 def object_array(items: Collection[Any]) -> Array:
     """One element for each item, even where the items are sequences."""
     return np.fromiter(items, dtype=object, count=len(items))
@@ -48,7 +55,7 @@ def to_array(argument: str, values: Any) -> Array:
     if (columns := frame_columns(values)) is not None:
         return _side_by_side([to_array(argument, column) for _, column in columns], len(values))
     if is_from(values, "torch", "Tensor"):
-        tensor = values.detach().cpu()
+        tensor = values.detach().cpu().to_dense()
         return np.asarray((tensor.double() if tensor.is_floating_point() else tensor).numpy())
     if is_from(values, "pandas", "Series", "Index"):
         return _from_pandas(values)
@@ -96,6 +103,8 @@ def _from_pandas(series: Any) -> Array:
 
 
 def _from_polars(series: Any) -> Array:
+    if str(series.dtype).endswith("Int128"):
+        return object_array(series.to_list())
     if series.dtype.is_integer() or series.dtype.is_float():
         return _with_missing(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if series.dtype.is_nested():

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from streammetrics.errors import InputError
-from streammetrics.inputs.arrays import Array, object_array, to_array
+from streammetrics.inputs.arrays import Array, object_array, to_array, with_own_labels
 from streammetrics.inputs.scalars import (
     LARGEST_FLOAT_LABEL,
     UnusableValueError,
@@ -73,6 +73,8 @@ def _from_objects(argument: str, items: list[Any]) -> Array:
             return np.array(items, dtype=np.int64)
     if kinds == {str} and is_unicode(items):
         return object_array(items)
+    if not all(map(is_scalar, items)):
+        items = list(map(with_own_labels, items))
     if not all(map(is_scalar, items)):
         return _from_rows(argument, items)
     plain = [_plain_item(argument, row, item) for row, item in enumerate(items)]

@@ -95,9 +95,15 @@ def _plain_real(value: Any) -> float | None:
         number = float(value)
     except OverflowError:
         number = math.inf
+    except ValueError:  # a signalling NaN
+        return None
     if math.isinf(number):
         raise UnusableValueError(INFINITE)
-    return None if math.isnan(number) else number
+    if math.isnan(number):
+        return None
+    # A decimal id is exact, where its float would not be.
+    is_id = not isinstance(value, float | np.floating) and value == int(value)
+    return int(value) if is_id and int(value) in INTEGERS else number
 
 
 def plain_label(value: object) -> Label:

@@ -168,7 +168,7 @@ def _score_in(metric: object) -> Metric:
     return score
 
 
-def _adapter_for(score: Metric) -> type[Adapter]:
+def _adapter_for(score: Metric) -> type:
     settings = score.settings
     if score.family == "regression":
         return RegressionAdapter
@@ -181,7 +181,7 @@ def _adapter_for(score: Metric) -> type[Adapter]:
 
 
 @functools.cache
-def _named(adapter: Any, name: str) -> type[Adapter]:
+def _named(adapter: type, name: str) -> type[Adapter]:
     """river keys its reports by class name, so a name needs a class."""
     members = {"__module__": __name__, "_unnamed": adapter}
     return adapter if name == adapter.__name__ else type(name, (adapter,), members)
@@ -192,6 +192,6 @@ def _public_class(adapter: Adapter) -> type[Adapter]:
     return unnamed
 
 
-def _restore(adapter: type[Adapter], name: str, metric: Accumulator) -> Adapter:
+def _restore(adapter: type, name: str, metric: Accumulator) -> Adapter:
     """Pickles name this function, so it keeps its name and its module."""
     return _named(adapter, name)(metric)

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import starmap
 from typing import Any, ClassVar, TypeAlias
 
@@ -60,12 +60,12 @@ class LabelMetric(LabelledMetric):
             return int(positive == 0)
         return others.pop() if len(others) == 1 else f"not {positive}"
 
-    def _listed(self, seen: Iterable[Label]) -> list[Label]:
+    def _listed(self, seen: Collection[Label]) -> list[Label]:
         """The labels to report on, in order."""
-        if self.labels is not None and self.threshold is None:
-            return list(self.labels)
-        order = {label: position for position, label in enumerate(self.labels or ())}
-        return sorted(seen, key=lambda label: (order.get(label, 0), isinstance(label, str), label))
+        rest = f"not {self._positive}"
+        if self.threshold is not None and rest in seen:
+            return [self._positive, rest]
+        return sorted(seen) if self.labels is None else list(self.labels)
 
     def _counts(self) -> dict[Label, Counts]:
         """Each label to report on, against the rest."""

@@ -64,7 +64,7 @@ cdef class BinaryBinning(State):
 
 
 cdef class ClassBinning(State):
-    """A class's histogram has every row of that class, and the others that gave it a score."""
+    """A class's histogram has every row of that class, and the others that did not score it 0."""
 
     cdef Classes classes
     cdef Py_ssize_t max_bins
@@ -101,11 +101,12 @@ cdef class ClassBinning(State):
         return True
 
     cdef bint next_score(self, const Row* row, Entry* entry) noexcept:
-        """The row's entries, then a zero for its true label if that had none."""
+        """The entries to store, then a zero for the true label if that had none."""
         if entry.position < 0:
             return False
-        if next_entry(&self.classes, &row.prediction, entry):
-            return True
+        while next_entry(&self.classes, &row.prediction, entry):
+            if entry.score != 0 or same_label(entry.label, row.truth.label):
+                return True
         entry[0] = Entry(-1, row.truth.label, 0)
         return isnan(entry_of(&self.classes, &row.prediction, row.truth.label))
 
@@ -133,6 +134,8 @@ cdef class ClassBinning(State):
         cdef Row first, row
         cdef Entry column
         cdef Bins bins
+        cdef double score
+        cdef bint positive
         cdef Py_ssize_t index = 0
         while index < batch.size and not load(batch, index, &first):
             index += 1
@@ -141,12 +144,13 @@ cdef class ClassBinning(State):
         # Column by column, one histogram at a time stays in the cache.
         column.position = 0
         while next_entry(&self.classes, &first.prediction, &column):
-            bins = self.bins_of(label_object(column.label))
+            bins = None
             for index in range(batch.size):
-                if load(batch, index, &row):
-                    bins.add(
-                        row.prediction.scores[column.position - 1],
-                        same_label(column.label, row.truth.label),
-                        row.fixed_weight,
-                        1,
-                    )
+                if not load(batch, index, &row):
+                    continue
+                score = row.prediction.scores[column.position - 1]
+                positive = same_label(column.label, row.truth.label)
+                if score != 0 or positive:
+                    if bins is None:
+                        bins = self.bins_of(label_object(column.label))
+                    bins.add(score, positive, row.fixed_weight, 1)

@@ -52,6 +52,7 @@ cdef enum:
     CLUSTER_TEXT
     ZERO
     MINUS_ONE
+    NO_NEGATIVE  # completes a binary census, so that no row can be swapped for another
     MARKS
 
 
@@ -110,8 +111,9 @@ cdef class Census(Counters):
         if marks >> CLUSTER_NUMBER & 3:
             shares[1] = Share(CLUSTER_NUMBER + (marks >> CLUSTER_TEXT & 1), row.fixed_weight)
             return 2
-        shares[1] = Share(ZERO + (marks >> MINUS_ONE & 1), row.fixed_weight)
-        return 1 + (marks >> ZERO != 0)
+        # 1 stands for ZERO and 2 for MINUS_ONE.
+        shares[1] = Share(ZERO + ((marks >> ZERO) + 2) % 3, row.fixed_weight)
+        return 1 + self.binary
 
     cdef int add_row(self, const Row* row, int sign) except -1:
         cdef Share[2] shares
@@ -269,4 +271,8 @@ cdef class Census(Counters):
         weights = self.weights()
         require(not clashes(self.seen()), "labels of two kinds are mixed")
         require(total_units(weights[:CLUSTER_NUMBER]) == self.tally.units, "labels are miscounted")
-        require(total_units(weights) <= 3 * self.tally.units, "labels are miscounted")
+        counted_twice = self.binary or self.reading == CLUSTER
+        require(
+            total_units(weights[CLUSTER_NUMBER:]) == counted_twice * self.tally.units,
+            "labels are miscounted",
+        )

@@ -76,7 +76,7 @@ class ClassHistograms(ClassBinning):
         for label in labels:
             bins = self.by_label.get(label) or Bins(MOST_BINS)
             pooled.combine(bins, 1)
-            # Rows that gave the class no score gave it zero.
+            # Negatives that score zero are not stored, since a dict need not mention them.
             if units := self.tally.units - bins.units:
                 unscored["weights"][0, 0] = divmod(units, 2**64)
                 pooled.put(unscored)
@@ -90,7 +90,8 @@ class ClassHistograms(ClassBinning):
         if scores.ndim == 2:
             self._check_room(batch.prediction.names or self.parameters[1] or range(scores.shape[1]))
         else:
-            self._check_room(set(truth.tolist()).union(*filter(None, scores)) - {None})
+            dicts = [row for row in scores if isinstance(row, dict)]
+            self._check_room(set(truth.tolist()).union(*dicts) - {None})
 
     def check_merge(self, other: Self) -> None:
         self._check_room(other.by_label)

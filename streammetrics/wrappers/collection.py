@@ -33,7 +33,7 @@ class Members(dict[str, Metric]):
         self.weightless = next(filter(None, (metric._weightless for metric in self.values())), None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
+        return dict, ({name: metric.empty() for name, metric in self.items()},)
 
 
 def _key(state: State) -> tuple[object, ...]:

@@ -74,8 +74,13 @@ from streammetrics.metrics.reports import ClassificationReport, ConfusionMatrix
 from streammetrics.metrics.rouge import RougeL, RougeLsum, RougeN, RougeS
 from streammetrics.metrics.text import CharErrorRate, WordErrorRate
 from streammetrics.metrics.translation import BLEU, ChrF
+from streammetrics.monitoring.monitor import Monitor
 from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.fairness import DemographicParity, EqualizedOdds, EqualOpportunity
+from streammetrics.wrappers.grouped import Grouped
+from streammetrics.wrappers.jackknife import Jackknife
 from streammetrics.wrappers.rolling import Rolling
+from streammetrics.wrappers.time_window import TimeWindow
 
 __version__ = "0.1.0"
 
@@ -111,6 +116,9 @@ __all__ = [
     "ConfusionMatrix",
     "ConfusionMetric",
     "DefectivePairs",
+    "DemographicParity",
+    "EqualOpportunity",
+    "EqualizedOdds",
     "ExplainedVariance",
     "FBeta",
     "FalseNegativeRate",
@@ -118,9 +126,11 @@ __all__ = [
     "FowlkesMallows",
     "GeometricMean",
     "Gini",
+    "Grouped",
     "Homogeneity",
     "InputError",
     "Jaccard",
+    "Jackknife",
     "KolmogorovSmirnov",
     "LimitError",
     "LogLoss",
@@ -129,6 +139,7 @@ __all__ = [
     "MergeError",
     "Metric",
     "MissingExtraError",
+    "Monitor",
     "MutualInfo",
     "NegativePredictiveValue",
     "NormalizedMutualInfo",
@@ -152,6 +163,7 @@ __all__ = [
     "Specificity",
     "StateError",
     "StreamMetricsError",
+    "TimeWindow",
     "TopKAccuracy",
     "VMeasure",
     "WordErrorRate",

@@ -1,6 +1,7 @@
 """Every public accumulator, found by inspection, with settings and rows that suit it."""
 
 import inspect
+import itertools
 
 from hypothesis import strategies as st
 
@@ -70,8 +71,46 @@ def rolling_cases():
     return [(sm.Rolling(collection, 4), kind) for collection, kind in collection_cases()]
 
 
+LAYERS = {
+    "grouped": sm.Grouped,
+    "window": lambda metric: sm.TimeWindow(metric, 30, 10),
+    "jackknife": lambda metric: sm.Jackknife(metric, 3),
+}
+ORDERS = [order for size in (1, 2, 3) for order in itertools.permutations(LAYERS, size)]
+
+
+def nested(order, metric):
+    for layer in reversed(order):
+        metric = LAYERS[layer](metric)
+    return metric
+
+
+def nested_cases():
+    omit = {"nan_policy": "omit"}
+    both = sm.Collection([sm.ROCAUC(**omit), sm.F1(threshold=0.5, **omit)])
+    fair = [sm.DemographicParity, sm.EqualOpportunity, sm.EqualizedOdds]
+    return [
+        *(
+            (nested(o, inner), "binary scores")
+            for o in ORDERS
+            for inner in (both, sm.Rolling(both, 2))
+        ),
+        *((cls(**omit), "binary labels") for cls in fair),
+        (nested(["window", "jackknife"], sm.EqualizedOdds(threshold=0.5, **omit)), "binary scores"),
+        (nested(["window", "grouped"], sm.BLEU(**omit)), "text"),
+        (nested(["grouped"], sm.ROCAUC(average="macro", **omit)), "class vectors"),
+    ]
+
+
 def all_cases():
-    return [*metric_cases(), *collection_cases(), *rolling_cases()]
+    return [*metric_cases(), *collection_cases(), *rolling_cases(), *nested_cases()]
+
+
+def keywords(accumulator):
+    """Those that its update can take."""
+    names = [getattr(layer, "_keyword", "") for layer in accumulator._layers()]
+    rolls = any(isinstance(layer, sm.Rolling) for layer in accumulator._layers())
+    return [name for name in names if name and not (name == "key" and rolls)]
 
 
 def case_id(value):
@@ -91,6 +130,12 @@ MAGNITUDES = st.floats(1e-30, 1e30) | st.floats(-0.9, -0.1) | st.integers(1, 5)
 SENTENCES = st.lists(st.sampled_from(["a", "b", "c.", "Dé", "\n"]), max_size=7).map(" ".join)
 WEIGHTS = st.sampled_from([0, 1, 2]) | st.floats(1e-10, 1e6)
 
+KEYS = {
+    "group": [NAMES, st.integers(-1, 1), st.tuples(NAMES, st.booleans())],
+    "time": [st.floats(-20, 50), st.integers(0, 60)],
+    "key": [st.integers(-(2**63), 2**63 - 1), st.text(max_size=3)],
+}
+
 PAIRS = {
     "binary labels": (st.sampled_from([0, 1, True, 0.0]), st.sampled_from([0, 1, False, 1.0])),
     "labels": (NAMES, NAMES),
@@ -109,13 +154,16 @@ def batches(draw, accumulator, kind):
     columns = dict(zip(("y_true", "y_pred"), PAIRS[kind], strict=True))
     if takes_weights(accumulator) and draw(st.booleans()):
         columns["sample_weight"] = WEIGHTS
+    for keyword in keywords(accumulator):
+        if keyword != "key" or draw(st.booleans()):
+            columns[keyword] = draw(st.sampled_from(KEYS[keyword]))
     size = draw(st.integers(1, 14))
     batch = {
         name: draw(st.lists(values, min_size=size, max_size=size))
         for name, values in columns.items()
     }
     if size > 2 and draw(st.booleans()):
-        batch[draw(st.sampled_from(sorted(batch)))][1] = None
+        batch[draw(st.sampled_from(sorted(batch.keys() - {"key"})))][1] = None
         if batch.get("sample_weight", [0, 0])[1] is None:
             batch["sample_weight"][1] = float("nan")  # For one row, None means no weight.
     return batch

@@ -7,6 +7,7 @@ import hashlib
 import json
 from pathlib import Path
 
+import streammetrics as sm
 from streammetrics.core.envelope import VERSION
 from tests import catalog
 
@@ -28,11 +29,17 @@ ROWS = {
         ["it sank\nwe saw the old boat.", "a b", "çà ou là", "", "z y x", "a"],
     ),
 }
+KEYS = {
+    "group": [("x", 1), ("x", 1), ("y", 2), ("x", 1), ("y", 2), ("y", 2)],
+    "time": [35.5, 41, 20, 3, 49, 40],
+    "key": ["a", "b", "c", "d", "e", "f"],
+}
 
 
 def filled(accumulator, kind):
     weights = [1, 0.1, 2.5, 0, 3, 1] if catalog.takes_weights(accumulator) else None
-    return accumulator.empty().update(*ROWS[kind], weights)
+    keys = {keyword: KEYS[keyword] for keyword in catalog.keywords(accumulator)}
+    return accumulator.empty().update(*ROWS[kind], weights, **keys)
 
 
 def file_name(accumulator, kind):
@@ -51,6 +58,13 @@ def main():
             state.save(path, metadata={"rows": kind})
             with index.open("a") as lines:
                 print(json.dumps([path.name, state.count, state.records()]), file=lines)
+    if not (folder / "monitor.checkpoint").exists():
+        monitor = sm.Monitor(sm.Accuracy(), 60, 10)
+        monitor.log_prediction("joined", "a", time=1, group="de")
+        monitor.log_label("joined", "a", time=2)
+        monitor.log_prediction("waits", {"a": 0.75, "b": 0.25}, time=11, group="fr")
+        monitor.log_label(("early", 1), "b", time=12)
+        monitor.save(folder / "monitor.checkpoint", offset=3)
 
 
 if __name__ == "__main__":

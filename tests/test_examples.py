@@ -48,3 +48,8 @@ def test_online_comparison():
     assert 0.8 < float(overall) < 1
     assert 0.8 < float(recent) < 1
     assert overall != recent
+
+
+def test_pictures(tmp_path):
+    run_example("pictures.py", tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"classifier.png", "monitoring.png"}

@@ -10,7 +10,7 @@ from streammetrics.core._ledger import own_method
 from streammetrics.core.files import FilePath, write_atomically
 from streammetrics.core.records import Record, squared_off
 from streammetrics.core.settings import Configured
-from streammetrics.errors import MergeError
+from streammetrics.errors import MergeError, SettingError
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.arrays import Array
 
@@ -78,10 +78,10 @@ class Accumulator(Configured, ABC):
         """Add the rows of others, which stay as they are, and return self."""
         for other in others:
             self._check_same(other)
-        if len(others) == 1 and others[0] is not self:
-            self._plan_merge(others[0])()
-        elif others:
-            self._plan_merge(merge(others))()
+        if others:
+            other = others[0] if len(others) == 1 and others[0] is not self else merge(others)
+            self._check_together(other)
+            self._plan_merge(other)()
         return self
 
     def copy(self) -> Self:
@@ -160,6 +160,15 @@ class Accumulator(Configured, ABC):
                     f"Cannot merge {name}={theirs!r} into {type(self).__name__} with "
                     f"{name}={mine!r}. Make every shard with empty() from one template."
                 )
+
+    def _check_together(self, other: Self) -> None:
+        """Refuse a merge for a reason that no part can see alone."""
+
+    def _answer_if_any(self, method: str, *arguments: Any) -> Any:
+        try:
+            return self._ask(method, *arguments)
+        except SettingError:
+            return None
 
     def _layers(self) -> "Iterator[Accumulator]":
         """This accumulator, then the templates inside it."""

@@ -34,5 +34,8 @@ class Metric(Leaf):
             raise SettingError(f"{type(self).__name__} has no {method}().")
         return getattr(self, method)(*arguments)
 
+    def _support(self) -> int:
+        return self.count
+
     def _records(self) -> list[Record]:
         return [{"metric": self.name} | record for record in flatten(self.result())]

@@ -22,11 +22,12 @@ class Setting:
     def __set__(self, instance: object, value: object) -> None:
         raise AttributeError("Settings cannot change once rows may depend on them. Make a new one.")
 
-    def checked(self, name: str, value: object) -> object:
-        try:
-            return self.check(value)
-        except UnusableValueError as error:
-            raise SettingError(f"{name} is {quote(value)}, {error}") from None
+
+def checked(name: str, value: object, check: Check) -> Any:
+    try:
+        return check(value)
+    except UnusableValueError as error:
+        raise SettingError(f"{name} is {quote(value)}, {error}") from None
 
 
 def setting(check: Check, *, default: Any = _REQUIRED, kw_only: bool = True) -> Any:
@@ -76,7 +77,9 @@ class Configured:
             raise TypeError(f"{type(self).__name__}{self.__signature__}: {error}") from None
         given.apply_defaults()
         arguments = given.arguments.items()
-        self._adopt({name: self._declared[name].checked(name, value) for name, value in arguments})
+        self._adopt(
+            {name: checked(name, value, self._declared[name].check) for name, value in arguments}
+        )
         self._check_settings()
         self._start()
 

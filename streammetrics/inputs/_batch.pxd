@@ -46,7 +46,7 @@ cdef class Batch:
     cdef Column weights
     cdef bytes fixed_weights  # of a condensed batch, whose weights no float could hold
     cdef object positions
-    cdef bint single
+    cdef readonly bint single
     cdef Py_ssize_t start
     cdef Totals totals
 

@@ -110,6 +110,12 @@ cdef class Batch:
         weights = None if self.weights is None else self.weights.array[span]
         return self.truth.array[span], self.prediction.array[span], weights
 
+    def skipping(self, missing):
+        """The same rows, with some more of them skipped."""
+        weights = self.arrays()[2]
+        weights = np.where(missing, np.nan, 1.0 if weights is None else weights)
+        return Batch.of(self.truth, self.prediction, weights, self.single)
+
     def part(self, Py_ssize_t start, Py_ssize_t stop):
         """Consecutive rows, without copying."""
         if not 0 <= start <= stop <= self.size:

@@ -17,6 +17,7 @@ Scalar: TypeAlias = str | int | float | None
 
 INTEGERS = range(-(2**63), 2**64)
 LARGEST_FLOAT_LABEL = 2**53
+MISSING = 'is missing or NaN. To leave such rows out, set nan_policy="omit" on the metric.'
 INFINITE = "which is not finite. Remove the row, or clip the value."
 
 

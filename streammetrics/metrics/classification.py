@@ -4,16 +4,19 @@ import math
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from streammetrics.core.checks import number
 from streammetrics.core.settings import setting
+from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.confusion import ConfusionMetric, LabelMetric
+from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Interval, wilson
 from streammetrics.metrics.labelled import mean
 
 
 class Rate(ConfusionMetric):
-    """The share that one confusion count has in the sum of it and another."""
+    """The share that one confusion count has in the sum of it and some others."""
 
     @abstractmethod
     def _share(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]: ...
@@ -21,6 +24,15 @@ class Rate(ConfusionMetric):
     def score(self, tp: float, fp: float, fn: float, tn: float) -> float:
         part, rest = self._share(tp, fp, fn, tn)
         return part / (part + rest)
+
+    def interval(self, confidence: float = 0.95) -> Any:
+        """The Wilson interval as `(low, high)`, or with `average=None` a dict of them by label."""
+        if self.average == "binary":
+            return wilson(*self._share(*self._pooled()), confidence)
+        if self.average is not None:
+            raise SettingError(NEEDS_JACKKNIFE)
+        counts = self._counts().items()
+        return {label: wilson(*self._share(*each), confidence) for label, each in counts}
 
 
 class Precision(Rate, name="precision"):
@@ -118,15 +130,15 @@ class F1(ConfusionMetric, name="f1"):
         return 2.0 * tp / (2.0 * tp + fn + fp)
 
 
-class Jaccard(ConfusionMetric, name="jaccard"):
+class Jaccard(Rate, name="jaccard"):
     """Intersection over union of the true and the predicted positives.
 
     >>> Jaccard().update([1, 1, 0], [1, 0, 0]).result()
     0.5
     """
 
-    def score(self, tp: float, fp: float, fn: float, tn: float) -> float:
-        return tp / (tp + fp + fn)
+    def _share(self, tp: float, fp: float, fn: float, tn: float) -> tuple[float, float]:
+        return tp, fp + fn
 
 
 class Accuracy(LabelMetric, name="accuracy"):
@@ -138,6 +150,11 @@ class Accuracy(LabelMetric, name="accuracy"):
 
     def result(self) -> float:
         return self._pairs().agreement() / self._tally.weight if self._tally.rows else math.nan
+
+    def interval(self, confidence: float = 0.95) -> Interval:
+        """The Wilson interval."""
+        right = self._pairs().agreement()
+        return wilson(right, self._tally.weight - right, confidence)
 
 
 class BalancedAccuracy(LabelMetric, name="balanced_accuracy"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from streammetrics.core.records import Record
 from streammetrics.inputs.arrays import Array
 from streammetrics.metrics.ranking import HistogramMetric, rates
 from streammetrics.metrics.results import ArrayResult
+from streammetrics.plots.classifiers import draw_precision_recall, draw_roc
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,11 @@ class ROCCurve(HistogramMetric, name="roc_curve"):
         thresholds, negatives, positives, _ = self._ranking()
         return ROCPoints(rates(negatives), rates(positives), np.append(np.inf, thresholds))
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the curve, and return the axes."""
+        points = self.result()
+        return draw_roc(ax, points.fpr, points.tpr)
+
 
 class PRCurve(HistogramMetric, name="pr_curve"):
     """Precision against recall at every threshold.
@@ -62,6 +69,11 @@ class PRCurve(HistogramMetric, name="pr_curve"):
         # Without positives, scikit-learn counts all of them as found.
         recall = rates(positives) if positives.any() else np.append(0.0, np.ones_like(found))
         return PRPoints(precision[::-1], recall[::-1], thresholds[::-1])
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the curve, and return the axes."""
+        points = self.result()
+        return draw_precision_recall(ax, points.precision, points.recall)
 
 
 def _points(**columns: Array) -> Iterator[Record]:

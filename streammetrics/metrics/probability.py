@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
+
+import numpy as np
 
 from streammetrics.core.checks import flag, label_list, optional, whole
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
 from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.intervals import Interval, wilson
 from streammetrics.metrics.labelled import LabelledMetric
+from streammetrics.plots.classifiers import draw_reliability
 from streammetrics.states._calibration import CalibrationBins
 from streammetrics.states._census import Census
 from streammetrics.states._state import State
@@ -75,6 +79,12 @@ class CalibrationError(ProbabilityMetric, name="calibration_error"):
         gaps = sum(abs(hits - confidence) for _, hits, confidence in self._states[1].units())
         return float(gaps / self._tally.units) if self._tally.rows else math.nan
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the reliability diagram, and return the axes."""
+        filled = [units for units in self._states[1].units() if units[0]]
+        weights, hits, confidences = np.array(filled, np.float64).reshape(-1, 3).T
+        return draw_reliability(ax, confidences / weights, hits / weights, weights / weights.sum())
+
 
 class TopKAccuracy(Metric, name="top_k_accuracy"):
     """The share of rows whose true label is among the `k` with the highest scores.
@@ -96,3 +106,8 @@ class TopKAccuracy(Metric, name="top_k_accuracy"):
 
     def result(self) -> float:
         return float(self._states[1].mean())
+
+    def interval(self, confidence: float = 0.95) -> Interval:
+        """The Wilson interval."""
+        hits = self._states[1].total.over(1)
+        return wilson(hits, max(self._tally.weight - hits, 0), confidence)

@@ -9,9 +9,10 @@ import numpy as np
 
 from streammetrics.core.checks import whole
 from streammetrics.core.settings import setting
-from streammetrics.errors import ResolutionWarning
+from streammetrics.errors import ResolutionWarning, SettingError
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Interval, delong_error, normal_quantile
 from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean
 from streammetrics.states._census import Census
 from streammetrics.states._state import State
@@ -126,6 +127,14 @@ class ROCAUC(OneAgainstRest, name="roc_auc"):
     def _estimate(self, ranking: Ranking) -> Estimate:
         return _auc(ranking)
 
+    def interval(self, confidence: float = 0.95) -> Any:
+        """DeLong's interval as `(low, high)`, or with `average=None` a dict of them by label."""
+        if self.average == "binary":
+            return _delong(self._ranking(), confidence)
+        if self.average is not None:
+            raise SettingError(NEEDS_JACKKNIFE)
+        return {k: _delong(self._states[1].ranking([k]), confidence) for k in self.bounds()}
+
 
 class Gini(RankingScore, name="gini"):
     """2·AUC - 1, so that chance gives 0.
@@ -136,6 +145,11 @@ class Gini(RankingScore, name="gini"):
 
     def _estimate(self, ranking: Ranking) -> Estimate:
         return Estimate(*(2 * auc - 1 for auc in _auc(ranking)))
+
+    def interval(self, confidence: float = 0.95) -> Interval:
+        """DeLong's interval."""
+        low, high = _delong(self._ranking(), confidence)
+        return 2 * low - 1, 2 * high - 1
 
 
 class DefectivePairs(RankingScore, name="defective_pairs"):
@@ -202,7 +216,7 @@ def rates(weights: Array) -> Array:
 
 
 def _above(weights: Array) -> Array:
-    return np.concatenate(([0.0], np.cumsum(weights[:-1])))
+    return np.concatenate(([0.0], np.cumsum(weights)))[:-1]
 
 
 def _pair_weights(ranking: Ranking) -> tuple[float, float, float, float]:
@@ -217,6 +231,13 @@ def _auc(ranking: Ranking) -> Estimate:
     right, wrong, tied, unknown = _pair_weights(ranking)
     pairs = right + wrong + tied
     return _around((right + tied / 2) / pairs, unknown / 2 / pairs) if pairs else UNDEFINED
+
+
+def _delong(ranking: Ranking, confidence: float) -> Interval:
+    """Measured from the bounds, so that it also covers what the histogram has lost."""
+    auc, low, high = _auc(ranking)
+    reach = normal_quantile(confidence) * delong_error(ranking, auc)
+    return max(low - reach, 0.0), min(high + reach, 1.0)
 
 
 def _around(value: float, reach: float) -> Estimate:

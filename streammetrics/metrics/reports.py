@@ -17,6 +17,7 @@ from streammetrics.metrics.classification import F1, Accuracy, Precision, Recall
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.labelled import Average
 from streammetrics.metrics.results import ArrayResult, aligned, amount
+from streammetrics.plots.classifiers import draw_matrix
 
 MOST_MATRIX_LABELS = 10_000
 
@@ -82,6 +83,11 @@ class ConfusionMatrix(LabelMetric, name="confusion_matrix"):
         for truth, prediction, units in cells:
             counts[index[truth], index[prediction]] = units >> 64 if whole else units / 2**64
         return ConfusionTable(tuple(index), counts)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the matrix, and return the axes."""
+        table = self.result()
+        return draw_matrix(ax, table.labels, table.counts)
 
 
 class ReportRow(NamedTuple):

@@ -14,6 +14,7 @@ from streammetrics.inputs.scalars import UnusableValueError, is_scalar, plain_sc
 from streammetrics.states._census import Census
 from streammetrics.states._state import State
 from streammetrics.states.stored import parse
+from streammetrics.wrappers.composite import Composite
 
 MOST_MEMBERS = 1000
 
@@ -66,7 +67,7 @@ def _members(metrics: Any) -> Members:
     return Members({str(name): metric.empty() for name, metric in zip(names, listed, strict=True)})
 
 
-class Collection(Leaf, name="collection"):
+class Collection(Leaf, Composite, name="collection"):
     """Several metrics updated as one. Those that need the same statistics share them.
 
     A row with a missing value is omitted only if every member has `nan_policy="omit"`.
@@ -124,8 +125,10 @@ class Collection(Leaf, name="collection"):
         return strictest._read_rows(y_true, y_pred, sample_weight)
 
     def _ask(self, method: str, *arguments: Any) -> dict[str, Any]:
-        able = {name: member for name, member in self._views().items() if hasattr(member, method)}
-        return {name: member._ask(method, *arguments) for name, member in able.items()}
+        answers = {
+            n: member._answer_if_any(method, *arguments) for n, member in self._views().items()
+        }
+        return {name: answer for name, answer in answers.items() if answer is not None}
 
     def _records(self) -> list[Record]:
         return [

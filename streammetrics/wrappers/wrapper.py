@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.records import Record
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import UnusableValueError
+from streammetrics.wrappers.composite import Composite
 
 
 def template(value: object) -> Accumulator:
@@ -19,7 +20,9 @@ def template(value: object) -> Accumulator:
     return value.empty()
 
 
-class Wrapper(Accumulator):
+class Wrapper(Composite):
+    _keyword: ClassVar[str] = ""  # the extra keyword of `update`, if any
+
     @property
     def _template(self) -> Accumulator:
         inner: Accumulator = self._settings["metric"]
@@ -56,13 +59,18 @@ class Wrapper(Accumulator):
     def _ask(self, method: str, *arguments: Any) -> Any:
         return self._view()._ask(method, *arguments)
 
-    def bounds(self) -> Any:
-        """The wrapped metrics' `bounds()`, shaped as the result."""
-        return self._ask("bounds")
+    def overall(self) -> Any:
+        """A new accumulator with the rows of all the groups inside."""
+        return self._inner("overall")()
 
-    def details(self) -> Any:
-        """The wrapped metrics' `details()`, shaped as the result."""
-        return self._ask("details")
+    def plot(self, ax: Any = None) -> Any:
+        """Draw what is wrapped, and return the axes."""
+        return self._inner("plot")(ax)
+
+    def _inner(self, method: str) -> Any:
+        if not hasattr(self._template, method):
+            raise SettingError(f"{self._template!r} has no {method}().")
+        return getattr(self._view(), method)
 
     def _records(self) -> list[Record]:
         return list(self._view()._records())
@@ -72,12 +80,19 @@ class Wrapper(Accumulator):
         yield from self._template._layers()
 
     def _check_settings(self) -> None:
-        if any(type(layer) is type(self) for layer in self._template._layers()):
-            raise SettingError(f"metric has a {type(self).__name__} in it already. Use just one.")
+        for layer in self._template._layers():
+            if self._keyword and getattr(layer, "_keyword", None) == self._keyword:
+                raise SettingError(
+                    f"metric has a {type(layer).__name__} in it, which takes {self._keyword}= "
+                    f"already. Leave out the {type(self).__name__} around it."
+                )
 
     def _stored_settings(self) -> dict[str, Any]:
-        return self.settings | {"metric": self._template._identity()}
+        return {
+            name: value._identity() if name == "metric" else value
+            for name, value in self._settings.items()
+        }
 
     @classmethod
     def _from_stored(cls, settings: dict[str, Any], build: Callable[[Any], Accumulator]) -> Self:
-        return cls(**settings | {"metric": build(settings.get("metric"))})
+        return cls(**{n: build(value) if n == "metric" else value for n, value in settings.items()})

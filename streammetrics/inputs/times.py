@@ -1,0 +1,95 @@
+"""Event times, as whole microseconds since the epoch."""
+
+import datetime as dt
+import math
+import time
+from typing import Any
+
+import numpy as np
+
+from streammetrics.errors import InputError
+from streammetrics.inputs.arrays import Array, is_from, object_array, to_array
+from streammetrics.inputs.scalars import UnusableValueError, is_missing, plain_scalar, refusal
+
+MICROSECONDS = 1_000_000
+
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_FARTHEST = 4e12  # seconds: beyond any real time, and within int64 as microseconds
+_NOT_A_TIME = "which is not a time. Pass epoch seconds, or a datetime or other timestamp."
+
+
+def seconds(length: Any) -> float:
+    """The check for a setting that is a length of time."""
+    if isinstance(length, np.timedelta64):
+        length = length / np.timedelta64(1, "s")
+    number = length.total_seconds() if isinstance(length, dt.timedelta) else plain_scalar(length)
+    if not (isinstance(number, int | float) and 0 <= number <= _FARTHEST):
+        raise UnusableValueError("but it must be seconds or a timedelta, and not negative.")
+    return round(number * MICROSECONDS) / MICROSECONDS
+
+
+def from_seconds(number: float) -> int:
+    """Rounds down, but takes the float nearest to a whole microsecond to mean just that."""
+    if not -_FARTHEST < number < _FARTHEST:
+        number = math.copysign(_FARTHEST, number)
+    nearest = round(number * 1e6)
+    return nearest - (nearest / 1e6 > number)
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def read_time(value: Any, argument: str = "time", row: int | None = None) -> int | None:
+    """One time, or None if it is missing."""
+    if type(value) is float and value - value == 0:
+        return from_seconds(value)
+    if type(value) is int and abs(value) < _FARTHEST:
+        return value * MICROSECONDS
+    if hasattr(value, "as_py"):
+        value = value.as_py()
+    if is_missing(value):
+        return None
+    if isinstance(value, np.datetime64):
+        return None if np.isnat(value) else int(value.astype("M8[us]").astype(np.int64))
+    if isinstance(value, dt.date):
+        moment = value if isinstance(value, dt.datetime) else dt.datetime.combine(value, dt.time())
+        aware = moment if moment.utcoffset() is not None else moment.replace(tzinfo=dt.UTC)
+        return (aware - _EPOCH) // dt.timedelta(microseconds=1)
+    try:
+        number = plain_scalar(value)
+    except UnusableValueError:
+        number = ""
+    if isinstance(number, str):
+        raise refusal(argument, row, value, _NOT_A_TIME)
+    return None if number is None else from_seconds(number)
+
+
+def read_times(values: Any) -> tuple[Array, Array]:
+    """The times of a batch as int64, and which of them are missing."""
+    if is_from(values, "pandas", "Series", "Index") and values.dtype.kind == "M":
+        # In UTC, and without a Python object for each row.
+        values = values.to_numpy(dtype="M8[us]", na_value=np.datetime64("NaT", "us"))
+    array = to_array("time", values)
+    array = array[:, 0] if array.shape[1:] == (1,) else array
+    if array.ndim == 1 and array.dtype.kind == "M":
+        return array.astype("M8[us]").astype(np.int64), np.isnat(array)
+    if array.ndim == 1 and array.dtype.kind in "iuf" and not np.isinf(array).any():
+        missing = np.isnan(array)
+        numbers = np.where(missing, 0.0, array.astype(np.float64)).clip(-_FARTHEST, _FARTHEST)
+        nearest = np.rint(numbers * 1e6)
+        return nearest.astype(np.int64) - (nearest / 1e6 > numbers), missing
+    times = object_array([read_time(value, "time", row) for row, value in enumerate(array)])
+    missing = np.equal(times, np.array(None))
+    return np.where(missing, 0, times).astype(np.int64), missing
+
+
+def check_not_ahead(moment: int, max_ahead: float, argument: str, row: int | None = None) -> None:
+    """One time far in the future would empty a window for good."""
+    if moment > now() + max_ahead * MICROSECONDS:
+        raise InputError(
+            f"is more than max_ahead={max_ahead:g} seconds ahead of the clock. Numbers are epoch "
+            "seconds: if these are milliseconds, divide them by 1000.",
+            argument,
+            row,
+        )

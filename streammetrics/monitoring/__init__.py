@@ -1,0 +1,1 @@
+"""Joining predictions with labels that come late."""

@@ -1,0 +1,67 @@
+"""The bookkeeping that pairs each prediction with its label, and accounts for all the others."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from streammetrics.inputs.keys import Key
+from streammetrics.monitoring.waiting import WaitingRoom
+
+PREDICTION, LABEL = 0, 1
+
+
+class JoinCounts(NamedTuple):
+    """Every prediction and every label that was logged is in exactly one of these."""
+
+    joined: int
+    pending_predictions: int
+    duplicate_predictions: int
+    never_labelled: int
+    pending_labels: int
+    duplicate_labels: int
+    orphan_labels: int
+
+
+class Join:
+    """Its clock is the latest event time seen, in microseconds."""
+
+    def __init__(self, timeout: int, capacity: int) -> None:
+        self.clock = -(2**62)
+        self.pending = WaitingRoom(timeout, capacity), WaitingRoom(timeout, capacity)
+        self.done = WaitingRoom(timeout, capacity)  # remembered, to tell duplicates
+        self.joined = 0
+        self.duplicates = [0, 0]
+
+    def offer(
+        self, side: int, key: Key, moment: int, value: Any, pair: Callable[[Key, Any, Any], None]
+    ) -> bool:
+        """Take one event, and say whether it was new.
+
+        `pair` gets the key, the prediction and the label. If it raises, nothing has changed.
+        """
+        clock = moment if moment > self.clock else self.clock
+        own, opposite = self.pending[side], self.pending[1 - side]
+        is_new = not (self.done.find(key, clock) or own.find(key, clock))
+        partner = opposite.find(key, clock) if is_new else None
+        if partner is not None:
+            pair(key, *((partner[1], value) if side == LABEL else (value, partner[1])))
+            del opposite.entries[key]
+        if clock > self.clock:
+            self.clock = clock
+            own.expire(clock)
+            opposite.expire(clock)
+            self.done.expire(clock)
+        if partner is not None:
+            self.joined += 1
+            self.done.add(key, (clock,))
+        elif is_new:
+            own.add(key, (clock, value))
+        else:
+            self.duplicates[side] += 1
+        return is_new
+
+    def counts(self) -> JoinCounts:
+        sides = zip(self.pending, self.duplicates, strict=True)
+        return JoinCounts(
+            self.joined,
+            *(n for room, twice in sides for n in (len(room.entries), twice, room.dropped)),
+        )

@@ -1,0 +1,35 @@
+"""Entries that wait by id, for a bounded time and in bounded number."""
+
+from collections import OrderedDict
+from typing import Any
+
+from streammetrics.inputs.keys import Key
+
+
+class WaitingRoom:
+    """An entry is a tuple that starts with its arrival, on a clock that never runs backwards."""
+
+    def __init__(self, timeout: int, capacity: int) -> None:
+        self.entries: OrderedDict[Key, tuple[Any, ...]] = OrderedDict()
+        self.timeout, self.capacity = timeout, capacity
+        self.dropped = 0
+        self._due = -(2**63)  # No entry times out until after this.
+
+    def find(self, key: Key, clock: int) -> tuple[Any, ...] | None:
+        """The entry, unless it will have timed out by `clock`."""
+        entry = self.entries.get(key)
+        return entry if entry is not None and entry[0] + self.timeout >= clock else None
+
+    def add(self, key: Key, entry: tuple[Any, ...]) -> None:
+        self.entries[key] = entry
+        if len(self.entries) > self.capacity:
+            self.entries.popitem(last=False)
+            self.dropped += 1
+
+    def expire(self, clock: int) -> None:
+        while clock > self._due:
+            oldest = next(iter(self.entries.values()), None)
+            self._due = (clock if oldest is None else oldest[0]) + self.timeout
+            if clock > self._due:
+                self.entries.popitem(last=False)
+                self.dropped += 1

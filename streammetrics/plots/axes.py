@@ -1,0 +1,26 @@
+"""What all pictures need of their axes."""
+
+from typing import Any
+
+from streammetrics.extras import import_extra
+
+
+def axes_or_new(ax: Any, width: float = 5.0, height: float = 4.2) -> Any:
+    if ax is None:
+        pyplot = import_extra("matplotlib.pyplot", "plot")
+        _, ax = pyplot.subplots(figsize=(width, height), layout="constrained")
+    return ax
+
+
+def literal(name: object) -> str:
+    """Users' text as matplotlib will show it unchanged, never as a formula."""
+    text = ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+    text = text if text.isprintable() else repr(text)
+    return (text if len(text) <= 40 else text[:39] + "…").replace("$", r"\$")
+
+
+def tidy(ax: Any, **labels: Any) -> Any:
+    ax.set(**labels)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(alpha=0.25)
+    return ax

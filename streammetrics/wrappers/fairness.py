@@ -1,0 +1,114 @@
+"""Gaps between groups in a classifier's rates (Hardt, Price and Srebro, 2016)."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from streammetrics.core.checks import label_list, number, one_of, optional, whole
+from streammetrics.core.records import Record
+from streammetrics.core.settings import setting
+from streammetrics.errors import SettingError
+from streammetrics.inputs.keys import Key
+from streammetrics.inputs.scalars import Label, plain_label
+from streammetrics.metrics.classification import Recall
+from streammetrics.plots.series import draw_groups
+from streammetrics.wrappers.grouped import ByGroup
+
+
+class GroupRates(NamedTuple):
+    """A rate is NaN where the group has no rows to take it from."""
+
+    rows: int
+    selection_rate: float
+    true_positive_rate: float
+    false_positive_rate: float
+
+
+class Fairness(ByGroup):
+    """The largest gap in some rates, among groups of at least `min_count` rows that have them."""
+
+    higher_is_better: ClassVar[bool] = False
+    _compared: ClassVar[tuple[str, ...]]
+
+    threshold: float | None = setting(optional(number()), default=None)
+    min_count: int = setting(whole(0), default=1)
+    pos_label: Label | None = setting(optional(plain_label), default=None)
+    labels: Sequence[Label] | None = setting(optional(label_list), default=None)
+    nan_policy: Literal["raise", "omit"] = setting(one_of("raise", "omit"), default="raise")
+
+    @cached_property
+    def _template(self) -> Recall:
+        """Any binary metric would do: it is there to hold one group's confusion counts."""
+        shared = Recall._declared.keys() & self._settings.keys()
+        return Recall(**{name: self._settings[name] for name in shared})
+
+    @property
+    def name(self) -> str:
+        return self._stored_as
+
+    def result(self) -> float:
+        counted = [rates for rates in self.details().values() if rates.rows >= self.min_count]
+        gaps = []
+        for name in self._compared:
+            known = [rate for rates in counted if not math.isnan(rate := getattr(rates, name))]
+            gaps += [max(known) - min(known)] if known else []
+        return max(gaps, default=math.nan)
+
+    def details(self) -> dict[Key, GroupRates]:
+        """Every group's rates, also where it is too small to count."""
+        return {group: _rates(self._parts[group]) for group in sorted(self._parts)}
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the compared rates of each group, and return the axes."""
+        compared = {
+            group: {name: getattr(rates, name) for name in self._compared}
+            for group, rates in self.details().items()
+        }
+        return draw_groups(ax, "rate", compared, None)
+
+    def _ask(self, method: str, *arguments: Any) -> Any:
+        if method not in ("details", "_support"):
+            raise SettingError(f"{type(self).__name__} has no {method}() without a Jackknife.")
+        return self.details() if method == "details" else self.count
+
+    def _records(self) -> list[Record]:
+        return [{"metric": self.name, "value": self.result()}]
+
+
+def _rates(counts: Recall) -> GroupRates:
+    tp, fp, fn, tn = counts._pooled()
+    shares = (tp + fp, tp + fp + fn + tn), (tp, tp + fn), (fp, fp + tn)
+    return GroupRates(
+        counts.count, *(part / total if total else math.nan for part, total in shares)
+    )
+
+
+class DemographicParity(Fairness, name="demographic_parity"):
+    """The largest gap between groups in the share predicted positive.
+
+    >>> DemographicParity().update([1, 0, 1, 0], [1, 1, 1, 0], group=["a", "a", "b", "b"]).result()
+    0.5
+    """
+
+    _compared = ("selection_rate",)
+
+
+class EqualOpportunity(Fairness, name="equal_opportunity"):
+    """The largest gap between groups in the true positive rate.
+
+    >>> EqualOpportunity().update([1, 0, 1, 0], [1, 1, 1, 0], group=["a", "a", "b", "b"]).result()
+    0.0
+    """
+
+    _compared = ("true_positive_rate",)
+
+
+class EqualizedOdds(Fairness, name="equalized_odds"):
+    """The larger of the gaps in the true positive rate and in the false positive rate.
+
+    >>> EqualizedOdds().update([1, 0, 1, 0], [1, 1, 1, 0], group=["a", "a", "b", "b"]).result()
+    1.0
+    """
+
+    _compared = ("true_positive_rate", "false_positive_rate")

@@ -1,0 +1,55 @@
+import io
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+import streammetrics as sm
+
+matplotlib.use("Agg")
+
+ROWS = [0, 1, 1, 0], [0.1, 0.9, 0.4, 0.6]
+ODD_NAMES = ["$\\nonsense{$", "_hidden", "$\\nonsense{$", "_hidden"]
+
+
+@pytest.fixture(autouse=True)
+def _rendered():
+    yield
+    for number in pyplot.get_fignums():
+        pyplot.figure(number).savefig(io.BytesIO(), dpi=30)
+    pyplot.close("all")
+
+
+def test_curves_show_their_points():
+    roc, pr = sm.ROCCurve().update(*ROWS), sm.PRCurve().update(*ROWS)
+    assert roc.plot().lines[0].get_ydata().tolist() == roc.result().tpr.tolist()
+    assert pr.plot().lines[0].get_xdata().tolist() == pr.result().recall.tolist()
+    reliability = sm.CalibrationError(bins=2).update(*ROWS).plot().lines[0]
+    assert reliability.get_xydata() == pytest.approx(np.array([[0.25, 0.5], [0.75, 0.5]]))
+
+
+def test_a_matrix_is_drawn_on_the_given_axes():
+    _, ax = pyplot.subplots()
+    assert sm.Rolling(sm.ConfusionMatrix(), 9).update(ODD_NAMES, ODD_NAMES).plot(ax) is ax
+    assert [text.get_text() for text in ax.texts] == ["2", "0", "0", "2"]
+
+
+def test_groups_show_their_intervals():
+    grouped = sm.Grouped(sm.Accuracy(threshold=0.5)).update(*ROWS, group=ODD_NAMES)
+    spans = [tuple(segment[:, 0]) for segment in grouped.plot().collections[0].get_segments()]
+    assert spans == list(grouped.interval().values())
+    assert len(sm.EqualizedOdds(threshold=0.5).update(*ROWS, group=ODD_NAMES).plot().lines) == 2
+
+
+def test_a_history_breaks_at_empty_panes_and_names_every_line():
+    window = sm.TimeWindow(sm.Grouped(sm.MAE()), 100, 10)
+    ax = window.update(*ROWS, group=ODD_NAMES, time=[0, 0, 50, 10]).plot()
+    assert [np.isnan(line.get_ydata()).sum() for line in ax.lines] == [1, 0]
+    assert ax.get_legend().get_texts()[1].get_text() == "_hidden"
+
+
+def test_no_rows_give_empty_axes():
+    metrics = [sm.ConfusionMatrix(), sm.ROCCurve(), sm.PRCurve(), sm.CalibrationError()]
+    for empty in [*metrics, sm.Grouped(sm.MAE()), sm.TimeWindow(sm.MAE(), 1, 1)]:
+        assert empty.plot().get_xlabel()

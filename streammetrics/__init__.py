@@ -75,6 +75,7 @@ from streammetrics.metrics.rouge import RougeL, RougeLsum, RougeN, RougeS
 from streammetrics.metrics.text import CharErrorRate, WordErrorRate
 from streammetrics.metrics.translation import BLEU, ChrF
 from streammetrics.monitoring.monitor import Monitor
+from streammetrics.tables.evaluation import evaluate
 from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.fairness import DemographicParity, EqualizedOdds, EqualOpportunity
 from streammetrics.wrappers.grouped import Grouped
@@ -167,6 +168,7 @@ __all__ = [
     "TopKAccuracy",
     "VMeasure",
     "WordErrorRate",
+    "evaluate",
     "from_bytes",
     "load",
     "load_metadata",

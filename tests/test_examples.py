@@ -1,12 +1,17 @@
 """Everything that the documentation shows is run."""
 
 import doctest
+import re
+import shlex
 import subprocess
 import sys
 import types
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
+from streammetrics.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,7 +25,7 @@ def run_example(name, *arguments):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_snippets(page, tmp_path, monkeypatch):
+def test_snippets(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
     assert "```python" not in text, "write snippets as ```pycon, so that they run"
@@ -31,6 +36,11 @@ def test_snippets(page, tmp_path, monkeypatch):
     snippets.globs = vars(module)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     assert runner.run(snippets).failed == 0
+    for command, shown in re.findall(r"^\$ streammetrics (.*)\n([^$`]*)", text, re.MULTILINE):
+        assert main(shlex.split(command)) == 0
+        assert doctest.OutputChecker().check_output(
+            shown, capsys.readouterr().out, doctest.ELLIPSIS
+        )
 
 
 def test_sharded_evaluation():
@@ -53,3 +63,10 @@ def test_online_comparison():
 def test_pictures(tmp_path):
     run_example("pictures.py", tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {"classifier.png", "monitoring.png"}
+
+
+@pytest.mark.parametrize(("engine", "script"), [("dask", "dask_shards"), ("torch", "torch_ranks")])
+def test_engine_examples(engine, script):
+    if find_spec(engine) is None:
+        pytest.skip(f"{engine} is not installed")
+    assert "Equal to a single pass: True" in run_example(f"{script}.py")

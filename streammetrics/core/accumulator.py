@@ -122,7 +122,10 @@ class Accumulator(Configured, ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Classes go by reference, so that pickle finds users' own metrics as it would any class.
-        return _configure, (type(self), self.settings), envelope.seal(self._dump())
+        return _configure, (type(self), self.settings), self.__getstate__()
+
+    def __getstate__(self) -> bytes:
+        return envelope.seal(self._dump())
 
     def __setstate__(self, data: bytes) -> None:
         self._load(envelope.unseal(data).document)

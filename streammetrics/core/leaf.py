@@ -9,6 +9,7 @@ from streammetrics.core.accumulator import Accumulator, Commit, Keys
 from streammetrics.errors import InputError
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.batches import read_batch
+from streammetrics.inputs.texts import read_texts
 from streammetrics.states._state import State, Tally
 from streammetrics.states.stored import Count, parse, require
 
@@ -26,6 +27,10 @@ class Leaf(Ledger, Accumulator):
     @abstractmethod
     def _weightless(self) -> str | None:
         """The name of a metric here that takes no weights, if there is one."""
+
+    @property
+    @abstractmethod
+    def _reads_text(self) -> bool: ...
 
     def _start(self) -> None:
         self._over(Tally(), self._make_states())
@@ -49,9 +54,8 @@ class Leaf(Ledger, Accumulator):
                 f"was given, but {self._weightless} takes no weights. Leave it out.",
                 "sample_weight",
             )
-        return self._read_rows(y_true, y_pred, sample_weight)
-
-    def _read_rows(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Batch:
+        if self._reads_text:
+            return read_texts(y_true, y_pred, omit=self._omits_missing)
         return read_batch(y_true, y_pred, sample_weight, omit=self._omits_missing)
 
     def _plan_rows(self, batch: Batch, keys: Keys, sign: int) -> Commit:

@@ -29,6 +29,15 @@ class Metric(Leaf):
     def _weightless(self) -> str | None:
         return None if self._takes_weights else type(self).__name__
 
+    @property
+    def _reads_text(self) -> bool:
+        return self.family == "text"
+
+    def _read_as(self, kind: "type[Metric]", **settings: Any) -> Any:
+        """Another metric's view of these statistics, with the settings that the two share."""
+        shared = {name: value for name, value in self._settings.items() if name in kind._declared}
+        return kind(**shared | settings)._over(self._tally, self._states)
+
     def _ask(self, method: str, *arguments: Any) -> Any:
         if not hasattr(self, method):
             raise SettingError(f"{type(self).__name__} has no {method}().")

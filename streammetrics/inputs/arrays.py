@@ -4,7 +4,7 @@ No library is imported here: whoever holds one of its objects has imported it al
 """
 
 import sys
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +13,16 @@ from streammetrics.errors import InputError
 from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+
+class LabelledScores:
+    """Class scores with a label for each column: a data frame, without a library for it."""
+
+    def __init__(self, matrix: Array, labels: Sequence[Any]) -> None:
+        self.matrix, self.labels, self.shape = matrix, labels, matrix.shape
+
+    def __len__(self) -> int:
+        return len(self.matrix)
 
 
 def is_from(values: object, library: str, *class_names: str) -> bool:
@@ -24,6 +34,8 @@ def is_from(values: object, library: str, *class_names: str) -> bool:
 
 def frame_columns(values: Any) -> list[tuple[Any, Any]] | None:
     """The names and columns of a data frame, or None for anything else."""
+    if isinstance(values, LabelledScores):
+        return list(zip(values.labels, values.matrix.T, strict=True))
     if is_from(values, "pandas", "DataFrame"):
         return list(values.items())
     if is_from(values, "polars", "DataFrame"):
@@ -53,7 +65,7 @@ def to_array(argument: str, values: Any) -> Array:
     if isinstance(values, np.ndarray):
         return np.asarray(values)
     if (columns := frame_columns(values)) is not None:
-        return _side_by_side([to_array(argument, column) for _, column in columns], len(values))
+        return side_by_side([to_array(argument, column) for _, column in columns], len(values))
     if is_from(values, "torch", "Tensor"):
         tensor = values.detach().cpu().to_dense()
         return np.asarray((tensor.double() if tensor.is_floating_point() else tensor).numpy())
@@ -86,8 +98,8 @@ def _with_missing(array: Array, missing: Array) -> Array:
     return marked
 
 
-def _side_by_side(columns: list[Array], rows: int) -> Array:
-    if len({column.dtype for column in columns}) > 1:
+def side_by_side(columns: list[Array], rows: int) -> Array:
+    if not all(column.dtype.kind in "biuf" for column in columns):
         columns = [column.astype(object) for column in columns]
     return np.column_stack(columns) if columns else np.empty((rows, 0))
 
@@ -119,6 +131,11 @@ def _from_arrow(array: Any) -> Array:
         return _from_arrow(array.cast(array.type.value_type))
     if types.is_integer(array.type) and array.null_count:
         return _with_missing(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
+    if types.is_string(array.type) or types.is_large_string(array.type):
+        # One Python string for each distinct value is far cheaper than one for each row.
+        chunked = isinstance(array, pyarrow.ChunkedArray)
+        encoded = (array.combine_chunks() if chunked else array).dictionary_encode("encode")
+        return np.asarray(object_array(encoded.dictionary.to_pylist())[np.asarray(encoded.indices)])
     if types.is_map(array.type):
         return object_array([None if row is None else dict(row) for row in array.to_pylist()])
     if types.is_nested(array.type):

@@ -144,7 +144,6 @@ class ClassificationReport(LabelMetric, name="classification_report"):
         supports = {label: tp + fn for label, (tp, _, fn, _) in self._counts().items()}
         precisions, recalls, f1s = self._scores(None)
         total = math.fsum(supports.values())
-        shared = {name: value for name, value in self.settings.items() if name != "zero_division"}
         return Report(
             by_label={
                 label: ReportRow(precisions[label], recalls[label], f1s[label], support)
@@ -153,12 +152,11 @@ class ClassificationReport(LabelMetric, name="classification_report"):
             micro=ReportRow(*self._scores("micro"), support=total),
             macro=ReportRow(*self._scores("macro"), support=total),
             weighted=ReportRow(*self._scores("weighted"), support=total),
-            accuracy=Accuracy(**shared)._over(self._tally, self._states).result(),
+            accuracy=self._read_as(Accuracy).result(),
         )
 
     def _scores(self, average: Average) -> tuple[Any, Any, Any]:
         precision, recall, f1 = (
-            kind(average=average, **self.settings)._over(self._tally, self._states).result()
-            for kind in (Precision, Recall, F1)
+            self._read_as(kind, average=average).result() for kind in (Precision, Recall, F1)
         )
         return precision, recall, f1

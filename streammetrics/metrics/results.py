@@ -29,7 +29,7 @@ class ArrayResult:
 
 def aligned(rows: Sequence[Sequence[object]], text_columns: int = 1) -> str:
     """A plain-text table: the first columns flush left, the others flush right."""
-    cells = [[_printable(cell) for cell in row] for row in rows]
+    cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
 
     def padded(column: int, cell: str) -> str:
@@ -46,7 +46,7 @@ def amount(weight: float) -> str:
     return f"{weight:.0f}" if float(weight).is_integer() else f"{weight:.6g}"
 
 
-def _printable(cell: object) -> str:
+def printable(cell: object) -> str:
     """Users' labels must not break lines or steer a terminal."""
     text = str(cell)
     return text if text.isprintable() else repr(text)

@@ -1,11 +1,9 @@
 """The base of text metrics, and the error rates."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from streammetrics.core.metric import Metric
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.texts import read_texts
 from streammetrics.states._state import State
 from streammetrics.states.ngram_counts import EditCounts
 
@@ -16,9 +14,6 @@ class TextMetric(Metric):
     family = "text"
     higher_is_better: ClassVar[bool | None] = True
     _takes_weights = False
-
-    def _read_rows(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Batch:
-        return read_texts(y_true, y_pred, omit=self._omits_missing)
 
 
 class ErrorRate(TextMetric):

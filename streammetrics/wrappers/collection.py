@@ -9,7 +9,6 @@ from streammetrics.core.metric import Metric
 from streammetrics.core.records import Record
 from streammetrics.core.settings import setting
 from streammetrics.errors import MergeError
-from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.scalars import UnusableValueError, is_scalar, plain_scalar
 from streammetrics.states._census import Census
 from streammetrics.states._state import State
@@ -120,9 +119,9 @@ class Collection(Leaf, Composite, name="collection"):
     def _weightless(self) -> str | None:
         return self._members.weightless
 
-    def _read_rows(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Batch:
-        strictest = min(self._members.values(), key=lambda metric: metric._omits_missing)
-        return strictest._read_rows(y_true, y_pred, sample_weight)
+    @property
+    def _reads_text(self) -> bool:
+        return next(iter(self._members.values()))._reads_text
 
     def _ask(self, method: str, *arguments: Any) -> dict[str, Any]:
         answers = {

@@ -1,0 +1,93 @@
+"""The command's arguments, and how it fails."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
+
+from streammetrics.cli import commands
+from streammetrics.errors import StreamMetricsError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"streammetrics: {message}. See {self.prog} --help.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
+    parser.add_argument("--version", action="version", version=version("streammetrics"))
+    subcommands = parser.add_subparsers(required=True, metavar="{eval,merge,show,list}")
+
+    output = _Parser(add_help=False)
+    output.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    output.add_argument("--plot", type=Path, metavar="PNG", help="write a picture")
+    saving = _Parser(add_help=False, parents=[output])
+    saving.add_argument("--save", type=Path, metavar="STATE", help="write the state, for merge")
+
+    evaluate = subcommands.add_parser("eval", parents=[saving], help="score files")
+    evaluate.set_defaults(run=commands.evaluate)
+    add = evaluate.add_argument
+    add("files", nargs="*", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or Parquet")
+    add(
+        *("-m", "--metric"),
+        action="append",
+        required=True,
+        dest="metrics",
+        metavar="METRIC",
+        help="such as roc_auc or 'f1(threshold=0.5)'; repeat it for more",
+    )
+    add("--true", action="append", metavar="COL", help="the truth; repeat it for more references")
+    add("--pred", action="append", metavar="COL", help="the prediction; repeat it for class scores")
+    add("--weight", metavar="COL", help="the rows' weights")
+    add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
+    add("--references", nargs="+", action="extend", type=Path, metavar="REF", help="text files")
+    add("--hypotheses", type=Path, metavar="HYP", help="a text file, aligned with them by line")
+    add("--omit-missing", action="store_true", help="skip rows with a missing value")
+    add("--encoding", default="utf-8", help="of text files (default: utf-8)")
+    add("--jobs", type=int, default=1, metavar="N", help="how many files to score at once")
+
+    merge = subcommands.add_parser("merge", parents=[saving], help="merge saved states")
+    merge.set_defaults(run=commands.merge)
+    merge.add_argument("states", nargs="+", type=Path, metavar="STATE")
+    merge.add_argument(
+        "--allow-duplicates",
+        action="store_true",
+        help="count an input again if two states cover it",
+    )
+
+    show = subcommands.add_parser("show", parents=[output], help="print a saved state's results")
+    show.set_defaults(run=commands.merge, save=None, allow_duplicates=False)
+    show.add_argument("states", nargs=1, type=Path, metavar="STATE")
+
+    listing = subcommands.add_parser("list", help="list the metrics and their settings")
+    listing.set_defaults(run=commands.list_metrics)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
+            options.run(options)
+    except BrokenPipeError:  # The reader has gone, and flushing at exit would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        _complain(f"{error.filename}: {error.strerror}." if error.filename else error)
+    except (StreamMetricsError, BrokenExecutor, MemoryError, UnicodeError) as error:
+        _complain(str(error) or type(error).__name__)
+    else:
+        return 0
+    return 1
+
+
+def _complain(message: object) -> None:
+    print(f"streammetrics: {message}", file=sys.stderr)

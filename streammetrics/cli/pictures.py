@@ -1,0 +1,61 @@
+"""The picture that `--plot` writes: whatever the accumulator's statistics can show."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from streammetrics.errors import SettingError
+from streammetrics.extras import import_extra
+from streammetrics.metrics.confusion import LabelMetric
+from streammetrics.metrics.curves import PRCurve, ROCCurve
+from streammetrics.metrics.ranking import AveragePrecision, RankingScore
+from streammetrics.metrics.reports import ConfusionMatrix
+from streammetrics.plots.axes import literal
+from streammetrics.plots.series import draw_groups, numbers_in
+from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.grouped import Grouped
+
+_MOST_PANELS = 6
+
+
+def new_figure(path: Path) -> Any:
+    figure = import_extra("matplotlib.figure", "plot").Figure(layout="constrained")
+    if path.suffix.lower()[1:] not in figure.canvas.get_supported_filetypes():
+        raise SettingError(f"--plot is {path}, but it must end in .png, .svg or .pdf.")
+    return figure
+
+
+def save_picture(accumulator: Any, figure: Any, path: Path) -> None:
+    panels = list(_panels(accumulator).items())[:_MOST_PANELS]
+    figure.set_size_inches(5.5 * len(panels), 4.5)
+    for (title, draw), ax in zip(
+        panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True
+    ):
+        draw(ax).set_title(literal(title))
+    figure.savefig(path)
+
+
+def _panels(accumulator: Any) -> dict[str, Callable[[Any], Any]]:
+    if isinstance(accumulator, Grouped):
+        has_numbers = any(numbers_in(accumulator.result()))
+        return {"by group": accumulator.plot} if has_numbers else _panels(accumulator.overall())
+    is_collection = isinstance(accumulator, Collection)
+    members = accumulator._views() if is_collection else {accumulator.name: accumulator}
+    panels = {name: _drawable(member).plot for name, member in members.items() if _drawable(member)}
+    values = {name: member.result() for name, member in members.items()}
+    return panels or {"": partial(draw_groups, name="value", results=values, intervals=None)}
+
+
+def _drawable(metric: Any) -> Any:
+    """The metric if it has a picture, or one that does and reads the same statistics."""
+    kind: Any
+    if hasattr(metric, "plot"):
+        return metric
+    if isinstance(metric, LabelMetric):
+        kind = ConfusionMatrix
+    elif isinstance(metric, RankingScore) and getattr(metric, "average", "binary") == "binary":
+        kind = PRCurve if isinstance(metric, AveragePrecision) else ROCCurve
+    else:
+        return None
+    return metric._read_as(kind)

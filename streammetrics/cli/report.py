@@ -1,0 +1,106 @@
+"""Results as a table for people, or as JSON."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from streammetrics.metrics.curves import PRPoints, ROCPoints
+from streammetrics.metrics.results import aligned, printable
+from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.grouped import Grouped
+
+
+def summarize(accumulator: Any, typed_name: str | None = None) -> dict[str, Any]:
+    """Counts and results by metric; with groups, over all rows and again for each group."""
+    layers = list(accumulator._layers())
+    summary = {"count": accumulator.count, "skipped": accumulator.skipped}
+    if any(isinstance(layer, Grouped) for layer in layers):
+        while not isinstance(accumulator, Grouped):
+            accumulator = accumulator._view()
+        groups = {_text(group): summarize(accumulator[group], typed_name) for group in accumulator}
+        return summarize(accumulator.overall(), typed_name) | summary | {"groups": groups}
+    results, bounds = accumulator.result(), accumulator._answer_if_any("bounds")
+    if not isinstance(layers[-1], Collection):
+        name = typed_name or accumulator.name
+        results, bounds = {name: results}, {name: bounds}
+    inexact = {name: ends for name, ends in bounds.items() if _has_width(ends)}
+    return summary | {"results": results} | ({"bounds": inexact} if inexact else {})
+
+
+def _has_width(bounds: Any) -> bool:
+    if isinstance(bounds, dict):
+        return any(map(_has_width, bounds.values()))
+    return bounds is not None and bool(bounds[0] < bounds[1])
+
+
+def _text(group: object) -> str:
+    # As JSON, several keys cannot run together into another group's name.
+    return json.dumps(group, ensure_ascii=False) if isinstance(group, tuple) else str(group)
+
+
+def as_json(summary: dict[str, Any]) -> str:
+    return json.dumps(_plain(summary), allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        value = vars(value)
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
+    elif isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def as_table(summary: dict[str, Any]) -> str:
+    skipped = f", {summary['skipped']:,} skipped" if summary["skipped"] else ""
+    blocks = [f"{summary['count']:,} row{'s' * (summary['count'] != 1)}{skipped}"]
+    parts = [*summary.get("groups", {}).items(), ("(all)", summary)]
+    scores = [dict(_scores(part)) for _, part in parts]
+    if "groups" in summary:
+        names = list(dict.fromkeys(name for own in scores[::-1] for name in own))
+        rows = [
+            [group, f"{part['count']:,}", *(own.get(name, "") for name in names)]
+            for (group, part), own in zip(parts, scores, strict=True)
+        ]
+        blocks.append(aligned([["group", "rows", *names], *rows]))
+    elif scores[0]:
+        blocks.append(aligned(list(scores[0].items()), text_columns=2))
+    for group, part in parts:
+        for name, result in part["results"].items():
+            if not isinstance(result, float | dict):
+                title = f"{name}, {group}" if "groups" in summary else name
+                blocks.append(f"{printable(title)}\n{_block(result)}")
+    return "\n\n".join(blocks)
+
+
+def _scores(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, result in summary["results"].items():
+        bounds = summary.get("bounds", {}).get(name)
+        if isinstance(result, float):
+            yield name, _number(result, bounds)
+        elif isinstance(result, dict):
+            for label, value in result.items():
+                yield f"{name} [{label}]", _number(value, bounds and bounds[label])
+
+
+def _number(value: float, bounds: Any) -> str:
+    text = "undefined" if math.isnan(value) else f"{value:.6g}"
+    if not _has_width(bounds):
+        return text
+    low, high = math.floor(bounds[0] * 1e6) / 1e6, math.ceil(bounds[1] * 1e6) / 1e6
+    return f"{text} (bounds {low:.6f} to {high:.6f})"
+
+
+def _block(result: object) -> str:
+    if isinstance(result, ROCPoints | PRPoints):
+        return f"A curve with {len(result.thresholds):,} thresholds. See it with --plot or --json."
+    return str(result)

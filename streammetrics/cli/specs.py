@@ -1,0 +1,84 @@
+"""Metrics as typed on the command line, such as `f1(threshold=0.5)`. Nothing is evaluated."""
+
+import ast
+import difflib
+import inspect
+import math
+import re
+from typing import Any
+
+from streammetrics.core.accumulator import STORED_CLASSES, Accumulator
+from streammetrics.errors import SettingError
+from streammetrics.inputs.scalars import quote
+
+LONGEST_SPEC = 100_000
+
+_WORDS = {"true": True, "false": False, "none": None, "nan": math.nan}
+_SHORT = {"auc": "roc_auc", "wer": "word_error_rate", "cer": "char_error_rate"}
+
+
+def metric_classes() -> dict[str, type[Accumulator]]:
+    """The library's own metrics, by name."""
+    return {
+        name: cls
+        for name, cls in sorted(STORED_CLASSES.items())
+        if "nan_policy" in cls._declared
+        and cls.__module__.startswith("streammetrics.")
+        and "." not in name
+        and not inspect.isabstract(cls)
+    }
+
+
+def parse_metric(spec: str, **defaults: Any) -> Accumulator:
+    try:
+        name, positional, keywords = _parts(spec)
+        if order := re.fullmatch(r"rouge_?(\d{1,3})", name, re.IGNORECASE):
+            name, positional = "rouge_n", [int(order[1]), *positional]
+        elif _folded(name) == "rougesu":
+            name, keywords = "rouge_s", {"unigrams": True} | keywords
+        return _class_named(name)(*positional, **defaults | keywords)
+    except (SettingError, TypeError) as error:
+        raise SettingError(f"In the metric {quote(spec)}: {error}") from None
+
+
+def _parts(spec: str) -> tuple[str, list[Any], dict[str, Any]]:
+    try:
+        tree = ast.parse(spec.strip(), mode="eval").body if len(spec) <= LONGEST_SPEC else None
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = None
+    match tree:
+        case ast.Name(id=name):
+            return name, [], {}
+        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=keywords):
+            names = [str(keyword.arg) for keyword in keywords]
+            if len(set(names)) == len(names):
+                values = [_value(keyword.value) for keyword in keywords]
+                return name, list(map(_value, arguments)), dict(zip(names, values, strict=True))
+    raise SettingError("write a name, or a name with settings, each once: f1(average='macro').")
+
+
+def _value(node: ast.expr) -> Any:
+    match node:
+        case ast.Constant(value=str() | int() | float() | None as value):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+            return -number
+        case ast.Name(id=word):  # A shell may have eaten the quotes.
+            return _WORDS.get(word.lower(), word)
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return list(map(_value, items))
+    raise SettingError("a setting must be a number, a word, a quoted string or a list of them.")
+
+
+def _folded(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def _class_named(name: str) -> type[Accumulator]:
+    classes = metric_classes()
+    by_folded = {_folded(known): cls for known, cls in classes.items()}
+    if cls := by_folded.get(_folded(_SHORT.get(name.lower(), name))):
+        return cls
+    close = difflib.get_close_matches(name.lower()[:100], classes, n=1)
+    hint = f"Did you mean {close[0]}? " if close else ""
+    raise SettingError(f"there is no such metric. {hint}`streammetrics list` shows them all.")

@@ -1,0 +1,1 @@
+"""From data frames and files to batches."""

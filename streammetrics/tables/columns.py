@@ -1,0 +1,121 @@
+"""Which columns of a table go to which argument of `update`."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.errors import InputError, SettingError
+from streammetrics.inputs.arrays import Array, LabelledScores, side_by_side, to_array
+from streammetrics.inputs.columns import read_flat
+from streammetrics.inputs.scalars import quote
+from streammetrics.states._census import Census
+from streammetrics.wrappers.grouped import Grouped
+
+_MOST_LISTED = 40
+
+
+@dataclass(frozen=True)
+class Request:
+    """An empty accumulator, and the names of the columns for each of its arguments."""
+
+    template: Any
+    arguments: dict[str, tuple[Any, ...]]
+
+    @property
+    def names(self) -> list[Any]:
+        return list(dict.fromkeys(name for names in self.arguments.values() for name in names))
+
+    @property
+    def leaf(self) -> Any:
+        *_, leaf = self.template._layers()
+        return leaf
+
+    @property
+    def censuses(self) -> list[Census]:
+        return [state for state in self.leaf._states if isinstance(state, Census)]
+
+    def update(
+        self,
+        accumulator: Any,
+        columns: Mapping[str, Sequence[Any]],
+        place: Callable[[int | None], str],
+    ) -> None:
+        """Add a batch, given each argument's columns. `place` words a row's place for errors."""
+        try:
+            values = {argument: self._joined(argument, columns) for argument in self.arguments}
+            accumulator.update(**values)
+        except InputError as error:
+            if error.argument not in self.arguments:
+                raise
+            names = ", ".join(map(quote, self.arguments[error.argument]))
+            raise InputError(f"{place(error.row)}column {names} {error.problem}") from None
+
+    def _joined(self, argument: str, columns: Mapping[str, Sequence[Any]]) -> Any:
+        own = columns[argument]
+        if len(own) == 1:
+            return own[0]
+        if argument in ("group", "key"):
+            return tuple(to_array(argument, column) for column in own)
+        matrix = side_by_side([to_array(argument, column) for column in own], len(own[0]))
+        if argument == "y_true":
+            return matrix
+        labels = self._column_labels(read_flat("y_true", columns["y_true"][0]))
+        return matrix if labels is None else LabelledScores(matrix, labels)
+
+    def _column_labels(self, truth: Array) -> Sequence[Any] | None:
+        """The names of score columns where they are labels; None where only their order counts."""
+        names = self.arguments["y_pred"]
+        declared = next(filter(None, (census.parameters[3] for census in self.censuses)), None)
+        if declared:
+            return names if set(map(str, declared)) == set(map(str, names)) else None
+        is_text = truth.dtype == object and any(isinstance(label, str) for label in truth)
+        return names if is_text or all(re.fullmatch(r"-?\d+", str(n)) for n in names) else None
+
+
+def request(metric: Accumulator, **given: Any) -> Request:
+    """Checks the names of columns. With `group`, a metric that has no groups gets them."""
+    if not isinstance(metric, Accumulator):
+        raise SettingError(f"metric is {quote(metric)}, but it must be an accumulator, like F1().")
+    arguments = {}
+    for argument, value in given.items():
+        if value is None and argument not in ("y_true", "y_pred"):
+            continue
+        names = tuple(value) if isinstance(value, list | tuple) else (value,)
+        several = len(names) > 1 and argument in ("sample_weight", "time")
+        if several or not names or not all(isinstance(name, str | int) for name in names):
+            raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
+        arguments[argument] = names
+    keywords = {getattr(layer, "_keyword", "") for layer in metric._layers()}
+    if "group" in arguments and "group" not in keywords:
+        metric = Grouped(metric.empty())
+    for keyword, wrapper in {"time": "TimeWindow", "key": "Jackknife"}.items():
+        if keyword in arguments and keyword not in keywords:
+            raise SettingError(f"{keyword} names a column, but only a {wrapper} takes one.")
+    for keyword in keywords & {"group", "time"} - arguments.keys():
+        raise SettingError(f"{keyword} must name a column, since {metric.empty()!r} needs one.")
+    return Request(metric.empty(), arguments)
+
+
+def folded(name: object) -> str:
+    """A column's name without what people vary in typing it."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().lstrip("\ufeff").split())
+
+
+def find_columns(wanted: Iterable[Any], present: Sequence[Any], where: str = "") -> dict[Any, int]:
+    """The position of each wanted column: by its exact name, or else by its folded one."""
+    positions = {}
+    for name in wanted:
+        found = [i for i, other in enumerate(present) if other == name] or [
+            i for i, other in enumerate(present) if folded(other) == folded(name)
+        ]
+        if len(found) > 1:
+            raise InputError(f"{where}{len(found)} columns are named {name!r}. Rename all but one.")
+        if not found:
+            listed = ", ".join(map(quote, present[:_MOST_LISTED])) or "none"
+            more = ", ..." * (len(present) > _MOST_LISTED)
+            raise InputError(f"{where}there is no column {name!r}. The columns are {listed}{more}.")
+        positions[name] = found[0]
+    return positions

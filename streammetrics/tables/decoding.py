@@ -1,0 +1,162 @@
+"""Gives each column of a file the type that the metric needs of it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from streammetrics.errors import InputError
+from streammetrics.inputs.arrays import object_array
+from streammetrics.inputs.columns import read_flat
+from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, quote
+from streammetrics.tables import cells
+from streammetrics.tables.columns import Request
+from streammetrics.tables.sources import Source
+
+NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
+LABELS, CLUSTERS = "labels", "clusters"  # Each group key is a label space of its own, too.
+
+
+class TextFound(Exception):  # noqa: N818
+    """A label space that was read as numbers holds text, so all files must be read again."""
+
+    def __init__(self, space: str, reason: str) -> None:
+        super().__init__(space, reason)
+        self.space, self.reason = space, reason
+
+
+class Decoder:
+    """Reads one file. `text_spaces` says which label spaces are text, and why."""
+
+    def __init__(self, source: Source, asked: Request, text_spaces: Mapping[str, str]) -> None:
+        self._source, self._asked, self._text_spaces = source, asked, dict(text_spaces)
+        self._marks, self._first_row = cells.DecimalMarks(), 0
+        settings = [census.parameters for census in asked.censuses]
+        readings = {reading for reading, *_ in settings}
+        declared = [
+            x for _, _, one, many in settings for x in (one, *(many or ())) if x is not None
+        ]
+        if any(isinstance(label, str) for label in declared):
+            self._text_spaces[LABELS] = ""
+        binary = any(binary and reading != "any score" for reading, binary, *_ in settings)
+        self._numbers_only = binary or bool(declared)
+        self._roles = {"sample_weight": NUMBERS, "time": TIMES}
+        if asked.leaf._reads_text:
+            self._roles |= {"y_true": SENTENCES, "y_pred": SENTENCES}
+        elif readings - {"label", "cluster"} or not readings or len(asked.arguments["y_pred"]) > 1:
+            self._roles |= {"y_true": LABELS if readings else NUMBERS, "y_pred": NUMBERS}
+        else:
+            self._roles |= {"y_true": LABELS, "y_pred": LABELS if "label" in readings else CLUSTERS}
+
+    def batches(self) -> Iterator[tuple[dict[str, list[Any]], float]]:
+        """Each argument's columns, and the share of the file that has been read."""
+        for chunk, share in self._source.chunks():
+            yield (
+                {
+                    argument: [self._decoded(argument, name, chunk[name]) for name in names]
+                    for argument, names in self._asked.arguments.items()
+                },
+                share,
+            )
+            self._first_row += len(next(iter(chunk.values())))
+        if doubt := self._marks.doubt(self._source.separator):
+            row, name, problem = doubt
+            raise InputError(f"{self._source.place(row)}column {name!r} {problem}")
+
+    def place(self, row: int | None) -> str:
+        """Words the place of a row of the current batch."""
+        return self._source.place(None if row is None else self._first_row + row)
+
+    def _decoded(self, argument: str, name: Any, column: Any) -> Any:
+        role = self._roles.get(argument, f"{argument} {name}")
+        if role == SENTENCES:
+            return column
+        if isinstance(column, list):
+            if any(isinstance(value, dict | list) for value in column):
+                return [self._with_labels(value) for value in column]
+            has_strings = any(isinstance(value, str) for value in column)
+            texts = pa.array([_json_text(value) for value in column], pa.string())
+        else:
+            texts = _strings_in(column)
+            has_strings = texts is not None and self._source.typed
+        try:
+            if role not in (NUMBERS, TIMES):
+                return self._labels(role, name, column, texts, has_strings)
+            if texts is None:
+                return column
+            if role == TIMES:
+                return cells.read_times(texts)
+            numbers = cells.read_numbers(texts)
+        except cells.CellError as error:
+            row, problem = error.args
+            raise InputError(f"{self.place(row)}column {name!r} {problem}") from None
+        self._marks.watch(texts, name, self._first_row)
+        return numbers
+
+    def _labels(self, space: str, name: Any, column: Any, texts: Any, has_strings: bool) -> Any:
+        is_key = space not in (LABELS, CLUSTERS)
+        if space in self._text_spaces:
+            if has_strings and not isinstance(column, list):
+                return texts
+            distinct, codes = cells.distinct_cells(
+                column.cast(pa.string()) if texts is None else texts
+            )
+            as_text = (lambda cell: cells.trimmed(cell) or None) if is_key else cells.label_text
+            return object_array(list(map(as_text, distinct)))[codes]
+        if texts is None:
+            return column
+        distinct, codes = cells.distinct_cells(texts)
+        labels = list(map(cells.read_cell, distinct))
+        may_be_text = space != LABELS or not self._numbers_only
+        for code, label in enumerate(labels):
+            is_measurement = isinstance(label, float) and not _is_whole(label)
+            if (
+                isinstance(label, str)
+                or (is_key and is_measurement)
+                or (has_strings and may_be_text and distinct[code])
+            ):
+                row = int(np.argmax(codes == code))
+                if not may_be_text:
+                    raise cells.CellError(row, label, _NOT_NUMBERED)
+                reason = f"{self.place(row)}column {name!r} is {quote(distinct[code])}"
+                raise TextFound(space, reason)
+        try:
+            return read_flat("y_true", labels)[codes]
+        except InputError:
+            return object_array(labels)[codes]  # for the metric to refuse, naming the right row
+
+    def _with_labels(self, value: Any) -> Any:
+        """JSON can only name a class with a string."""
+        if not isinstance(value, dict):
+            return value
+        as_label = cells.label_text if LABELS in self._text_spaces else cells.read_cell
+        scores = {as_label(label): score for label, score in value.items()}
+        if not self._numbers_only and LABELS not in self._text_spaces:
+            for label in filter(lambda label: isinstance(label, str), scores):
+                raise TextFound(LABELS, f"{self._source.path} scores the class {quote(label)}")
+        return scores
+
+
+_NOT_NUMBERED = (
+    "but this metric's labels are numbers. For named classes, set pos_label= to the positive one, "
+    'or use average="macro".'
+)
+
+
+def _is_whole(number: float) -> bool:
+    return number.is_integer() and abs(number) <= LARGEST_FLOAT_LABEL
+
+
+def _json_text(value: object) -> str | None:
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    return None if value is None or value != value else json.dumps(value)
+
+
+def _strings_in(column: Any) -> Any:
+    """The column as plain Arrow strings, or None if it holds something else."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
+    return column.cast(pa.string()) if is_text else None

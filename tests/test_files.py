@@ -136,6 +136,12 @@ def test_a_label_has_one_type_in_every_batch_and_file(write):
     assert labels_in(write(f"y,p\n{2**63 + 1},{2**63}\n")) == (2**63, 2**63 + 1)
 
 
+def test_spellings_of_a_text_label(write):
+    assert labels_in(write("y,p\ncafé, cafe\u0301\n")) == ("café",)
+    with pytest.warns(UserWarning, match="'CAT' and 'cat' count as different"):
+        assert labels_in(write("y,p\ncat,CAT\n")) == ("CAT", "cat")
+
+
 def test_a_stray_word_among_binary_labels_is_named(write):
     with pytest.raises(sm.InputError, match=r"row 3, column 'y' is '\?'"):
         sm.evaluate(write("y,p\n1,1\n?,0\n"), sm.F1(), y_true="y", y_pred="p")

@@ -89,3 +89,9 @@ def test_a_bucket_left_out_does_not_move_the_window():
     outside = sm.Jackknife(sm.TimeWindow(sm.MAE(), 20, 10), 8).update([0] * 101, errors, **keys)
     inside = sm.TimeWindow(sm.Jackknife(sm.MAE(), 8), 20, 10).update([0] * 101, errors, **keys)
     assert outside.interval() == close(inside.interval())
+
+
+def test_all_groups_together_keep_their_interval():
+    rows = np.zeros(90), np.arange(90)
+    grouped = sm.Jackknife(sm.Grouped(sm.MAE())).update(*rows, group=rows[1] % 3)
+    assert grouped.overall().interval() == sm.Jackknife(sm.MAE()).update(*rows).interval()

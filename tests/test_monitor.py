@@ -1,6 +1,7 @@
 import math
 import random
 import sys
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -108,6 +109,7 @@ def test_bad_rows_change_nothing():
     for action, message in [
         (lambda: monitor.log_label(1, "yes", time=50), "no column"),
         (lambda: monitor.log_label(1, 1, time=1e12), "milliseconds"),
+        (lambda: monitor.log_label(1, [1, 0]), "one row"),
         (lambda: monitor.log_label(None, 1), "id is missing"),
         (lambda: monitor.log_prediction(2, math.inf, time=0), "not finite"),
         (lambda: monitor.log_prediction(2, math.nan, time=0), "nan_policy"),
@@ -138,3 +140,22 @@ def test_threads_lose_nothing():
         sys.setswitchinterval(interval)
     assert monitor.counts() == (3000, 0, 3000, 0, 0, 3000, 0)
     assert monitor.snapshot().overall().result() == 1
+
+
+def test_an_untimed_label_waits_from_the_next_event(tmp_path):
+    monitor, order = sm.Monitor(sm.Accuracy(), 60, 60), uuid.uuid4()
+    monitor.log_label(order, 1)
+    monitor.log_label("lost", 1)
+    monitor.save(tmp_path / "m.sm", offset=np.int64(2))
+    for twin in (monitor, sm.Monitor.load(tmp_path / "m.sm")):
+        twin.log_prediction("other", 1, time=1000)
+        twin.log_prediction(order, 1, time=1050)
+        twin.log_prediction("later", 1, time=1061)
+        assert twin.counts() == (1, 1, 0, 1, 0, 0, 1)
+
+
+def test_predictions_mature_without_traffic():
+    monitor = sm.Monitor(sm.MAE(), 100, 10, lag=50)
+    monitor.log_prediction(1, 3.0, time=0)
+    monitor.log_label(1, 1.0)
+    assert (monitor.snapshot().count, monitor.snapshot(at=60).count) == (0, 1)

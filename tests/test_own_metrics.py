@@ -56,6 +56,16 @@ def test_bad_rows_are_named():
         PoissonDeviance().update("a", 1)
 
 
+@pytest.mark.parametrize("function", [np.ma.log, np.emath.sqrt])
+def test_masked_and_complex_terms_are_refused(function):
+    class Undefined(sm.MeanMetric):
+        def term(self, y_true, y_pred):
+            return function(y_pred)
+
+    with pytest.raises(sm.InputError, match=r"y_pred\[1\] is -5"):
+        Undefined().update([0, 0], [1, -5])
+
+
 def test_mistakes_in_a_definition_are_caught():
     class Averaged(sm.MeanMetric):
         def term(self, y_true, y_pred):

@@ -60,6 +60,7 @@ def test_windows_around_rolling_windows():
     recent.update(EVENTS.truth, EVENTS.score, group=EVENTS.group)
     errors = (EVENTS.truth - EVENTS.score).abs().groupby(EVENTS.group)
     assert recent.result() == close(errors.apply(lambda e: e[-200:].mean()).to_dict())
+    assert recent.overall().result() == close(errors.tail(200).mean())
     low, high = recent.interval()["fr"]
     assert (high - low) / 2 == pytest.approx(2 * errors.get_group("fr")[-200:].sem(), rel=0.3)
 

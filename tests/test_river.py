@@ -144,12 +144,14 @@ def test_clone_pickle_and_merge(name):
 
 
 def test_rivers_windows():
-    rows = utils.Rolling(RegressionAdapter, window_size=2, metric=sm.RMSE())
-    hours = utils.TimeRolling(RegressionAdapter, period=dt.timedelta(hours=2), metric=sm.RMSE())
+    template = sm.RMSE()
+    rows = utils.Rolling(RegressionAdapter, window_size=2, metric=template)
+    hours = utils.TimeRolling(RegressionAdapter, period=dt.timedelta(hours=2), metric=template)
     for hour, prediction in enumerate([None, 1e9, 1.0, 1.0]):
         rows.update(0, prediction)
         hours.update(0, prediction, t=dt.datetime(2020, 1, 1, hour))
     assert rows.get() == hours.get() == 1
+    assert (rows.metric.count, template.count) == (2, 0)
 
 
 def candidates(learner):

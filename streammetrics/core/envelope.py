@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from streammetrics.errors import StateError
 from streammetrics.states.stored import parse
@@ -72,9 +73,15 @@ def _decode(data: bytes | memoryview) -> object:
         raise StateError(f"The state is malformed: {error}. Restore it from a good copy.") from None
 
 
+def _unboxed(value: object) -> object:
+    if not isinstance(value, np.integer | np.float64):
+        raise TypeError(f"found {type(value).__name__}.")
+    return value.item()
+
+
 def _encode_metadata(metadata: Mapping[str, Any]) -> bytes:
     try:
-        encoded = msgspec.msgpack.encode(dict(metadata))
+        encoded = msgspec.msgpack.encode(dict(metadata), enc_hook=_unboxed)
         parse(_decode(encoded), dict[str, Any])
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise StateError(

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from streammetrics.errors import InputError
-from streammetrics.inputs.arrays import Array, frame_columns, object_array, to_array
+from streammetrics.inputs.arrays import Array, frame_columns, is_from, object_array, to_array
 from streammetrics.inputs.batches import check_length
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.scalars import (
@@ -33,6 +33,8 @@ def is_plain_key(value: object) -> bool:
 
 def read_key(argument: str, value: Any, row: int | None = None) -> Key | None:
     """One key, or None if it or a part of it is missing."""
+    if is_from(value, "uuid", "UUID"):
+        return str(value)
     parts = [value] if is_scalar(value) else to_array(argument, value).tolist()
     try:
         labels = [None if plain_scalar(part) is None else plain_label(part) for part in parts]

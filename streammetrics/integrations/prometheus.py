@@ -71,15 +71,17 @@ class Collector(registry.Collector):
             yield from self._join_series(self._source)
 
     def _current(self) -> Any:
-        source = self._source
+        source, at, lag = self._source, None if self._at is None else self._at(), 0
+        scores: Accumulator
         if isinstance(source, Monitor):
-            scores: Accumulator = source.snapshot()
+            scores, lag = source.snapshot(at), source._lag
         else:
             scores = source if isinstance(source, Accumulator) else source()
-        if not isinstance(scores, TimeWindow):
-            return scores
-        lag = source._lag if isinstance(source, Monitor) else 0
-        return scores._window_no_earlier(None if self._at is None else self._at(), lag)
+        if isinstance(scores, TimeWindow):
+            return scores._window_no_earlier(at, lag)
+        if at is not None:
+            raise SettingError("at moves a TimeWindow, which must be the outermost wrapper.")
+        return scores
 
     def _gauges(self, scores: Any, scope: str, description: str) -> Iterator[Metric]:
         families = {

@@ -38,11 +38,14 @@ _LABELS = (int, np.integer, np.bool_, str)
 
 
 class Adapter:
-    """river's protocol over an accumulator, which stays live as `metric`."""
+    """river's protocol over `metric`, a copy of the given accumulator.
+
+    It is a copy because river's windows pass one template to as many adapters as you make.
+    """
 
     def __init__(self, metric: Accumulator) -> None:
-        self.metric: Any = metric
         self._score = _score_in(metric)
+        self.metric: Any = metric.copy()
         self._as_given = frozenset([float, int, bool, str])
         needed = _adapter_for(self._score)
         if not (isinstance(self, needed) or issubclass(needed, _public_class(self))):
@@ -78,7 +81,7 @@ class Adapter:
 
     def clone(self, new_params: Any = None, include_attributes: bool = False) -> Self:
         metric = (new_params or {}).get("metric", self.metric)
-        return type(self)(metric.copy() if include_attributes else metric.empty())
+        return type(self)(metric if include_attributes else metric.empty())
 
     @property
     def bigger_is_better(self) -> bool:
@@ -151,7 +154,7 @@ def to_river(metric: Accumulator, name: str | None = None) -> Any:
         name = "".join(type(layer).__name__ for layer in metric._layers())
     if not (isinstance(name, str) and name and name.isprintable()):
         raise SettingError(f"name is {name!r}, but it must be printable text.")
-    return _named(adapter, name)(metric)
+    return _restore(adapter, name, metric)
 
 
 def _score_in(metric: object) -> Metric:
@@ -194,4 +197,6 @@ def _public_class(adapter: Adapter) -> type[Adapter]:
 
 def _restore(adapter: type, name: str, metric: Accumulator) -> Adapter:
     """Pickles name this function, so it keeps its name and its module."""
-    return _named(adapter, name)(metric)
+    live = _named(adapter, name)(metric.empty())
+    live.metric = metric
+    return live

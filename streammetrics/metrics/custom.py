@@ -54,7 +54,9 @@ class _TermSum(ComputedSum):
         formula = cls.__new__(cls)  # It needs settings, but no state of its own.
         formula._adopt(dict(settings))
         with np.errstate(all="ignore"):
-            terms = np.asarray(formula.term(y_true, y_pred), np.float64)
+            returned = formula.term(y_true, y_pred)
+            real = np.where(np.imag(returned) == 0, np.real(returned), np.nan)
+            terms = np.where(np.ma.getmaskarray(returned), np.nan, real).astype(np.float64)
             if terms.shape != rows.shape:
                 raise SettingError(
                     f"{cls.__name__}.term gave shape {terms.shape} for {len(rows)} rows. "

@@ -54,7 +54,7 @@ def load(data: object, join: Join, *by_pane: Counter[int]) -> None:
     )
     join.joined, *join.duplicates, join.pending[0].dropped, join.pending[1].dropped = counts
     for key, arrival, y_pred, moment, group in predictions:
-        require(abs(moment) < 2**62, "a prediction lies outside time")
+        require(abs(moment) < 2**63, "a prediction lies outside time")
         join.pending[0].add(_key(key), (arrival, (load_value(y_pred), moment, _key(group))))
     for key, arrival, y_true in labels:
         join.pending[1].add(_key(key), (arrival, load_value(y_true)))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from streammetrics.inputs.keys import Key
-from streammetrics.monitoring.waiting import WaitingRoom
+from streammetrics.monitoring.waiting import UNTIMED, WaitingRoom
 
 PREDICTION, LABEL = 0, 1
 
@@ -28,17 +28,23 @@ class Join:
         self.clock = -(2**62)
         self.pending = WaitingRoom(timeout, capacity), WaitingRoom(timeout, capacity)
         self.done = WaitingRoom(timeout, capacity)  # remembered, to tell duplicates
+        self._may_hold_untimed = True  # as it may once a checkpoint is loaded
         self.joined = 0
         self.duplicates = [0, 0]
 
     def offer(
-        self, side: int, key: Key, moment: int, value: Any, pair: Callable[[Key, Any, Any], None]
+        self,
+        side: int,
+        key: Key,
+        moment: int | None,
+        value: Any,
+        pair: Callable[[Key, Any, Any], None],
     ) -> bool:
         """Take one event, and say whether it was new.
 
         `pair` gets the key, the prediction and the label. If it raises, nothing has changed.
         """
-        clock = moment if moment > self.clock else self.clock
+        clock = moment if moment is not None and moment > self.clock else self.clock
         own, opposite = self.pending[side], self.pending[1 - side]
         is_new = not (self.done.find(key, clock) or own.find(key, clock))
         partner = opposite.find(key, clock) if is_new else None
@@ -46,7 +52,9 @@ class Join:
             pair(key, *((partner[1], value) if side == LABEL else (value, partner[1])))
             del opposite.entries[key]
         if clock > self.clock:
-            self.clock = clock
+            if self._may_hold_untimed:
+                self.pending[LABEL].stamp(self.clock, clock)
+            self.clock, self._may_hold_untimed = clock, False
             own.expire(clock)
             opposite.expire(clock)
             self.done.expire(clock)
@@ -54,7 +62,8 @@ class Join:
             self.joined += 1
             self.done.add(key, (clock,))
         elif is_new:
-            own.add(key, (clock, value))
+            own.add(key, (UNTIMED if moment is None else clock, value))
+            self._may_hold_untimed |= moment is None
         else:
             self.duplicates[side] += 1
         return is_new

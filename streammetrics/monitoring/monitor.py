@@ -99,19 +99,22 @@ class Monitor:
                 self._count(self._predicted, moment)
 
     def log_label(self, id: Any, y_true: Any, *, time: Any = None) -> None:
-        """Log the truth for a prediction. Without `time`, it comes at the latest time seen."""
+        """Log the truth for a prediction. Without `time`, it does not move the clock."""
         key, value = _required_key("id", id), self._kept("y_true", y_true)
         moment = None if time is None else self._moment(time)
         with self._lock:
-            moment = self._join.clock if moment is None else moment
             self._join.offer(LABEL, key, moment, value, self._score)
 
-    def snapshot(self) -> TimeWindow:
-        """A copy of the window, which merges with those of other replicas."""
+    def snapshot(self, at: Any = None) -> TimeWindow:
+        """A copy of the window, which merges with those of other replicas.
+
+        With a lag, `at` lets predictions mature past the latest event.
+        """
+        moment = None if at is None else self._moment(at)
         with self._lock:
             if not self._lag:
                 return self._window.copy()
-            return self._window._until(self._last_pane(), self._shown.empty())
+            return self._window._until(self._last_pane(moment), self._shown.empty())
 
     def counts(self) -> JoinCounts:
         """What has become of every row so far."""
@@ -166,6 +169,11 @@ class Monitor:
         ):
             return value
         kept = _own_copy(argument, value)
+        # A list here would be read as a batch. References and class scores are the other way round.
+        if isinstance(kept, list) and (argument == "y_pred") == self._window._leaf._reads_text:
+            raise refusal(
+                argument, None, value, "but an id stands for one row. Log each by itself."
+            )
         if kept is None and not self._window._leaf._omits_missing:
             raise InputError(MISSING, argument)
         return kept
@@ -185,10 +193,10 @@ class Monitor:
             for pane in [pane for pane in by_pane if pane <= last - self._window._panes]:
                 del by_pane[pane]
 
-    def _last_pane(self) -> int:
+    def _last_pane(self, at: int | None = None) -> int:
         """The newest pane with predictions; with a lag, the newest that ended that long ago."""
         if self._lag:
-            return (self._join.clock - self._lag) // self._step - 1
+            return (max(self._join.clock, at or self._join.clock) - self._lag) // self._step - 1
         return max(self._predicted, default=0)
 
 

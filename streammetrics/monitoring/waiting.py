@@ -1,9 +1,12 @@
 """Entries that wait by id, for a bounded time and in bounded number."""
 
 from collections import OrderedDict
+from itertools import takewhile
 from typing import Any
 
 from streammetrics.inputs.keys import Key
+
+UNTIMED = 2**62  # the arrival of an entry until the clock next says what time it is
 
 
 class WaitingRoom:
@@ -25,6 +28,14 @@ class WaitingRoom:
         if len(self.entries) > self.capacity:
             self.entries.popitem(last=False)
             self.dropped += 1
+
+    def stamp(self, before: int, clock: int) -> None:
+        """Let the untimed entries, which came while the clock stood at `before`, arrive now."""
+        recent = takewhile(lambda item: item[1][0] >= before, reversed(self.entries.items()))
+        for key, (arrival, *rest) in list(recent)[::-1]:
+            if arrival == UNTIMED:
+                self.entries[key] = (clock, *rest)
+                self.entries.move_to_end(key)
 
     def expire(self, clock: int) -> None:
         while clock > self._due:

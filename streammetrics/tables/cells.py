@@ -3,6 +3,7 @@
 import contextlib
 import datetime as dt
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class CellError(Exception):
 
 
 def trimmed(cell: str) -> str:
-    bare = cell.strip().strip("\ufeff")
+    bare = unicodedata.normalize("NFC", cell).strip().strip("\ufeff")
     # After a separator and a space, Arrow takes quotes to be part of the cell.
     return bare[1:-1] if cell[:1] == " " and len(bare) > 1 and bare[0] == bare[-1] == '"' else bare
 

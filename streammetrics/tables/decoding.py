@@ -1,6 +1,7 @@
 """Gives each column of a file the type that the metric needs of it."""
 
 import json
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -12,7 +13,7 @@ from streammetrics.inputs.arrays import object_array
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, quote
 from streammetrics.tables import cells
-from streammetrics.tables.columns import Request
+from streammetrics.tables.columns import Request, folded
 from streammetrics.tables.sources import Source
 
 NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
@@ -33,6 +34,8 @@ class Decoder:
     def __init__(self, source: Source, asked: Request, text_spaces: Mapping[str, str]) -> None:
         self._source, self._asked, self._text_spaces = source, asked, dict(text_spaces)
         self._marks, self._first_row = cells.DecimalMarks(), 0
+        self._spellings: dict[tuple[str, str], str] = {}
+        self._warned = False
         settings = [census.parameters for census in asked.censuses]
         readings = {reading for reading, *_ in settings}
         declared = [
@@ -104,7 +107,9 @@ class Decoder:
                 column.cast(pa.string()) if texts is None else texts
             )
             as_text = (lambda cell: cells.trimmed(cell) or None) if is_key else cells.label_text
-            return object_array(list(map(as_text, distinct)))[codes]
+            names = list(map(as_text, distinct))
+            self._warn_of_near_twins(space, name, names)
+            return object_array(names)[codes]
         if texts is None:
             return column
         distinct, codes = cells.distinct_cells(texts)
@@ -126,6 +131,20 @@ class Decoder:
             return read_flat("y_true", labels)[codes]
         except InputError:
             return object_array(labels)[codes]  # for the metric to refuse, naming the right row
+
+    def _warn_of_near_twins(self, space: str, column: Any, names: list[str | None]) -> None:
+        """Letter case can tell real labels apart, so such labels stay apart, but not silently."""
+        if space.startswith("key") or self._warned:  # Row ids are too many to remember.
+            return
+        for name in filter(None, names):
+            twin = self._spellings.setdefault((space, folded(name).rstrip(".")), name)
+            if twin != name and not self._warned:
+                self._warned = True
+                warnings.warn(
+                    f"{self._source.path}, column {column!r}: {quote(name)} and {quote(twin)} "
+                    "count as different values. If they are the same, spell them alike.",
+                    stacklevel=2,
+                )
 
     def _with_labels(self, value: Any) -> Any:
         """JSON can only name a class with a string."""

@@ -14,7 +14,7 @@ _CHUNK = 16_384
 
 class JsonLines(Source):
     def chunks(self) -> Iterator[tuple[dict[Any, Any], float]]:
-        with opened_text(self.path, self.encoding, "\n") as (raw, text):
+        with opened_text(self.path, self.encoding) as (raw, text):
             lines, first = _numbered(text), True
             while records := [self._record(*line) for line in islice(lines, _CHUNK)]:
                 keys = list(dict.fromkeys(key for record in records for key in record))
@@ -27,7 +27,7 @@ class JsonLines(Source):
                 )
 
     def row_number(self, index: int) -> int:
-        with opened_text(self.path, self.encoding, "\n") as (_, text):
+        with opened_text(self.path, self.encoding) as (_, text):
             return next(islice(_numbered(text), index, None))[0]
 
     def _record(self, row: int, line: str) -> dict[str, Any]:

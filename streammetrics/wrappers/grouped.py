@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.checks import whole
 from streammetrics.core.records import Record
 from streammetrics.core.settings import setting
@@ -14,6 +14,7 @@ from streammetrics.inputs.keys import Key, is_plain_key, read_keys
 from streammetrics.plots.series import draw_groups
 from streammetrics.states.stored import require
 from streammetrics.wrappers.partitioned import Revertible
+from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.witness import Witness
 from streammetrics.wrappers.wrapper import template
 
@@ -60,8 +61,13 @@ class Grouped(ByGroup, name="grouped"):
         return {group: self._parts[group].result() for group in self}
 
     def overall(self) -> Any:
-        """A new accumulator with the rows of all groups."""
-        return self._view()
+        """A new accumulator with the rows of all groups.
+
+        Rolling windows give a plain one, since merging them would let some groups push others out.
+        """
+        if not any(isinstance(layer, Rolling) for layer in self._layers()):
+            return self._view()
+        return merge([self._leaf.empty(), *(part._bottom() for part in self._parts.values())])
 
     def __getitem__(self, group: Key) -> Any:
         """A copy of one group's accumulator."""

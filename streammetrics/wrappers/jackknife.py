@@ -69,6 +69,17 @@ class Jackknife(Revertible, name="jackknife"):
             raise SettingError(f"{self.metric!r} has no interval, since it is not a number.")
         return intervals
 
+    def overall(self) -> Any:
+        """A new accumulator with the rows of all the groups inside, and their interval."""
+        if self._rolls or not isinstance(self.metric, Grouped):
+            return super().overall()
+        merged = Jackknife(self.metric.metric, self.buckets)
+        parts = {bucket: part.overall() for bucket, part in self._parts.items()}
+        merged._parts = {
+            bucket: part for bucket, part in parts.items() if part.count or part.skipped
+        }
+        return merged
+
     def plot(self, ax: Any = None) -> Any:
         """Draw what is wrapped, and return the axes."""
         if isinstance(self.metric, Grouped):

@@ -47,6 +47,11 @@ class Wrapper(Composite):
     def _view(self) -> Any:
         """An accumulator like the template, with the rows that count. It must not be changed."""
 
+    def _bottom(self) -> Any:
+        """The view of the view, and so on, down to a plain accumulator."""
+        view = self._view()
+        return view._bottom() if isinstance(view, Wrapper) else view
+
     def result(self) -> Any:
         return self._view().result()
 

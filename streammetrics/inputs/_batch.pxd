@@ -35,7 +35,6 @@ cdef class Column:
     cdef Layout layout
     cdef Py_ssize_t size, width
     cdef int exponent  # every number is below 2**exponent
-    cdef int64_t low, high
     cdef dict derived
 
 

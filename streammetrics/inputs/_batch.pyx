@@ -14,7 +14,6 @@ from streammetrics.inputs.scalars import refusal
 
 cdef extern from "streammetrics/inputs/scans.h":
     int top_exponent(const double* numbers, Py_ssize_t size)
-    void integer_range(const int64_t* integers, Py_ssize_t size, int64_t* low, int64_t* high)
 
 
 cdef object ndarray = np.ndarray, contiguous = np.ascontiguousarray
@@ -41,7 +40,6 @@ cdef class Column:
         self.width = self.view.shape[1] if self.view.ndim == 2 else 1
         if dtype is INT64 or dtype is not FLOAT64 and dtype == INT64:
             self.layout, self.exponent = INTEGERS, 64
-            integer_range(integers(self, 0), self.size, &self.low, &self.high)
         elif dtype is FLOAT64 or dtype == FLOAT64:
             self.layout = MATRIX if self.view.ndim == 2 else REALS
             self.exponent = top_exponent(reals(self, 0), self.size * self.width) - 1022

@@ -4,7 +4,7 @@ Such rows suit only states that count weights. Every function returns the batch 
 that does not pay.
 """
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 
 from streammetrics.inputs._batch cimport INTEGERS, REALS, integers, reals
 from streammetrics.inputs._row cimport Row, set_weight
@@ -12,60 +12,78 @@ from streammetrics.inputs._weight cimport Weight, plus
 
 import numpy as np
 
+
+cdef extern from "streammetrics/inputs/scans.h":
+    void integer_range(const int64_t* integers, Py_ssize_t size, int64_t* low, int64_t* high)
+
+
 cdef enum:
     FEWEST_ROWS = 512
     MOST_BITS = 10  # of one column's labels
 
 
-cdef void count(
-    Batch batch, Column truth, Column prediction, uint64_t stride, Weight* cells, uint64_t size
-) noexcept:
-    """Add each row's weight to a grid of labels whose sides are powers of two."""
-    cdef const uint64_t* truths = <const uint64_t*>integers(truth, batch.start)
-    cdef const uint64_t* predictions = <const uint64_t*>integers(prediction, batch.start)
-    cdef uint64_t origin = <uint64_t>truth.low * stride + <uint64_t>prediction.low
-    # The mask keeps writes inside the grid even if another thread changes the arrays.
-    cdef uint64_t cell, mask = size - 1
+cdef struct Side:
+    # One side of a grid: the labels from `low` to below `low + 2**bits`.
+    const int64_t* labels
+    int64_t low
+    int bits
+
+
+cdef Side side_for(const int64_t* labels, Py_ssize_t size) noexcept:
+    cdef Side side = Side(labels, 0, 0)
+    cdef int64_t high
+    integer_range(labels, size, &side.low, &high)
+    while side.bits <= MOST_BITS and (<uint64_t>high - <uint64_t>side.low) >> side.bits:
+        side.bits += 1
+    return side
+
+
+cdef bint count(Batch batch, Side truth, Side prediction, Weight* cells) noexcept:
+    """Add each row's weight to its cell, and say whether all labels lay on the grid."""
+    cdef const double* weights = NULL
+    if batch.weights is not None:
+        weights = reals(batch.weights, batch.start)
+    cdef uint64_t stride = 1 << prediction.bits, mask = (stride << truth.bits) - 1
+    cdef uint64_t first, second, cell, firsts = 0, seconds = 0
     cdef Py_ssize_t i
     cdef Row row
-    if batch.weights is None:
-        for i in range(batch.size):
-            cells[(truths[i] * stride + predictions[i] - origin) & mask].whole += 1
-        return
-    cdef const double* weights = reals(batch.weights, batch.start)
     for i in range(batch.size):
-        if weights[i] > 0:
+        first = <uint64_t>truth.labels[i] - <uint64_t>truth.low
+        second = <uint64_t>prediction.labels[i] - <uint64_t>prediction.low
+        firsts, seconds, cell = firsts | first, seconds | second, (first * stride + second) & mask
+        if weights == NULL:
+            cells[cell].whole += 1
+        elif weights[i] > 0:
             set_weight(&row, weights[i])
-            cell = (truths[i] * stride + predictions[i] - origin) & mask
             cells[cell] = plus(cells[cell], row.fixed_weight)
+    return not (firsts >> truth.bits or seconds >> prediction.bits)
 
 
-cdef int bits_spanned(Column column) noexcept:
-    cdef uint64_t span = <uint64_t>column.high - <uint64_t>column.low
-    cdef int bits = 0
-    while bits <= MOST_BITS and span >> bits:
-        bits += 1
-    return bits
-
-
-cdef Batch condensed(Batch batch, key, Column prediction, bint thresholded):
-    cdef Column truth = as_integers(batch.truth)
-    if truth is None or prediction is None:
+cdef Batch condensed(Batch batch, key, Column predictions_given, bint thresholded):
+    cdef Column truths = as_integers(batch.truth)
+    if truths is None or predictions_given is None:
         return batch
     if key in batch.cache:
         return batch.cache[key]
-    cdef int truth_bits = bits_spanned(truth), prediction_bits = bits_spanned(prediction)
-    cdef Py_ssize_t size = 1 << (truth_bits + prediction_bits)
-    if max(truth_bits, prediction_bits) > MOST_BITS or size > 2 * batch.size:
-        return batch
-    cdef bytearray grid = bytearray(size * sizeof(Weight))
-    count(batch, truth, prediction, 1 << prediction_bits, <Weight*><char*>grid, size)
+    cdef Side truth, prediction
+    cdef Py_ssize_t size, sample
+    cdef bytearray grid
+    # The first rows nearly always show the range, which spares a pass over the rest.
+    for sample in (<int>FEWEST_ROWS, batch.size):
+        truth = side_for(integers(truths, batch.start), sample)
+        prediction = side_for(integers(predictions_given, batch.start), sample)
+        size = 1 << (truth.bits + prediction.bits)
+        if max(truth.bits, prediction.bits) > MOST_BITS or size > 2 * batch.size:
+            return batch
+        grid = bytearray(size * sizeof(Weight))
+        if count(batch, truth, prediction, <Weight*><char*>grid):
+            break
     weights = np.frombuffer(grid, np.uint64).reshape(size, 2)
     cells = (weights[:, 0] | weights[:, 1]).nonzero()[0]
-    predictions = (cells & (1 << prediction_bits) - 1) + prediction.low
+    predictions = (cells & (1 << prediction.bits) - 1) + prediction.low
     if thresholded:
         predictions = np.where(predictions, np.inf, -np.inf)
-    cdef Batch rows = Batch.of(Column((cells >> prediction_bits) + truth.low), Column(predictions))
+    cdef Batch rows = Batch.of(Column((cells >> prediction.bits) + truth.low), Column(predictions))
     rows.fixed_weights = weights[cells].tobytes()
     batch.cache[key] = rows
     return rows

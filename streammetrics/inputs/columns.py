@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from streammetrics.errors import InputError
+from streammetrics.inputs._objects import find_repeats, is_none
 from streammetrics.inputs.arrays import Array, object_array, to_array, with_own_labels
 from streammetrics.inputs.scalars import (
     LARGEST_FLOAT_LABEL,
@@ -36,6 +37,8 @@ def read_array(argument: str, values: object) -> Array:
             array = array.astype(np.float64, copy=False)
     elif array.dtype.kind in "bi" or (array.dtype.kind == "u" and array.max(initial=0) < 2.0**63):
         array = array.astype(np.int64, copy=False)
+    elif array.dtype.kind == "U" and array.ndim == 1 and array.size:
+        array = _from_strings(argument, array)
     elif array.dtype.kind in "uOUST":
         array = _from_objects(argument, array.tolist())
     else:
@@ -59,9 +62,17 @@ def read_flat(argument: str, values: object) -> Array:
 
 def missing_rows(array: Array) -> Array:
     if array.dtype == object:
-        return np.asarray(np.equal(array, np.array(None)))
+        return is_none(array)
     missing: Array = np.isnan(array)
     return missing if array.ndim == 1 else np.asarray(missing.any(axis=1))
+
+
+def _from_strings(argument: str, array: Array) -> Array:
+    rows, codes = find_repeats(array)
+    texts = array[rows].tolist()
+    if not is_unicode(texts):
+        return _from_objects(argument, array.tolist())  # to name the row
+    return np.asarray(object_array(texts)[codes])
 
 
 def _from_objects(argument: str, items: list[Any]) -> Array:

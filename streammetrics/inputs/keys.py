@@ -9,7 +9,6 @@ from streammetrics.inputs.arrays import Array, frame_columns, is_from, object_ar
 from streammetrics.inputs.batches import check_length
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.scalars import (
-    INTEGERS,
     Label,
     UnusableValueError,
     is_scalar,
@@ -24,11 +23,13 @@ Key: TypeAlias = Label | tuple[Label, ...]
 
 def is_plain_key(value: object) -> bool:
     """Whether a value is a key just as it stands."""
+    if type(value) is int:
+        return -0x8000_0000_0000_0000 <= value <= 0xFFFF_FFFF_FFFF_FFFF
     if type(value) is str:
         return value.isascii() or is_unicode([value])
-    if type(value) is tuple:
-        return len(value) > 1 and all(type(v) is not tuple and is_plain_key(v) for v in value)
-    return type(value) is int and value in INTEGERS
+    if type(value) is not tuple or len(value) < 2:
+        return False
+    return tuple not in map(type, value) and all(map(is_plain_key, value))
 
 
 def read_key(argument: str, value: Any, row: int | None = None) -> Key | None:

@@ -1,4 +1,4 @@
-/* The range of a column, in one vectorized pass. */
+/* Facts about a column, each from one vectorized pass. */
 #ifndef STREAMMETRICS_SCANS_H
 #define STREAMMETRICS_SCANS_H
 
@@ -28,6 +28,23 @@ static void integer_range(const int64_t *integers, ptrdiff_t size, int64_t *low,
     }
     *low = least;
     *high = most;
+}
+
+/* How many of the integers are 1, or -1 unless all are 0 or 1. */
+WIDE("avx2") static ptrdiff_t count_ones(const int64_t *integers, ptrdiff_t size) {
+    uint64_t ones = 0, seen = 0;
+    for (ptrdiff_t i = 0; i < size; i++) {
+        ones += integers[i];
+        seen |= integers[i];
+    }
+    return seen > 1 ? -1 : (ptrdiff_t)ones;
+}
+
+/* Whether every integer lies in 0..limit - 1. */
+WIDE("avx2") static int all_below(const int64_t *integers, ptrdiff_t size, uint64_t limit) {
+    int64_t outside = 0;
+    for (ptrdiff_t i = 0; i < size; i++) outside |= (uint64_t)integers[i] >= limit;
+    return !outside;
 }
 
 #endif

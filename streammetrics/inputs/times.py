@@ -1,8 +1,8 @@
 """Event times, as whole microseconds since the epoch."""
 
 import datetime as dt
-import math
 import time
+from math import floor
 from typing import Any
 
 import numpy as np
@@ -28,22 +28,18 @@ def seconds(length: Any) -> float:
     return round(number * MICROSECONDS) / MICROSECONDS
 
 
-def from_seconds(number: float) -> int:
-    """Rounds down, but takes the float nearest to a whole microsecond to mean just that."""
-    if not -_FARTHEST < number < _FARTHEST:
-        number = math.copysign(_FARTHEST, number)
-    nearest = round(number * 1e6)
-    return nearest - (nearest / 1e6 > number)
-
-
 def now() -> int:
     return time.time_ns() // 1000
 
 
 def read_time(value: Any, argument: str = "time", row: int | None = None) -> int | None:
-    """One time, or None if it is missing."""
-    if type(value) is float and value - value == 0:
-        return from_seconds(value)
+    """One time, or None if it is missing.
+
+    Seconds are rounded down, but the float nearest to a whole microsecond means just that.
+    """
+    if type(value) is float and -_FARTHEST < value < _FARTHEST:
+        nearest = floor(value * 1e6 + 0.5)
+        return nearest - 1 if nearest / 1e6 > value else nearest
     if type(value) is int and abs(value) < _FARTHEST:
         return value * MICROSECONDS
     if hasattr(value, "as_py"):
@@ -62,7 +58,7 @@ def read_time(value: Any, argument: str = "time", row: int | None = None) -> int
         number = ""
     if isinstance(number, str):
         raise refusal(argument, row, value, _NOT_A_TIME)
-    return None if number is None else from_seconds(number)
+    return None if number is None else read_time(max(1 - _FARTHEST, min(number, _FARTHEST - 1)))
 
 
 def read_times(values: Any) -> tuple[Array, Array]:
@@ -84,12 +80,14 @@ def read_times(values: Any) -> tuple[Array, Array]:
     return np.where(missing, 0, times).astype(np.int64), missing
 
 
-def check_not_ahead(moment: int, max_ahead: float, argument: str, row: int | None = None) -> None:
-    """One time far in the future would empty a window for good."""
-    if moment > now() + max_ahead * MICROSECONDS:
+def check_not_ahead(moment: int, max_ahead: float, argument: str, row: int | None = None) -> int:
+    """The latest time allowed. One far in the future would empty a window for good."""
+    latest = now() + round(max_ahead * MICROSECONDS)
+    if moment > latest:
         raise InputError(
             f"is more than max_ahead={max_ahead:g} seconds ahead of the clock. Numbers are epoch "
             "seconds: if these are milliseconds, divide them by 1000.",
             argument,
             row,
         )
+    return latest

@@ -8,7 +8,6 @@ from typing import ClassVar, Literal
 from streammetrics.core.checks import number, one_of
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
-from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.contingency import Contingency, Pairs
 from streammetrics.states._census import Census
 from streammetrics.states._state import State
@@ -106,8 +105,8 @@ class BCubed(ClusteringMetric, name="b_cubed"):
     )
 
     def _score(self, table: Contingency) -> float:
-        precision = math.fsum(n * n / table.clusters[cluster] for _, cluster, n in table.cells)
-        recall = math.fsum(n * n / table.classes[truth] for truth, _, n in table.cells)
+        precision = math.fsum(n * n / table.clusters[cluster] for n, _, cluster in table.cells())
+        recall = math.fsum(n * n / table.classes[truth] for n, truth, _ in table.cells())
         f = 2 * precision * recall / (precision + recall)
         return {"f": f, "precision": precision, "recall": recall}[self.measure] / table.rows
 
@@ -120,10 +119,10 @@ class Purity(ClusteringMetric, name="purity"):
     """
 
     def _score(self, table: Contingency) -> float:
-        largest: dict[Label, int] = {}
-        for _, cluster, count in table.cells:
-            largest[cluster] = max(count, largest.get(cluster, 0))
-        return sum(largest.values()) / table.rows
+        largest = [0] * len(table.clusters)
+        for count, _, cluster in table.cells():
+            largest[cluster] = max(count, largest[cluster])
+        return sum(largest) / table.rows
 
 
 class MutualInfo(ClusteringMetric, name="mutual_info"):
@@ -146,7 +145,7 @@ class ScaledMutualInfo(ClusteringMetric):
     def _baseline(self, table: Contingency) -> float: ...
 
     def _score(self, table: Contingency) -> float:
-        if len(table.cells) == len(table.classes) == len(table.clusters):
+        if table.size == len(table.classes) == len(table.clusters):
             return 1.0
         if len(table.classes) == 1 or len(table.clusters) == 1:
             return 0.0

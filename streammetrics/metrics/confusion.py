@@ -3,7 +3,6 @@
 import math
 from abc import abstractmethod
 from collections.abc import Collection, Iterable
-from itertools import starmap
 from typing import Any, ClassVar, TypeAlias
 
 from streammetrics.core.checks import number, number_or_nan, optional
@@ -99,17 +98,21 @@ class ConfusionMetric(LabelMetric):
         """A float, or with `average=None` a dict by label."""
         if not self._tally.rows:
             return dict.fromkeys(self.labels or (), math.nan) if self.average is None else math.nan
-        if self.average is None:
+        average = self.average
+        if average is None:
             return {label: self._scored(counts) for label, counts in self._counts().items()}
-        if self.average in ("binary", "micro"):
+        if average == "binary" or average == "micro":
             return self._scored(self._pooled())
         # Means do not depend on order, which spares sorting the labels.
         counts = (self._counts() if self.labels else self._pairs().outcomes()).values()
+        score = self.score
         try:
-            scores = list(starmap(self.score, counts))
+            scores = [score(tp, fp, fn, tn) for tp, fp, fn, tn in counts]
         except ZeroDivisionError:
             return self._mean_of_defined(counts)
-        return mean(scores, None if self.average == "macro" else _supports(counts))
+        if average == "macro":
+            return math.fsum(scores) / len(scores)
+        return mean(scores, _supports(counts))
 
     def _mean_of_defined(self, counts: Iterable[Counts]) -> float:
         """As in scikit-learn, `zero_division=nan` leaves a label out of the average."""

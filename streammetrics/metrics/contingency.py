@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import astuple, dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from streammetrics.core.records import Record
 from streammetrics.errors import LimitError
-from streammetrics.inputs.scalars import Label
+from streammetrics.inputs.arrays import Array
 from streammetrics.states.label_pairs import LabelPairs
 
 MOST_CHANCE_TERMS = 200_000_000
@@ -25,44 +25,56 @@ class Pairs:
     dd: int
 
     def __iter__(self) -> Iterator[int]:
-        return iter(astuple(self))
+        return iter(vars(self).values())
 
     def records(self) -> Iterator[Record]:
         return ({"pairs": kind, "value": float(count)} for kind, count in vars(self).items())
 
 
 class Contingency:
+    """Classes and clusters are numbered from 0, in no fixed order."""
+
     def __init__(self, pairs: LabelPairs) -> None:
-        self.cells = [(truth, cluster, units >> 64) for truth, cluster, units in pairs.cells()]
-        self.classes, self.clusters = Counter[Label](), Counter[Label]()
-        for truth, cluster, count in self.cells:
-            self.classes[truth] += count
-            self.clusters[cluster] += count
-        self.rows = self.classes.total()
+        self._cells = pairs.numbered()
+        self.classes, self.clusters = (self._totals(numbers) for numbers in self._cells[1:])
+        self.rows = sum(self.classes)
+        self.size = pairs.size
+
+    def _totals(self, numbers: Array) -> list[int]:
+        totals = np.zeros(numbers.max(initial=-1) + 1, np.int64)
+        np.add.at(totals, numbers, self._cells[0])
+        return list(totals.tolist())
+
+    def cells(self) -> Iterator[tuple[int, int, int]]:
+        """The count, class and cluster of each cell."""
+        return zip(*self._cells.tolist(), strict=True)
 
     def pair_counts(self) -> Pairs:
-        ss = sum(math.comb(count, 2) for _, _, count in self.cells)
-        sd = sum(math.comb(size, 2) for size in self.clusters.values()) - ss
-        ds = sum(math.comb(size, 2) for size in self.classes.values()) - ss
+        ss = self._pairs_within(self._cells[0])
+        sd, ds = self._pairs_within(self.clusters) - ss, self._pairs_within(self.classes) - ss
         return Pairs(ss, sd, ds, math.comb(self.rows, 2) - ss - sd - ds)
+
+    def _pairs_within(self, sizes: Array | list[int]) -> int:
+        exact = np.asarray(sizes).astype(np.int64 if self.rows < 2**31 else object, copy=False)
+        return int((exact * (exact - 1)).sum()) // 2
 
     def entropies(self) -> tuple[float, float]:
         """Of the classes and of the clusters, in nats."""
-        return self._entropy(self.classes.values()), self._entropy(self.clusters.values())
+        return self._entropy(self.classes), self._entropy(self.clusters)
 
-    def _entropy(self, sizes: Collection[int]) -> float:
+    def _entropy(self, sizes: list[int]) -> float:
         return math.fsum(size * _log_ratio(self.rows, size) for size in sizes) / self.rows
 
     def mutual_information(self) -> float:
         total = math.fsum(
             count * _log_ratio(count * self.rows, self.classes[truth] * self.clusters[cluster])
-            for truth, cluster, count in self.cells
+            for count, truth, cluster in self.cells()
         )
         return max(total / self.rows, 0.0)
 
     def expected_mutual_information(self) -> float:
         """Its mean over all tables with these margins (Vinh, Epps and Bailey, 2010)."""
-        classes, clusters = Counter(self.classes.values()), Counter(self.clusters.values())
+        classes, clusters = Counter(self.classes), Counter(self.clusters)
         # NumPy's overhead for one pair of sizes is that of a few hundred terms.
         _require_affordable(500 * len(classes) * len(clusters))
         overlaps = [(a, b, _likely_overlaps(a, b, self.rows)) for a in classes for b in clusters]

@@ -1,6 +1,5 @@
 """A monitor's join as plain data, which a checkpoint keeps in the metadata of its window's file."""
 
-from collections import Counter
 from typing import Any, TypedDict
 
 from streammetrics.errors import StateError
@@ -17,7 +16,7 @@ class _Settings(TypedDict):
     lag: float
 
 
-def dump(join: Join, *by_pane: Counter[int]) -> object:
+def dump(join: Join, *by_pane: dict[int, int]) -> object:
     predictions, labels = join.pending
     return (
         join.clock,
@@ -40,7 +39,7 @@ def split(metadata: dict[str, Any]) -> tuple[_Settings, object]:
     return settings, stored
 
 
-def load(data: object, join: Join, *by_pane: Counter[int]) -> None:
+def load(data: object, join: Join, *by_pane: dict[int, int]) -> None:
     join.clock, counts, predictions, labels, done, panes = parse(
         data,
         tuple[
@@ -62,7 +61,7 @@ def load(data: object, join: Join, *by_pane: Counter[int]) -> None:
         join.done.add(_key(key), (arrival,))
     for counter, stored in zip(by_pane, panes, strict=True):
         require(all(count for _, count in stored), "a pane has no predictions")
-        counter.update(dict(stored))
+        counter.update(stored)
 
 
 def _key(data: Any) -> Key:

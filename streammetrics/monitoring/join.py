@@ -28,6 +28,7 @@ class Join:
         self.clock = -(2**62)
         self.pending = WaitingRoom(timeout, capacity), WaitingRoom(timeout, capacity)
         self.done = WaitingRoom(timeout, capacity)  # remembered, to tell duplicates
+        self._rooms = *self.pending, self.done
         self._may_hold_untimed = True  # as it may once a checkpoint is loaded
         self.joined = 0
         self.duplicates = [0, 0]
@@ -45,28 +46,36 @@ class Join:
         `pair` gets the key, the prediction and the label. If it raises, nothing has changed.
         """
         clock = moment if moment is not None and moment > self.clock else self.clock
-        own, opposite = self.pending[side], self.pending[1 - side]
-        is_new = not (self.done.find(key, clock) or own.find(key, clock))
-        partner = opposite.find(key, clock) if is_new else None
-        if partner is not None:
-            pair(key, *((partner[1], value) if side == LABEL else (value, partner[1])))
+        own, opposite, done = self.pending[side], self.pending[1 - side], self.done
+        partner, is_new = opposite.entries.get(key), True
+        if partner is not None and partner[0] + opposite.timeout >= clock:
+            if side == LABEL:
+                pair(key, partner[1], value)
+            else:
+                pair(key, value, partner[1])
             del opposite.entries[key]
+        else:
+            twin = done.entries.get(key) or own.entries.get(key)
+            partner, is_new = None, twin is None or twin[0] + own.timeout < clock
         if clock > self.clock:
-            if self._may_hold_untimed:
-                self.pending[LABEL].stamp(self.clock, clock)
-            self.clock, self._may_hold_untimed = clock, False
-            own.expire(clock)
-            opposite.expire(clock)
-            self.done.expire(clock)
+            self._advance(clock)
         if partner is not None:
             self.joined += 1
-            self.done.add(key, (clock,))
+            done.add(key, (clock,))
         elif is_new:
             own.add(key, (UNTIMED if moment is None else clock, value))
             self._may_hold_untimed |= moment is None
         else:
             self.duplicates[side] += 1
         return is_new
+
+    def _advance(self, clock: int) -> None:
+        if self._may_hold_untimed:
+            self.pending[LABEL].stamp(self.clock, clock)
+        self.clock, self._may_hold_untimed = clock, False
+        for room in self._rooms:
+            if clock > room.due:
+                room.expire(clock)
 
     def counts(self) -> JoinCounts:
         sides = zip(self.pending, self.duplicates, strict=True)

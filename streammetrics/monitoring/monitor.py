@@ -1,7 +1,6 @@
 """A grouped time window, fed by predictions and labels that arrive apart."""
 
 import threading
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -83,7 +82,8 @@ class Monitor:
         kept = (self._shown._panes + immature) * self._step / MICROSECONDS
         self._window = TimeWindow(self._shown.metric, kept, step)
         self._join = Join(round(self._settings["timeout"] * MICROSECONDS), max_pending)
-        self._predicted, self._labelled = Counter[int](), Counter[int]()  # by pane
+        self._predicted, self._labelled = dict[int, int](), dict[int, int]()  # by pane
+        self._plausible = 0  # Times up to this need no look at the clock.
         self._lock = threading.Lock()
         self.offset: Any = None
         """The source offset that was last given to `save`, also after `load`."""
@@ -92,15 +92,16 @@ class Monitor:
         self, id: Any, y_pred: Any, *, time: Any = None, group: Any = UNGROUPED
     ) -> None:
         """Log one prediction. Without `time`, it is made now."""
-        key, moment = _required_key("id", id), self._moment(time)
-        value = self._kept("y_pred", y_pred), moment, _required_key("group", group)
+        key, moment = id if is_plain_key(id) else _key("id", id), self._moment(time)
+        group = group if is_plain_key(group) else _key("group", group)
+        value = self._kept("y_pred", y_pred), moment, group
         with self._lock:
             if self._join.offer(PREDICTION, key, moment, value, self._score):
                 self._count(self._predicted, moment)
 
     def log_label(self, id: Any, y_true: Any, *, time: Any = None) -> None:
         """Log the truth for a prediction. Without `time`, it does not move the clock."""
-        key, value = _required_key("id", id), self._kept("y_true", y_true)
+        key, value = id if is_plain_key(id) else _key("id", id), self._kept("y_true", y_true)
         moment = None if time is None else self._moment(time)
         with self._lock:
             self._join.offer(LABEL, key, moment, value, self._score)
@@ -128,7 +129,9 @@ class Monitor:
             panes = [pane for pane in self._predicted if 0 <= last - pane < self._shown._panes]
             predicted = sum(self._predicted[pane] for pane in panes)
             return (
-                sum(self._labelled[pane] for pane in panes) / predicted if panes else float("nan")
+                sum(self._labelled.get(pane, 0) for pane in panes) / predicted
+                if panes
+                else float("nan")
             )
 
     def save(self, path: FilePath, *, offset: Any = None) -> None:
@@ -157,8 +160,8 @@ class Monitor:
         moment = now() if time is None else read_time(time)
         if moment is None:
             raise InputError("is missing or NaN. Pass the time of the event.", "time")
-        if moment > self._join.clock:
-            check_not_ahead(moment, self._window.max_ahead, "time")
+        if moment > self._plausible:
+            self._plausible = check_not_ahead(moment, self._window.max_ahead, "time")
         return moment
 
     def _kept(self, argument: str, value: Any) -> Any:
@@ -186,12 +189,13 @@ class Monitor:
             window.update(y_true, y_pred, time=np.datetime64(moment, "us"), **keys)
         self._count(self._labelled, moment)
 
-    def _count(self, by_pane: Counter[int], moment: int) -> None:
-        by_pane[moment // self._step] += 1
-        if len(by_pane) > 2 * self._window._panes:
+    def _count(self, by_pane: dict[int, int], moment: int) -> None:
+        pane = moment // self._step
+        count = by_pane[pane] = by_pane.get(pane, 0) + 1
+        if count == 1 and len(by_pane) > 2 * self._window._panes:
             last = max(by_pane)
-            for pane in [pane for pane in by_pane if pane <= last - self._window._panes]:
-                del by_pane[pane]
+            for old in [old for old in by_pane if old <= last - self._window._panes]:
+                del by_pane[old]
 
     def _last_pane(self, at: int | None = None) -> int:
         """The newest pane with predictions; with a lag, the newest that ended that long ago."""
@@ -200,8 +204,8 @@ class Monitor:
         return max(self._predicted, default=0)
 
 
-def _required_key(argument: str, value: Any) -> Key:
-    key = value if is_plain_key(value) else read_key(argument, value)
+def _key(argument: str, value: Any) -> Key:
+    key = read_key(argument, value)
     if key is None:
         raise InputError("is missing or NaN. Pass a string or a whole number.", argument)
     return key

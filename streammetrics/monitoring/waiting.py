@@ -16,12 +16,7 @@ class WaitingRoom:
         self.entries: OrderedDict[Key, tuple[Any, ...]] = OrderedDict()
         self.timeout, self.capacity = timeout, capacity
         self.dropped = 0
-        self._due = -(2**63)  # No entry times out until after this.
-
-    def find(self, key: Key, clock: int) -> tuple[Any, ...] | None:
-        """The entry, unless it will have timed out by `clock`."""
-        entry = self.entries.get(key)
-        return entry if entry is not None and entry[0] + self.timeout >= clock else None
+        self.due = -(2**63)  # No entry times out until after this.
 
     def add(self, key: Key, entry: tuple[Any, ...]) -> None:
         self.entries[key] = entry
@@ -38,9 +33,11 @@ class WaitingRoom:
                 self.entries.move_to_end(key)
 
     def expire(self, clock: int) -> None:
-        while clock > self._due:
-            oldest = next(iter(self.entries.values()), None)
-            self._due = (clock if oldest is None else oldest[0]) + self.timeout
-            if clock > self._due:
-                self.entries.popitem(last=False)
-                self.dropped += 1
+        entries = self.entries
+        while entries:
+            self.due = entries[oldest := next(iter(entries))][0] + self.timeout
+            if clock <= self.due:
+                return
+            del entries[oldest]
+            self.dropped += 1
+        self.due = clock + self.timeout

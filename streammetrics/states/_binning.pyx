@@ -16,6 +16,7 @@ from streammetrics.states._classes cimport (
     positive_score,
     read_classes,
 )
+from streammetrics.states._counting cimport count_scores
 from streammetrics.states._state cimport State
 
 from streammetrics.states import faults
@@ -55,7 +56,8 @@ cdef class BinaryBinning(State):
         elif batch.prediction.layout != REALS:
             State.add(self, batch)
         else:
-            self.bins.count(
+            count_scores(
+                self.bins,
                 reals(batch.prediction, batch.start),
                 integers(truth, batch.start),
                 positive.code,

@@ -11,12 +11,5 @@ cdef class Bins:
 
     cdef bint holds(self, double score, bint positive, Weight weight) noexcept
     cdef int add(self, double score, bint positive, Weight weight, int sign) except -1
-    cdef int count(
-        self, const double* scores, const int64_t* truths, int64_t positive, Py_ssize_t size
-    ) except -1
-    cdef int count_at_home(
-        self, const double* scores, const int64_t* truths, int64_t positive, int size, int* missed
-    ) except -1
-    cdef int add_cell(self, ScoreCell cell, int sign) except -1
+    cdef int add_cell(self, const ScoreCell* more, int sign) except -1
     cdef int coarsen(self) except -1
-    cdef int regrid(self, int shift) except -1

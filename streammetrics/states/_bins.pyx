@@ -5,75 +5,75 @@ That grid depends only on the set of scores, which is what makes order and shard
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdint cimport uint32_t
+from libc.string cimport memset
 
 from streammetrics.inputs._weight cimport is_less, is_zero, plus, signed_by, to_units
-from streammetrics.states._table cimport find, home, insert, release, remove, reserve
+from streammetrics.states._table cimport find, insert, release, remove, reserve, slot_of
 
 import numpy as np
 
 
 cdef extern from "streammetrics/states/grid.h":
     int64_t edge_of(double score, int shift)
-    void edges_of(const double* scores, Py_ssize_t size, int shift, int64_t* edges)
     double number_of(int64_t bits)
 
 
 cdef enum:
     COARSEST = 63
-    BLOCK = 256
 
 CELL = np.dtype([("edge", np.float64), ("weights", np.uint64, (2, 2))])
-
-
-cdef inline ScoreCell empty_cell(int64_t edge) noexcept:
-    cdef ScoreCell cell
-    cell.edge = edge
-    cell.weights[0] = cell.weights[1] = Weight(0, 0)
-    return cell
 
 
 cdef inline ScoreCell* cell_at(const Table* table, Py_ssize_t position) noexcept:
     return <ScoreCell*>table.cells + position
 
 
-cdef inline ScoreCell* add_to(Table* table, ScoreCell cell, int sign) except NULL:
-    cell.edge = edge_of(number_of(cell.edge), table.shift)
-    cdef ScoreCell* stored = find(table, &cell)
-    if stored == NULL:
-        return insert(table, &cell)
-    stored.weights[0] = plus(stored.weights[0], signed_by(cell.weights[0], sign))
-    stored.weights[1] = plus(stored.weights[1], signed_by(cell.weights[1], sign))
-    return stored
+cdef inline ScoreCell* locate(const Table* table, double score, ScoreCell* key) noexcept:
+    """The score's cell, or NULL. `key` gets its edge."""
+    key.edge = edge_of(score, table.shift)
+    return find(table, key)
 
 
-cdef Table regridded(const Table* table, int shift) except *:
-    cdef Table coarser = Table(NULL, NULL, 0, 0, 0, shift)
+cdef inline void add_weights(ScoreCell* cell, const ScoreCell* more, int sign) noexcept:
+    cell.weights[0] = plus(cell.weights[0], signed_by(more.weights[0], sign))
+    cell.weights[1] = plus(cell.weights[1], signed_by(more.weights[1], sign))
+
+
+cdef void regrid(Table* table, int shift) noexcept:
+    """Move to a coarser grid, in place."""
+    cdef Py_ssize_t i, size = table.size
+    cdef ScoreCell* cell
+    cdef uint32_t* slot
+    table.shift, table.size = shift, 0
+    if size:
+        memset(table.slots, 0, sizeof(uint32_t) << table.slot_bits)
+    for i in range(size):
+        cell = cell_at(table, i)
+        cell.edge = edge_of(number_of(cell.edge), shift)
+        slot = &table.slots[slot_of(table, cell)]
+        if slot[0]:
+            add_weights(cell_at(table, slot[0] - 1), cell, 1)
+            continue
+        if table.size != i:
+            cell_at(table, table.size)[0] = cell[0]
+        table.size += 1
+        slot[0] = table.size
+
+
+cdef bint any_merge(const Table* table, Table* scratch, int shift) except -1:
+    """Whether two cells would become one at this shift."""
     cdef Py_ssize_t i
-    reserve(&coarser, <ScoreCell*>NULL, table.size)
+    cdef ScoreCell key
+    scratch.size = 0
+    reserve(scratch, &key, table.size)
+    scratch.shift = shift
+    memset(scratch.slots, 0, sizeof(uint32_t) << scratch.slot_bits)
     for i in range(table.size):
-        add_to(&coarser, cell_at(table, i)[0], 1)
-    return coarser
-
-
-cdef Py_ssize_t size_at(const Table* table, int shift) except -1:
-    cdef Table coarser = regridded(table, shift)
-    cdef Py_ssize_t size = coarser.size
-    release(&coarser)
-    return size
-
-
-cdef inline ScoreCell cell_for(double score, bint positive, Weight weight) noexcept:
-    cdef ScoreCell cell = empty_cell(edge_of(score, 0))
-    cell.weights[positive != 0] = weight
-    return cell
-
-
-cdef inline bint includes(const Table* table, ScoreCell part) noexcept:
-    part.edge = edge_of(number_of(part.edge), table.shift)
-    cdef ScoreCell* cell = find(table, &part)
-    return cell != NULL and not (
-        is_less(cell.weights[0], part.weights[0]) or is_less(cell.weights[1], part.weights[1])
-    )
+        if locate(scratch, number_of(cell_at(table, i).edge), &key) != NULL:
+            return True
+        insert(scratch, &key)
+    return False
 
 
 @cython.final
@@ -97,99 +97,77 @@ cdef class Bins:
         return to_units(self.total)
 
     cdef bint holds(self, double score, bint positive, Weight weight) noexcept:
-        return includes(&self.table, cell_for(score, positive, weight))
+        cdef ScoreCell key
+        cdef ScoreCell* cell = locate(&self.table, score, &key)
+        return cell != NULL and not is_less(cell.weights[positive != 0], weight)
 
     cdef int add(self, double score, bint positive, Weight weight, int sign) except -1:
         cdef ScoreCell key
-        key.edge = edge_of(score, self.table.shift)
-        cdef ScoreCell* cell = find(&self.table, &key)
+        cdef ScoreCell* cell = locate(&self.table, score, &key)
         if cell == NULL or sign < 0:
-            return self.add_cell(cell_for(score, positive, weight), sign)
+            key.weights[positive != 0], key.weights[positive == 0] = weight, Weight(0, 0)
+            return self.add_cell(&key, sign)
         cell.weights[positive != 0] = plus(cell.weights[positive != 0], weight)
         self.total = plus(self.total, weight)
         return 0
 
-    cdef int add_cell(self, ScoreCell cell, int sign) except -1:
-        cdef ScoreCell* stored = add_to(&self.table, cell, sign)
-        self.total = plus(self.total, signed_by(plus(cell.weights[0], cell.weights[1]), sign))
-        if self.table.size > self.limit:
-            self.coarsen()
-        elif sign < 0 and is_zero(stored.weights[0]) and is_zero(stored.weights[1]):
-            remove(&self.table, stored)
+    cdef int add_cell(self, const ScoreCell* more, int sign) except -1:
+        cdef ScoreCell key
+        cdef ScoreCell* cell = locate(&self.table, number_of(more.edge), &key)
+        self.total = plus(self.total, signed_by(plus(more.weights[0], more.weights[1]), sign))
+        if cell == NULL:
+            key.weights[0], key.weights[1] = more.weights[0], more.weights[1]
+            insert(&self.table, &key)
+            return self.coarsen() if self.table.size > self.limit else 0
+        add_weights(cell, more, sign)
+        if sign < 0 and is_zero(cell.weights[0]) and is_zero(cell.weights[1]):
+            remove(&self.table, cell)
             if self.table.size == 0:
                 self.table.shift = 0
         return 0
 
-    cdef int count(
-        self, const double* scores, const int64_t* truths, int64_t positive, Py_ssize_t size
-    ) except -1:
-        """Add rows of weight 1."""
-        cdef int[BLOCK] missed
-        cdef Py_ssize_t i, row, done = 0, length, misses
-        while done < size:
-            length = min(size - done, <int>BLOCK)
-            misses = self.count_at_home(scores + done, truths + done, positive, length, missed)
-            for i in range(misses):
-                row = done + missed[i]
-                self.add(scores[row], truths[row] == positive, Weight(1, 0), 1)
-            done += length
-        return 0
-
-    cdef int count_at_home(
-        self, const double* scores, const int64_t* truths, int64_t positive, int size, int* missed
-    ) except -1:
-        """Count the rows whose cell is in its first slot, without branching, and list the rest."""
-        cdef int64_t[BLOCK] edges
-        cdef ScoreCell* cells[BLOCK]
-        cdef ScoreCell key, nowhere = empty_cell(-1)  # No edge has the bits of a NaN.
-        cdef Py_ssize_t position
-        cdef int i, hit, misses = 0
-        reserve(&self.table, &key, 1)
-        cdef Table table = self.table
-        edges_of(scores, size, self.table.shift, edges)
-        for i in range(size):
-            key.edge = edges[i]
-            position = table.slots[home(&table, &key)]
-            cells[i] = cell_at(&table, position - 1) if position else &nowhere
-        for i in range(size):
-            hit = cells[i].edge == edges[i]
-            cells[i].weights[truths[i] == positive].whole += hit
-            missed[misses] = i
-            misses += 1 - hit
-        self.total.whole += size - misses
-        return misses
-
     cdef int coarsen(self) except -1:
-        cdef int fits = COARSEST, too_fine = self.table.shift, shift = self.table.shift + 1
-        while too_fine + 1 < fits:  # The next shift is the likeliest; after it, bisect.
-            if size_at(&self.table, shift) <= self.limit:
-                fits = shift
-            else:
-                too_fine = shift
-            shift = (too_fine + fits) // 2
-        return self.regrid(fits)
-
-    cdef int regrid(self, int shift) except -1:
-        cdef Table coarser = regridded(&self.table, shift)
-        release(&self.table)
-        self.table = coarser
+        """There is one cell too many: find the first shift at which two become one."""
+        cdef Table scratch = Table(NULL, NULL, 0, 0, 0, 0)
+        cdef int shift, fits = COARSEST
+        regrid(&self.table, min(self.table.shift + 1, COARSEST))  # the likeliest
+        if self.table.size <= self.limit:
+            return 0
+        cdef int too_fine = self.table.shift
+        try:
+            while too_fine + 1 < fits:
+                shift = (too_fine + fits) // 2
+                if any_merge(&self.table, &scratch, shift):
+                    fits = shift
+                else:
+                    too_fine = shift
+        finally:
+            release(&scratch)
+        regrid(&self.table, fits)
         return 0
 
     def covers(self, Bins other not None):
-        cdef Table part = regridded(&other.table, self.table.shift)
+        cdef Bins part = Bins(other.limit, self.table.shift)
+        cdef ScoreCell* cell
         cdef Py_ssize_t i
-        cdef bint covered = other.table.shift <= self.table.shift
-        for i in range(part.size):
-            covered &= includes(&self.table, cell_at(&part, i)[0])
-        release(&part)
-        return covered
+        cdef int side
+        part.combine(other, 1)
+        for i in range(part.table.size):
+            cell = find(&self.table, cell_at(&part.table, i))
+            if cell == NULL:
+                return False
+            for side in range(2):
+                if is_less(cell.weights[side], cell_at(&part.table, i).weights[side]):
+                    return False
+        return part.table.shift <= self.table.shift
 
     def combine(self, Bins other not None, int sign):
         cdef Py_ssize_t i = 0
         if other.table.shift > self.table.shift:
-            self.regrid(other.table.shift)
+            regrid(&self.table, other.table.shift)
+        reserve(&self.table, <ScoreCell*>NULL, min(other.table.size, self.limit))
         while i < other.table.size:
-            self.add_cell(cell_at(&other.table, i)[0], sign)
+            self.add_cell(cell_at(&other.table, i), sign)
             i += 1
 
     def cells(self):
@@ -203,4 +181,4 @@ cdef class Bins:
         cdef Py_ssize_t i, size = len(packed) // sizeof(ScoreCell)
         reserve(&self.table, <ScoreCell*>NULL, min(size, self.limit))
         for i in range(size):
-            self.add_cell(source[i], 1)
+            self.add_cell(&source[i], 1)

@@ -4,8 +4,9 @@ cimport cython
 from cpython.object cimport PyObject
 from cpython.tuple cimport PyTuple_GET_SIZE
 from libc.math cimport isnan
+from libc.stdint cimport int64_t, uint64_t
 
-from streammetrics.inputs._batch cimport INTEGERS, Batch, load
+from streammetrics.inputs._batch cimport INTEGERS, MATRIX, REALS, Batch, Column, integers, load
 from streammetrics.inputs._condense cimport by_labels, by_truth
 from streammetrics.inputs._row cimport (
     MAPPING,
@@ -34,6 +35,12 @@ from streammetrics.states._counters cimport Counters, Share, add_shares
 from streammetrics.errors import MergeError
 from streammetrics.states import faults
 from streammetrics.states.stored import require, total_units
+
+
+cdef extern from "streammetrics/inputs/scans.h":
+    Py_ssize_t count_ones(const int64_t* integers, Py_ssize_t size)
+    bint all_below(const int64_t* integers, Py_ssize_t size, uint64_t limit)
+
 
 cdef enum Reading:
     LABEL
@@ -122,27 +129,40 @@ cdef class Census(Counters):
     cdef Batch digest(self, Batch batch):
         return by_labels(batch) if self.reading <= CLUSTER else by_truth(batch)
 
-    cdef bint load_typical(self, Batch batch, Row* row) noexcept:
-        """If no row differs from the first in what matters here, load it with all the weight."""
-        if self.binary or self.reading > CLUSTER or not batch.size:
-            return False
-        if batch.truth.layout != INTEGERS or batch.prediction.layout != INTEGERS:
-            return False
-        if not load(batch, 0, row):
-            return False
-        row.fixed_weight = batch.totals.weight
-        return True
+    cdef int typical_rows(self, Batch batch, Row* rows) noexcept:
+        """Up to two rows that stand for a batch of integer labels, with all its weight; else 0."""
+        cdef Column prediction = batch.prediction
+        if batch.truth.layout != INTEGERS or not batch.size or not load(batch, 0, &rows[0]):
+            return 0
+        cdef const int64_t* truths = integers(batch.truth, batch.start)
+        rows[0].fixed_weight = batch.totals.weight
+        if not self.wants_binary(&rows[0]):
+            if prediction.layout == MATRIX:
+                is_plain = prediction.names is None and self.classes.columns == NULL
+                return is_plain and all_below(truths, batch.size, prediction.width)
+            return prediction.layout == INTEGERS
+        if self.reading == LABEL or prediction.layout != REALS or batch.weights is not None:
+            return 0
+        cdef Py_ssize_t ones = count_ones(truths, batch.size)
+        if ones <= 0 or ones == batch.size:
+            return ones >= 0
+        rows[1] = rows[0]
+        rows[0].truth.label.code, rows[0].fixed_weight.whole = 0, batch.size - ones
+        rows[1].truth.label.code, rows[1].fixed_weight.whole = 1, ones
+        return 2
 
     cpdef check(self, Batch batch):
-        cdef Row row
-        if not self.load_typical(batch, &row) or self.fault(&row) is not None:
+        cdef Row[2] rows
+        cdef int count = self.typical_rows(batch, rows)
+        if not count or self.fault(&rows[0]) or self.fault(&rows[count - 1]):
             Counters.check(self, batch)
 
     cpdef add(self, Batch batch):
-        cdef Row row
-        if self.load_typical(batch, &row):
-            self.add_row(&row, 1)
-        else:
+        cdef Row[2] rows
+        cdef int i, count = self.typical_rows(batch, rows)
+        for i in range(count):
+            self.add_row(&rows[i], 1)
+        if not count:
             Counters.add(self, batch)
 
     cdef object fault(self, const Row* row):

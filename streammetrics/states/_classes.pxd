@@ -103,6 +103,12 @@ cdef inline double entry_of(const Classes* classes, const Value* scores, Label l
 cdef inline Entry top_entry(const Classes* classes, const Value* scores) except *:
     """The highest score; among equals, that of the smallest label."""
     cdef Entry entry, top = Entry(0, Label(0, NULL), -INFINITY)
+    cdef Py_ssize_t column
+    if scores.kind == VECTOR and column_labels(classes, scores) == NULL:
+        for column in range(scores.width):
+            top.label.code = column if scores.scores[column] > top.score else top.label.code
+            top.score = max(top.score, scores.scores[column])
+        return top
     entry.position = 0
     while next_entry(classes, scores, &entry):
         if entry.score > top.score or entry.score == top.score and precedes(entry.label, top.label):

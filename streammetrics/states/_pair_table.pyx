@@ -1,6 +1,8 @@
 """The weight of each pair of true and predicted label that occurs."""
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from libc.stdint cimport int64_t
 
 from streammetrics.inputs._batch cimport Batch
 from streammetrics.inputs._condense cimport by_labels, by_threshold
@@ -34,13 +36,24 @@ from streammetrics.states._table cimport (
     remove,
 )
 
+import numpy as np
+
 from streammetrics.states import faults
 
 
-cdef MarginCell* margin_of(Table* margins, Label label) except NULL:
-    cdef MarginCell key = MarginCell(label, Weight(0, 0), Weight(0, 0), Weight(0, 0))
+cdef inline MarginCell* margin_of(Table* margins, Label label) except NULL:
+    cdef MarginCell key
+    key.label = label
     cdef MarginCell* margin = find(margins, &key)
-    return insert(margins, &key) if margin == NULL else margin
+    if margin == NULL:
+        key.hits = key.truths = key.predictions = Weight(0, 0)
+        return insert(margins, &key)
+    return margin
+
+
+cdef inline Py_ssize_t number_of(Table* margins, Label label) except -1:
+    cdef MarginCell* margin = margin_of(margins, label)
+    return margin - <MarginCell*>margins.cells
 
 
 cdef class PairTable(State):
@@ -155,6 +168,22 @@ cdef class PairTable(State):
             predictions.append(label_object(self.cell(i).prediction))
             units.append(to_units(self.cell(i).weight))
         return truths, predictions, units
+
+    def numbered(self):
+        """Three arrays: each cell's whole weight, and a number from 0 for either of its labels."""
+        cdef Table truths = Table(NULL, NULL, 0, 0, 0, 0), predictions = truths
+        cdef Py_ssize_t i, size = self.table.size
+        cdef bytes packed = PyBytes_FromStringAndSize(NULL, 3 * size * sizeof(int64_t))
+        cdef int64_t* out = <int64_t*><char*>packed
+        try:
+            for i in range(size):
+                out[i] = self.cell(i).weight.whole
+                out[size + i] = number_of(&truths, self.cell(i).truth)
+                out[2 * size + i] = number_of(&predictions, self.cell(i).prediction)
+        finally:
+            release(&truths)
+            release(&predictions)
+        return np.frombuffer(packed, np.int64).reshape(3, size)
 
     def agreement(self):
         """The weight of the rows whose two labels are the same."""

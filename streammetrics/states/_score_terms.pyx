@@ -3,6 +3,7 @@
 from libc.float cimport DBL_EPSILON
 from libc.math cimport isnan, log
 
+from streammetrics.inputs._batch cimport MATRIX, REALS, Batch, reals
 from streammetrics.inputs._row cimport Row
 from streammetrics.states._classes cimport (
     Classes,
@@ -10,6 +11,7 @@ from streammetrics.states._classes cimport (
     are_probabilities,
     entry_of,
     is_positive,
+    is_probability,
     next_entry,
     precedes,
     probability,
@@ -45,6 +47,17 @@ cdef class ScoreTerms(TermSum):
         if are_probabilities(&self.classes, &row.prediction):
             return None
         return faults.NOT_A_PROBABILITY
+
+    cpdef check(self, Batch batch):
+        cdef Py_ssize_t i
+        cdef bint plain = batch.prediction.layout == REALS or batch.prediction.layout == MATRIX
+        cdef const double* scores = reals(batch.prediction, batch.start)
+        if self.term == TOP_K or self.from_logits:
+            return
+        for i in range(batch.size * batch.prediction.width if plain else 0):
+            plain &= is_probability(scores[i])
+        if not plain:
+            TermSum.check(self, batch)
 
     cdef int parts(self, const Row* row, double* parts) except -1:
         cdef double given, term

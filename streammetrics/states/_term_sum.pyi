@@ -1,4 +1,3 @@
-from streammetrics.inputs._batch import Batch
 from streammetrics.states._exact_sum import ExactSum
 from streammetrics.states._state import State
 
@@ -7,5 +6,4 @@ class TermSum(State):
     floor: float
     ceiling: float
     def is_possible(self, mean: float) -> bool: ...
-    def add_terms(self, batch: Batch) -> None: ...
     def mean(self) -> float: ...

@@ -20,8 +20,11 @@ cdef class TermSum(State):
         return self.exact
 
     cdef int parts(self, const Row* row, double* parts) except -1:
-        """Write floats that add up to the row's weighted term, and return how many."""
-        parts[0] = NAN
+        """Write floats that add up to the row's weighted term, and return how many.
+
+        Unless a subclass knows better, the prediction is the term.
+        """
+        parts[0] = row.weight * row.prediction.number
         return 1
 
     cpdef bint is_possible(self, double mean) noexcept:
@@ -41,16 +44,14 @@ cdef class TermSum(State):
             add_term(limbs_of(self.exact), sign * parts[i])
         return 0
 
-    def add_terms(self, Batch batch not None):
-        """Add the weighted terms that stand as the predictions of a batch."""
+    cpdef add(self, Batch batch):
         cdef double[BLOCK] terms
         cdef Py_ssize_t index, size = 0
         cdef Row row
         for index in range(batch.size):
             if load(batch, index, &row):
-                terms[size] = row.weight * row.prediction.number
-                size += 1
-            if size == BLOCK or index == batch.size - 1:
+                size += self.parts(&row, &terms[size])
+            if size > BLOCK - MOST_PARTS or index == batch.size - 1:
                 self.exact.add_block(terms, size)
                 size = 0
 

@@ -32,7 +32,7 @@ class ComputedSum(Sum):
 
     def add(self, batch: Batch) -> None:
         terms, weights = Column(_computed(self, batch)), batch.arrays()[2]
-        self.add_terms(Batch.of(terms, terms, None if weights is None else weights[weights > 0]))
+        super().add(Batch.of(terms, terms, None if weights is None else weights[weights > 0]))
 
 
 class ComputedCounts(State):

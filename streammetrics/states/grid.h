@@ -37,9 +37,19 @@ static inline uint64_t place_of(int64_t edge) {
     return (mirror & mirrored) | (edge & ~mirrored);
 }
 
+enum { SHORT_KEY_SHIFT = 34 };
+
+/* 32-bit keys, equal only for scores that share a cell, for a shift of SHORT_KEY_SHIFT or more.
+ * The top two bits name the stretch of the line, and no key has all bits set. */
 WIDE("avx2")
-static void edges_of(const double *scores, ptrdiff_t size, int shift, int64_t *__restrict edges) {
-    for (ptrdiff_t i = 0; i < size; i++) edges[i] = edge_of(scores[i], shift);
+static void short_keys(const double *scores, ptrdiff_t size, int shift, uint32_t *__restrict keys) {
+    for (ptrdiff_t i = 0; i < size; i++) {
+        const double score = scores[i];
+        const uint64_t mirrored = (score >= 0.5) & (score <= 1), low = score <= 0;
+        const uint64_t distance = bits_of(mirrored ? 1 - score : fabs(score)) - (mirrored | low);
+        const uint64_t stretch = score > 1 ? 3 : 2 * low + mirrored;
+        keys[i] = (uint32_t)(stretch << 30 | distance >> shift);
+    }
 }
 
 #endif

@@ -164,10 +164,11 @@ def _unpack(packed: PackedBins, max_bins: int) -> Bins:
     positives = unpack_weights(packed_positives, len(edges))
     filled = negatives | positives
     require((filled[:, 0] | filled[:, 1]).all(), "a bin is empty")
+    wholes = negatives[:, 0].sum(dtype=np.float64) + positives[:, 0].sum(dtype=np.float64)
+    require(wholes < 1.5 * 2**63, "the total weight overflows")
     cells = np.empty(len(edges), CELL)
     cells["edge"], cells["weights"][:, 0], cells["weights"][:, 1] = edges, negatives, positives
     bins = Bins(max_bins, shift)
     bins.put(cells)
     require(np.array_equal(bins.cells()["edge"], edges), "a bin is off the grid")
-    require(bins.units == total_units(negatives) + total_units(positives), "a weight overflows")
     return bins

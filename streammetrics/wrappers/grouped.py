@@ -31,6 +31,8 @@ class ByGroup(Revertible):
         self, y_true: Any, y_pred: Any, sample_weight: Any, keys: dict[str, Any], witness: Witness
     ) -> bool:
         group: Any = keys.get("group")
+        if type(group) is str and (part := self._parts.get(group)):
+            return bool(part._take_row(y_true, y_pred, sample_weight, keys, witness))
         if not is_plain_key(group):
             return False
         if group not in witness.groups:

@@ -1,0 +1,36 @@
+import time
+import tracemalloc
+
+
+def fastest(*jobs, rounds=7):
+    """Each job's best time in seconds and its last answer, from interleaved rounds."""
+    times, answers = [float("inf")] * len(jobs), [None] * len(jobs)
+    for _ in range(rounds):
+        for index, job in enumerate(jobs):
+            start = time.perf_counter()
+            answers[index] = job()
+            times[index] = min(times[index], time.perf_counter() - start)
+    return times, answers
+
+
+def peak_bytes(job):
+    tracemalloc.start()
+    job()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def duration(seconds):
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e9:.3g} ns"
+
+
+def header(*titles):
+    print(f"\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)

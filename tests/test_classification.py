@@ -186,3 +186,15 @@ def test_compas_tables(shared):
         matrix = sm.ConfusionMatrix(threshold=int(table["rule"].split()[-1]))
         counts = matrix.update(rows.two_year_recid, rows.decile_score).result().counts
         assert counts.ravel().tolist() == table["tn_fp_fn_tp"]
+
+
+@pytest.mark.parametrize("late", [9, -3, 5000, 2**62])
+def test_a_label_that_first_comes_late_in_a_batch(late):
+    truth = np.append(np.arange(2000) % 3, late)
+    table = sm.ConfusionMatrix().update(truth, truth[::-1]).result()
+    assert table.counts.tolist() == sk.confusion_matrix(truth, truth[::-1]).tolist()
+
+
+def test_many_distinct_strings():
+    names = np.arange(20_000).astype(str)
+    assert sm.Rand().update(names, names[::-1]) == sm.Rand().update(list(names), list(names[::-1]))

@@ -181,3 +181,19 @@ def test_real_classifiers(shared, ours, oracle):
         low, high = ours(average=average).update(*rows).bounds()
         assert low - 1e-14 <= expected <= high + 1e-14
         assert ours(average=average, max_bins=30_000).update(*rows).result() == close(expected)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_counting_a_large_batch_equals_adding_its_rows(shape):
+    truth, logits = scored(150_000)
+    scores = SHAPES[shape](logits)
+    scores[::50] = np.resize([0.0, -0.0, 1.0, 0.5, 5e-324, -1e300, np.nextafter(1, 2)], 3000)
+    counted = sm.ROCAUC().update(truth, scores)
+    assert counted == sm.ROCAUC().update(truth, scores, np.ones(len(truth)))
+
+
+def test_counters_do_not_overflow():
+    truth, scores = scored(20_000)
+    auc = sm.ROCAUC().update(truth, scores)
+    same = np.ones(200_000, int), np.full(200_000, 0.3)
+    assert auc.copy().update(*same).revert(*same) == auc

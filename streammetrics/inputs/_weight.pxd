@@ -24,6 +24,8 @@ cdef inline Weight to_weight(double number) noexcept:
 
 
 cdef inline double to_double(Weight weight) noexcept:
+    if weight.fraction == 0:
+        return weight.whole
     return <double>weight.whole + <double>weight.fraction / 2.0 ** 64
 
 

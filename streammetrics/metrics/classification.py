@@ -127,7 +127,7 @@ class F1(ConfusionMetric, name="f1"):
     """
 
     def score(self, tp: float, fp: float, fn: float, tn: float) -> float:
-        return 2.0 * tp / (2.0 * tp + fn + fp)
+        return tp / (tp + 0.5 * (fn + fp))
 
 
 class Jaccard(Rate, name="jaccard"):

@@ -96,9 +96,9 @@ class ConfusionMetric(LabelMetric):
 
     def result(self) -> Any:
         """A float, or with `average=None` a dict by label."""
-        if not self._tally.rows:
-            return dict.fromkeys(self.labels or (), math.nan) if self.average is None else math.nan
         average = self.average
+        if not self._tally.rows:
+            return dict.fromkeys(self.labels or (), math.nan) if average is None else math.nan
         if average is None:
             return {label: self._scored(counts) for label, counts in self._counts().items()}
         if average == "binary" or average == "micro":

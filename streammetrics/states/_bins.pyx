@@ -16,6 +16,7 @@ import numpy as np
 
 cdef extern from "streammetrics/states/grid.h":
     int64_t edge_of(double score, int shift)
+    void coarsen_edges(int64_t* edges, Py_ssize_t size, int stride, int shift)
     double number_of(int64_t bits)
 
 
@@ -48,9 +49,9 @@ cdef void regrid(Table* table, int shift) noexcept:
     table.shift, table.size = shift, 0
     if size:
         memset(table.slots, 0, sizeof(uint32_t) << table.slot_bits)
+        coarsen_edges(&cell_at(table, 0).edge, size, sizeof(ScoreCell) // sizeof(int64_t), shift)
     for i in range(size):
         cell = cell_at(table, i)
-        cell.edge = edge_of(number_of(cell.edge), shift)
         slot = &table.slots[slot_of(table, cell)]
         if slot[0]:
             add_weights(cell_at(table, slot[0] - 1), cell, 1)

@@ -1,6 +1,8 @@
 """Adds many rows of weight 1 to a histogram, through small counters that stay in the cache."""
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint16_t, uint32_t
+from libc.string cimport memset
 
 from streammetrics.inputs._weight cimport Weight
 from streammetrics.states._table cimport ScoreCell
@@ -35,15 +37,16 @@ cdef struct Claim:
 cdef int count_scores(
     Bins bins, const double* scores, const int64_t* truths, int64_t positive, Py_ssize_t size
 ) except -1:
-    cdef bytearray memory = None
-    cdef Py_ssize_t length, done = 0
+    cdef bytes memory = None
+    cdef Py_ssize_t length, done = 0, per_counter = sizeof(Counter) + sizeof(Claim)
     while done < size:
         if size - done < FEWEST_ROWS or bins.table.shift < SHORT_KEY_SHIFT:
             length = 1
             bins.add(scores[done], truths[done] == positive, Weight(1, 0), 1)
         else:
             if memory is None:
-                memory = bytearray(COUNTERS * (sizeof(Counter) + sizeof(Claim)))
+                memory = PyBytes_FromStringAndSize(NULL, COUNTERS * per_counter)
+                memset(<char*>memory, 0, COUNTERS * sizeof(Counter))
             length = min(size - done, <int>MOST_ROWS)
             length = count_run(bins, scores + done, truths + done, positive, length, memory)
         done += length

@@ -34,6 +34,7 @@ from streammetrics.states._table cimport (
     insert,
     release,
     remove,
+    reserve,
 )
 
 import numpy as np
@@ -203,6 +204,7 @@ cdef class PairTable(State):
         cdef list labels = []
         cdef Py_ssize_t i
         try:
+            reserve(&margins, <MarginCell*>NULL, min(2 * self.table.size, 16))
             for i in range(self.table.size):
                 total = plus(total, self.cell(i).weight)
                 self.add_to_margins(self.cell(i), &margins)

@@ -41,19 +41,21 @@ cdef struct Table:
     int shift  # of the grid that score cells lie on
 
 
-cdef inline uint64_t mixed(uint64_t bits) noexcept:
-    return (bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL
+cdef inline uint64_t folded(uint64_t bits) noexcept:
+    return bits ^ bits >> 32
 
 
 cdef inline size_t home(const Table* table, const Cell* key) noexcept:
+    # Multiples of the golden ratio, and of its two-dimensional kin, spread neighbours evenly.
     cdef uint64_t code
     if Cell is ScoreCell:
-        code = place_of(key.edge) >> table.shift
+        code = folded(place_of(key.edge) >> table.shift) * 0x9E3779B97F4A7C15ULL
     elif Cell is PairCell:
-        code = mixed(key.truth.code) + key.prediction.code
+        code = folded(key.truth.code) * 0xC13FA9A902A6328FULL
+        code += folded(key.prediction.code) * 0x91E10DA5C79E7B1DULL
     else:
-        code = key.label.code
-    return mixed(code) >> (64 - table.slot_bits)
+        code = folded(key.label.code) * 0x9E3779B97F4A7C15ULL
+    return code >> (64 - table.slot_bits)
 
 
 cdef inline bint same_key(const Cell* left, const Cell* right) noexcept:

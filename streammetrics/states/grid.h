@@ -37,6 +37,18 @@ static inline uint64_t place_of(int64_t edge) {
     return (mirror & mirrored) | (edge & ~mirrored);
 }
 
+/* Replaces edges that lie `stride` words apart by their edges at a larger shift. */
+WIDE("avx2") static void coarsen_edges(int64_t *edges, ptrdiff_t size, int stride, int shift) {
+    enum { BLOCK = 64 };
+    for (ptrdiff_t start = 0; start < size; start += BLOCK) {
+        const int length = size - start < BLOCK ? (int)(size - start) : BLOCK;
+        int64_t block[BLOCK];
+        for (int i = 0; i < length; i++) block[i] = edges[(start + i) * stride];
+        for (int i = 0; i < length; i++) block[i] = edge_of(number_of(block[i]), shift);
+        for (int i = 0; i < length; i++) edges[(start + i) * stride] = block[i];
+    }
+}
+
 enum { SHORT_KEY_SHIFT = 34 };
 
 /* 32-bit keys, equal only for scores that share a cell, for a shift of SHORT_KEY_SHIFT or more.

@@ -17,6 +17,11 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def require(module):
+    if find_spec(module) is None:
+        pytest.skip(f"{module} is not installed")
+
+
 def run_example(name, *arguments):
     command = [sys.executable, ROOT / "examples" / name, *arguments]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=170, check=False)
@@ -28,6 +33,8 @@ def run_example(name, *arguments):
 def test_snippets(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
+    if "from river import" in text:
+        require("river")
     assert "```python" not in text, "write snippets as ```pycon, so that they run"
     # A real module, so that classes defined in a snippet can be pickled.
     module = types.ModuleType(f"page_{page.stem}")
@@ -44,6 +51,7 @@ def test_snippets(page, tmp_path, monkeypatch, capsys):
 
 
 def test_sharded_evaluation():
+    require("river")
     assert run_example("sharded_evaluation.py").count("bit for bit: True") == 3
 
 
@@ -52,6 +60,7 @@ def test_translation_shards():
 
 
 def test_online_comparison():
+    require("river")
     *_, last = run_example("online_comparison.py").splitlines()
     name, rows, overall, recent = last.split()
     assert (name, rows) == ("tree", "1250")
@@ -67,6 +76,5 @@ def test_pictures(tmp_path):
 
 @pytest.mark.parametrize(("engine", "script"), [("dask", "dask_shards"), ("torch", "torch_ranks")])
 def test_engine_examples(engine, script):
-    if find_spec(engine) is None:
-        pytest.skip(f"{engine} is not installed")
+    require(engine)
     assert "Equal to a single pass: True" in run_example(f"{script}.py")

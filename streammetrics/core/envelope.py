@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from streammetrics.errors import StateError
-from streammetrics.states.stored import parse
+from streammetrics.errors import LimitError, StateError
+from streammetrics.states.stored import parse, require
 
 MAGIC = b"\x89SMSTATE"
 VERSION = 1
+LARGEST_STATE = 2**32
 
 _HEADER = struct.Struct("<8sIQQ")  # magic, version, and the lengths of state and metadata
 _CHECKSUM = struct.Struct("<I")
@@ -33,34 +34,41 @@ def encode(document: object) -> bytes:
 def seal(document: object, metadata: Mapping[str, Any] | None = None) -> bytes:
     state = encode(document)
     extra = _encode_metadata(metadata) if metadata else b""
+    if len(state) + len(extra) > LARGEST_STATE:
+        raise LimitError(
+            f"The state is past the limit of {LARGEST_STATE:,} bytes. Save it in parts."
+        )
     body = _HEADER.pack(MAGIC, VERSION, len(state), len(extra)) + state + extra
     return body + _CHECKSUM.pack(zlib.crc32(body))
 
 
-def check_magic(start: bytes) -> None:
+def check_header(start: bytes, size: int) -> int:
+    """The length of the state, if a header fits data of this size. It needs no more than that."""
     if not (start and MAGIC.startswith(start[: len(MAGIC)])):
         raise StateError("This is not a streammetrics state. Pass what save() or to_bytes() wrote.")
-
-
-def unseal(data: bytes) -> Contents:
-    check_magic(data)
-    body = memoryview(data)[: -_CHECKSUM.size]
-    if len(body) < _HEADER.size:
+    if len(start) < _HEADER.size:
         raise StateError("The state is cut short. Restore it from a good copy.")
-    _, version, state_length, metadata_length = _HEADER.unpack_from(body)
+    _, version, state_length, metadata_length = _HEADER.unpack_from(start)
     if version > VERSION:
         raise StateError(
             f"The state has format version {version}, and this release reads up to {VERSION}. "
             "Unless the state is damaged, upgrade streammetrics."
         )
-    end = _HEADER.size + state_length
-    if len(body) != end + metadata_length:
+    require(version > 0, "there is no format version 0")
+    require(state_length + metadata_length <= LARGEST_STATE, "it is past the limit of 4 GiB")
+    if size != _HEADER.size + state_length + metadata_length + _CHECKSUM.size:
         raise StateError("The state is cut short or has extra bytes. Restore it from a good copy.")
-    if version < 1 or (zlib.crc32(body),) != _CHECKSUM.unpack_from(data, len(body)):
+    return int(state_length)
+
+
+def unseal(data: bytes) -> Contents:
+    end = _HEADER.size + check_header(data, len(data))
+    body = memoryview(data)[: -_CHECKSUM.size]
+    if (zlib.crc32(body),) != _CHECKSUM.unpack_from(data, len(body)):
         raise StateError(
             "The state is damaged: its checksum is wrong. Restore it from a good copy."
         )
-    metadata = parse(_decode(body[end:]), dict[str, Any]) if metadata_length else {}
+    metadata = parse(_decode(body[end:]), dict[str, Any]) if end < len(body) else {}
     return Contents(_decode(body[_HEADER.size : end]), metadata)
 
 

@@ -1,5 +1,8 @@
 """Reading stored state. Only classes that are already defined are ever made."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -36,20 +39,28 @@ def load_metadata(path: FilePath) -> dict[str, Any]:
 def read_file(path: FilePath) -> envelope.Contents:
     with Path(path).open("rb") as file:
         start = file.read(envelope.HEADER_SIZE)
-        envelope.check_magic(start)  # before reading what may be a huge data file
+        if Path(path).is_file():  # before reading what may be a huge data file
+            envelope.check_header(start, os.fstat(file.fileno()).st_size)
         return envelope.unseal(start + file.read())
 
 
 def restore(document: object) -> Accumulator:
     identity, state = parse(document, tuple[Any, Any])
-    try:
+    with distrusting():
         accumulator = _build(identity, depth=0)
         accumulator._load(state)
+    return accumulator
+
+
+@contextmanager
+def distrusting() -> Iterator[None]:
+    """Stored settings and rows that would be refused from a caller mean an impossible state."""
+    try:
+        yield
     except StateError:
         raise
     except StreamMetricsError as error:
         raise StateError(f"The state is impossible: {error}") from None
-    return accumulator
 
 
 def _build(identity: object, depth: int) -> Accumulator:

@@ -4,6 +4,7 @@ Knowing them all is what lets `empty`, `==`, `repr`, merging and storage be writ
 """
 
 import inspect
+from itertools import chain
 from typing import Any, ClassVar, Self, dataclass_transform
 
 from streammetrics.core.checks import Check, plain_data
@@ -66,7 +67,10 @@ class Configured:
             if is_setting and not isinstance(default, Setting):
                 setattr(cls, name, Setting(plain_data, default, kw_only=True))
         # A subclass fixes an inherited setting by giving the name a plain value.
-        members = {name: value for base in cls.__mro__[::-1] for name, value in vars(base).items()}
+        inherited = (vars(base).get("_declared", ()) for base in cls.__mro__[:0:-1])
+        members = {
+            name: getattr(cls, name) for name in chain(*inherited, vars(cls)) if name[0] != "_"
+        }
         declared = [item for item in members.items() if isinstance(item[1], Setting)]
         cls._declared = dict(sorted(declared, key=lambda item: item[1].kw_only))
 

@@ -1,11 +1,4 @@
-"""These metrics as river metrics.
-
->>> from river import datasets, evaluate, linear_model
->>> from streammetrics import ROCAUC
->>> model = linear_model.LogisticRegression()
->>> evaluate.progressive_val_score(datasets.Phishing(), model, to_river(ROCAUC()))
-ROCAUC: ...%
-"""
+"""These metrics as river metrics."""
 
 import functools
 import math

@@ -213,7 +213,7 @@ class CohenKappa(LabelMetric, name="cohen_kappa"):
 
 
 def _recalls(metric: LabelMetric) -> list[float]:
-    return [tp / (tp + fn) for tp, _, fn, _ in metric._pairs().outcomes().values() if tp + fn]
+    return [tp / (tp + fn) for tp, _, fn, _ in metric._pairs().outcomes() if tp + fn]
 
 
 def _margins(

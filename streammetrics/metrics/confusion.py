@@ -68,7 +68,7 @@ class LabelMetric(LabelledMetric):
 
     def _counts(self) -> dict[Label, Counts]:
         """Each label to report on, against the rest."""
-        seen = self._pairs().outcomes()
+        seen = self._pairs().outcomes_by_label()
         absent = (0.0, 0.0, 0.0, self._tally.weight)
         return {label: seen.get(label, absent) for label in self._listed(seen)}
 
@@ -104,7 +104,7 @@ class ConfusionMetric(LabelMetric):
         if average == "binary" or average == "micro":
             return self._scored(self._pooled())
         # Means do not depend on order, which spares sorting the labels.
-        counts = (self._counts() if self.labels else self._pairs().outcomes()).values()
+        counts = self._counts().values() if self.labels else self._pairs().outcomes()
         score = self.score
         try:
             scores = [score(tp, fp, fn, tn) for tp, fp, fn, tn in counts]
@@ -123,7 +123,11 @@ class ConfusionMetric(LabelMetric):
     def _pooled(self) -> Counts:
         """The counts behind a binary or a micro average."""
         if self.average == "binary":
-            return self._pairs().outcomes().get(self._positive, (0.0, 0.0, 0.0, self._tally.weight))
+            return (
+                self._pairs()
+                .outcomes_by_label()
+                .get(self._positive, (0.0, 0.0, 0.0, self._tally.weight))
+            )
         tp, fp, fn, tn = map(math.fsum, zip(*self._counts().values(), strict=True))
         return tp, fp, fn, tn
 

@@ -9,7 +9,7 @@ import numpy as np
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import whole
 from streammetrics.core.files import FilePath
-from streammetrics.core.loading import read_file, restore
+from streammetrics.core.loading import distrusting, read_file, restore
 from streammetrics.core.settings import checked
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import to_array, with_own_labels
@@ -150,7 +150,8 @@ class Monitor:
         settings, stored = checkpoint.split(metadata)
         require(isinstance(window, TimeWindow), "the checkpoint has no window")
         assert isinstance(window, TimeWindow)
-        monitor = cls(window.metric, step=window.step, **settings)
+        with distrusting():
+            monitor = cls(window.metric, step=window.step, **settings)
         require(window.empty() == monitor._window, "the window does not fit the monitor")
         monitor._window, monitor.offset = window, metadata.get("offset")
         checkpoint.load(stored, monitor._join, monitor._predicted, monitor._labelled)

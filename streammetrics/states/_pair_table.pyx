@@ -4,7 +4,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.stdint cimport int64_t
 
-from streammetrics.inputs._batch cimport Batch
+from streammetrics.inputs._batch cimport Batch, load
 from streammetrics.inputs._condense cimport by_labels, by_threshold
 from streammetrics.inputs._row cimport Label, Row, label_object, same_label
 from streammetrics.inputs._weight cimport (
@@ -136,6 +136,16 @@ cdef class PairTable(State):
             pairs.add(batch)
             self.check_merge(pairs)
 
+    cpdef add(self, Batch batch):
+        cdef Row row
+        cdef PairCell pair
+        cdef Py_ssize_t index
+        batch = self.digest(batch)
+        for index in range(batch.size):  # as the base does, but without a call for each row
+            if load(batch, index, &row):
+                self.pair_of(&row, &pair)
+                self.add_pair(&pair, 1)
+
     def count_new(self, PairTable other not None):
         """How many of the other's pairs this table lacks."""
         cdef Py_ssize_t i, new = 0
@@ -195,30 +205,30 @@ cdef class PairTable(State):
                 total = plus(total, self.cell(i).weight)
         return to_double(total)
 
-    def outcomes(self):
-        """For each label against the rest: (tp, fp, fn, tn), each summed exactly."""
+    def outcomes(self, list labels=None):
+        """For each label against the rest: (tp, fp, fn, tn), each summed exactly.
+
+        The labels, in the same order, are appended to `labels` if that is given.
+        """
         cdef Table margins = Table(NULL, NULL, 0, 0, 0, 0)
-        cdef Weight total = Weight(0, 0), fp, fn
+        cdef Weight total = Weight(0, 0), fp, fn, tn
         cdef MarginCell* margin
-        cdef dict outcomes = {}
-        cdef list labels = []
+        cdef list outcomes = []
         cdef Py_ssize_t i
         try:
             reserve(&margins, <MarginCell*>NULL, min(2 * self.table.size, 16))
             for i in range(self.table.size):
                 total = plus(total, self.cell(i).weight)
                 self.add_to_margins(self.cell(i), &margins)
-            # Making a tuple can run the collector, and with it code that changes this table.
-            for i in range(margins.size):
+            # Labels first: making a tuple can run the collector, and code that frees them.
+            for i in range(0 if labels is None else margins.size):
                 labels.append(label_object((<MarginCell*>margins.cells)[i].label))
             for i in range(margins.size):
                 margin = <MarginCell*>margins.cells + i
                 fp, fn = minus(margin.predictions, margin.hits), minus(margin.truths, margin.hits)
-                outcomes[labels[i]] = (
-                    to_double(margin.hits),
-                    to_double(fp),
-                    to_double(fn),
-                    to_double(minus(minus(total, margin.truths), fp)),
+                tn = minus(minus(total, margin.truths), fp)
+                outcomes.append(
+                    (to_double(margin.hits), to_double(fp), to_double(fn), to_double(tn))
                 )
         finally:
             release(&margins)

@@ -38,6 +38,11 @@ class LabelPairs(PairTable):
         """True label, predicted label, and weight in units of 2**-64, in no fixed order."""
         return zip(*self.columns(), strict=True)
 
+    def outcomes_by_label(self) -> dict[Label, tuple[float, float, float, float]]:
+        labels: list[Label] = []
+        outcomes = self.outcomes(labels)
+        return dict(zip(labels, outcomes, strict=True))
+
     def check_merge(self, other: Self) -> None:
         if self.size + other.size > self.limit and self.size + self.count_new(other) > self.limit:
             raise LimitError(

@@ -1,0 +1,173 @@
+import contextlib
+import math
+import random
+import signal
+import subprocess
+import sys
+import time
+import tracemalloc
+
+import msgspec
+import pytest
+
+import streammetrics as sm
+from tests import catalog
+from tests.freeze import FOLDER, filled
+from tests.hostile import load_and_use, sealed
+
+encode, decode = msgspec.msgpack.encode, msgspec.msgpack.decode
+
+
+def test_every_truncation_and_changed_byte_is_refused(tmp_path):
+    state = filled(sm.Grouped(sm.Collection([sm.ROCAUC(nan_policy="omit")])), "binary scores")
+    state.save(tmp_path / "state.sm", metadata={"offset": 7})
+    data = (tmp_path / "state.sm").read_bytes()
+    damaged = [data + b"\0", *(data[:length] for length in range(len(data)))]
+    for place, byte in enumerate(data):
+        for flip in (1, 0x10, 0x80, 0xFF):
+            damaged.append(data[:place] + bytes([byte ^ flip]) + data[place + 1 :])
+    for each in damaged:
+        with pytest.raises(sm.StateError):
+            sm.from_bytes(each)
+
+
+def test_a_newer_version_says_upgrade():
+    with pytest.raises(sm.StateError, match=r"version 2.*upgrade"):
+        sm.from_bytes(sealed(b"whatever it holds", version=2))
+
+
+def nested_identity(depth):
+    identity = ["mae", {}]
+    for _ in range(depth):
+        identity = ["grouped", {"metric": identity}]
+    return identity
+
+
+ONE_ROW = [1, 0, 0, 1, 0]
+IMPOSSIBLE = {
+    "a negative count": encode([["mae", {}], [[-1, 0, 0, 0, 0], [[0, b"\0"]]]]),
+    "weight without rows": encode([["mae", {}], [[0, 0, 0, 1, 0], [[0, b"\0"]]]]),
+    "a negative sum of errors": encode([["mae", {}], [ONE_ROW, [[1074, b"\xff"]]]]),
+    "a huge exponent": encode([["mae", {}], [ONE_ROW, [[2**62, b"\1"]]]]),
+    "a huge setting": encode([["calibration_error", {"bins": 10**12}], None]),
+    "an unknown setting": encode([["mae", {"colour": "red"}], None]),
+    "an unknown class": encode([["antigravity.fly", {}], None]),
+    "an abstract class": encode([["streammetrics.core.metric.Metric", {}], None]),
+    "deep wrappers": encode([nested_identity(100), None]),
+    "deep lists": b"\x91" * 1_000_000,
+    "a huge array": b"\xdd\xff\xff\xff\xff",
+    "huge arrays in arrays": b"\xdc\xff\xff" * 30_000,
+    "a huge map": b"\xdf\xff\xff\xff\xff",
+    "huge bytes": b"\xc6\xff\xff\xff\xff",
+    "an extension type": b"\xd4\x05\x00",
+}
+
+
+@pytest.mark.parametrize("case", IMPOSSIBLE)
+def test_impossible_content_is_refused_in_little_memory(case):
+    data = sealed(IMPOSSIBLE[case])
+    tracemalloc.start()
+    try:
+        with pytest.raises(sm.StateError):
+            sm.from_bytes(data)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 2_000_000
+    assert "antigravity" not in sys.modules
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.sm").open("wb") as file:
+        file.write(sm.MAE().to_bytes())
+        file.truncate(2**33)  # sparse
+    with pytest.raises(sm.StateError, match="extra bytes"):
+        sm.load(tmp_path / "huge.sm")
+
+
+ODD_VALUES = [
+    None,
+    True,
+    -1,
+    0,
+    1,
+    2,
+    2**62,
+    2**64 - 1,
+    0.5,
+    math.nan,
+    math.inf,
+    "",
+    "a",
+    b"",
+    [],
+    {},
+]
+
+
+def places(node):
+    children = node.items() if isinstance(node, dict) else enumerate(node)
+    for key, child in children:
+        yield node, key
+        if isinstance(child, list | dict):
+            yield from places(child)
+
+
+def tampered(state, chance):
+    document = decode(state)
+    holder, key = chance.choice(list(places(document)))
+    value = holder[key]
+    if isinstance(value, bytes) and value and chance.random() < 0.8:
+        place = chance.randrange(len(value))
+        holder[key] = (
+            value[:place] + bytes([chance.choice([0, 1, 0x7F, 0xFF])]) + value[place + 1 :]
+        )
+    elif isinstance(value, list) and value and chance.random() < 0.7:
+        holder[key] = chance.choice([value[1:], value[::-1], value + value[-1:]])
+    else:
+        holder[key] = chance.choice(ODD_VALUES)
+    return encode(document)
+
+
+@pytest.mark.parametrize(("accumulator", "kind"), catalog.all_cases(), ids=catalog.case_id)
+def test_tampered_content_is_refused_or_works(accumulator, kind):
+    state, chance = filled(accumulator, kind).to_bytes()[28:-4], random.Random(0)
+    assert load_and_use(state)
+    assert not all([load_and_use(tampered(state, chance)) for _ in range(60)])  # noqa: C419
+
+
+def test_a_tampered_checkpoint_is_refused_or_works(tmp_path):
+    data, chance, refused = (FOLDER / "v1/monitor.checkpoint").read_bytes(), random.Random(0), 0
+    end = 28 + int.from_bytes(data[12:20], "little")
+    for _ in range(400):
+        (tmp_path / "m.sm").write_bytes(sealed(data[28:end], tampered(data[end:-4], chance)))
+        try:
+            monitor = sm.Monitor.load(tmp_path / "m.sm")
+        except sm.StateError:
+            refused += 1
+            continue
+        with contextlib.suppress(sm.InputError):
+            monitor.log_label("waits", "a", time=20)
+        monitor.coverage()
+        monitor.save(tmp_path / "again.sm")
+    assert refused > 100
+
+
+SAVING_FOREVER = """
+import sys, streammetrics as sm
+states = [sm.MAE().update(0, error) for error in (1, 2)]
+for round in range(10**6):
+    states[round % 2].save(sys.argv[1], metadata={"ballast": bytes(2**22)})
+    print(flush=True)
+"""
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
+@pytest.mark.parametrize("delay", [0.001, 0.003, 0.006, 0.011, 0.02])
+def test_a_kill_during_save_leaves_the_old_file_or_the_new(tmp_path, delay):
+    command = [sys.executable, "-c", SAVING_FOREVER, tmp_path / "state.sm"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as saver:
+        saver.stdout.readline()
+        time.sleep(delay)
+        saver.kill()
+    assert sm.load(tmp_path / "state.sm").result() in (1, 2)

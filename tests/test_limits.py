@@ -1,0 +1,59 @@
+"""Limits that no other test can afford to reach, and extras that are missing."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import streammetrics as sm
+from streammetrics.core import envelope
+from streammetrics.states import histograms, label_pairs
+
+
+def test_label_pairs(monkeypatch):
+    monkeypatch.setattr(label_pairs, "MOST_PAIRS", 3)
+    full = sm.Rand().update([0, 1, 2], [0, 1, 2]).update(0, 0).update([1] * 9, [1] * 9)
+    for action in (lambda: full.update(3, 3), lambda: full.merge(sm.Rand().update(3, 3))):
+        with pytest.raises(sm.LimitError, match="3 distinct pairs"):
+            action()
+    assert full.count == 13
+
+
+def test_classes():
+    auc = sm.ROCAUC(average="macro")
+    with pytest.raises(sm.LimitError, match="100,000 classes"):
+        auc.update(0, np.ones(histograms.MOST_CLASSES + 1))
+    assert auc == auc.empty()
+
+
+def test_groups():
+    rows = np.arange(100_001)
+    with pytest.raises(sm.LimitError, match="max_groups=100,000"):
+        sm.Grouped(sm.MAE()).update(rows, rows, group=rows)
+
+
+def test_state_size(monkeypatch):
+    monkeypatch.setattr(envelope, "LARGEST_STATE", 100)
+    with pytest.raises(sm.LimitError, match="100 bytes"):
+        sm.Rand().update(range(50), range(50)).to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("module", "code", "extra"),
+    [
+        ("river", "import streammetrics.integrations.river", "river"),
+        ("prometheus_client", "import streammetrics.integrations.prometheus", "prometheus"),
+        ("rapidfuzz", "sm.WordErrorRate().update('a', 'b')", "text"),
+        ("nltk", "sm.RougeL(stem=True).update('a', 'b')", "text"),
+        ("sacrebleu", "sm.BLEU(tokenizer='zh').update('a', 'b')", "text"),
+        ("matplotlib", "sm.ROCCurve().plot()", "plot"),
+        ("pyarrow", "sm.evaluate('a.csv', sm.MAE(), y_true='y', y_pred='p')", "files"),
+    ],
+)
+def test_a_missing_extra_is_named(module, code, extra):
+    script = f"import sys; sys.modules[{module!r}] = None; import streammetrics as sm; {code}"
+    failed = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=False
+    )
+    assert f'pip install ".[{extra}]"' in failed.stderr.splitlines()[-1]

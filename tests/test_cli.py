@@ -131,7 +131,7 @@ def test_plot(run, options):
 
 def test_list(run):
     listed = run("list")
-    assert "f_beta(beta, nan_policy='raise'" in listed
+    assert "f_beta(beta, *, nan_policy='raise'" in listed
     assert listed.count("\n    ") == len(catalog.public_classes(sm.Metric)) + 3
 
 
@@ -150,6 +150,9 @@ def test_list(run):
         (["eval", "a.csv", *COLUMNS, "-m", "mae", "--save", "no/such.sm"], "folder"),
         (["eval", "a.csv", *COLUMNS, "-m", "mae", "--plot", "out.txt"], ".png"),
         (["eval", "a.csv", *COLUMNS, "-m", "mae", "--encoding", "hex"], "unknown"),
+        (["eval", "a.csv", *COLUMNS, "-m", "mae", "--save", "b.csv"], "not a state"),
+        (["eval", "b.csv", *COLUMNS, "-m", "mae"], "--omit-missing"),
+        (["eval", "--references", "a.csv", "--hypotheses", "a.csv", "-m", "mae"], "not score text"),
         (["show", "a.csv"], "a.csv: This is not a streammetrics state"),
     ],
 )

@@ -131,7 +131,7 @@ def test_a_label_has_one_type_in_every_batch_and_file(write):
     assert labels_in(write(numbers)) == (1,)
     assert labels_in(write(numbers + "01,cat\n")) == ("01", "1", "cat")
     whole = write(pd.DataFrame({"y": [1], "p": [2.0]}).to_parquet(), "b.parquet")
-    assert labels_in(whole, write("y,p\nNA,1\nEU,2\n")) == ("1", "2", "EU", "NA")
+    assert labels_in(whole, write("y,p\nNA,1\nEU,NA\n")) == ("1", "2", "EU", "NA")
     assert labels_in(write('{"y": "1", "p": 1}', "c.jsonl")) == ("1",)
     assert labels_in(write(f"y,p\n{2**63 + 1},{2**63}\n")) == (2**63, 2**63 + 1)
 
@@ -140,6 +140,31 @@ def test_spellings_of_a_text_label(write):
     assert labels_in(write("y,p\ncafé, cafe\u0301\n")) == ("café",)
     with pytest.warns(UserWarning, match="'CAT' and 'cat' count as different"):
         assert labels_in(write("y,p\ncat,CAT\n")) == ("CAT", "cat")
+
+
+@pytest.mark.parametrize(
+    ("metric", "content", "message"),
+    [
+        (sm.Accuracy(), "yes,1\nno,0", "'p' holds only numbers and 'y' only text"),
+        (sm.Accuracy(), "TRUE,1\n?,0", "'1' and 'true' count as different"),
+        (sm.F1(pos_label="yes", threshold=0.5), "Yes,0.9", "'Yes' and 'yes'"),
+    ],
+)
+def test_labels_that_cannot_match_draw_a_warning(write, metric, content, message):
+    with pytest.warns(UserWarning, match=message):
+        sm.evaluate(write(f"y,p\n{content}"), metric, y_true="y", y_pred="p")
+
+
+def test_scores_never_become_text_labels(write):
+    frame = pd.DataFrame({"y": ["yes", "no"], "p": [1, 0.2]})
+    for path in (write(frame.to_csv()), write(frame.to_parquet(), "a.parquet")):
+        with pytest.raises(sm.InputError, match=r"column 'p' is 0\.2.*threshold"):
+            sm.evaluate(path, sm.F1(pos_label="yes"), y_true="y", y_pred="p")
+
+
+def test_truth_words_take_the_declared_spelling(write):
+    path = write("y,p\nTrue,TRUE\nunsure,unsure\n")
+    assert sm.evaluate(path, sm.F1(pos_label="True"), y_true="y", y_pred="p").result() == 1
 
 
 def test_a_stray_word_among_binary_labels_is_named(write):
@@ -163,7 +188,7 @@ def test_class_scores(write):
         (sm.LogLoss(), "n", ["b", "a"]),
         (sm.LogLoss(), "n", ["1", "0"]),
         (sm.LogLoss(labels=["b", "a"]), "name", ["0", "1"]),
-        (sm.LogLoss(labels=["b", "a"]), "name", ["a", "b"]),
+        (sm.LogLoss(labels=["b", "a"]), "name", ["A", "B"]),
     ]:
         assert sm.evaluate(path, metric, y_true=truth, y_pred=scores).result() == expected
     for truth, other in ((0, 1), ("a", "b")):

@@ -14,6 +14,7 @@ from streammetrics.cli.inputs import Coverage
 from streammetrics.cli.pictures import new_figure, save_picture
 from streammetrics.cli.report import as_json, as_table, summarize
 from streammetrics.cli.specs import metric_classes, parse_metric
+from streammetrics.core.envelope import MAGIC
 from streammetrics.core.loading import read_file, restore
 from streammetrics.core.metric import Metric
 from streammetrics.errors import InputError, MergeError, SettingError, StateError
@@ -68,7 +69,7 @@ def merge(options: Namespace) -> None:
 
 def list_metrics(options: Namespace) -> None:
     for name, cls in metric_classes().items():
-        settings = str(inspect.signature(cls)).replace("*, ", "")
+        settings = inspect.signature(cls)
         print(f"{name}{settings}\n    {(cls.__doc__ or '').strip().partition(chr(10))[0]}")
 
 
@@ -91,6 +92,9 @@ def _template(options: Namespace) -> tuple[Any, str | None]:
     """The empty accumulator, and its name as typed unless a collection holds the names."""
     defaults = {"nan_policy": "omit"} if options.omit_missing else {}
     metrics: dict[str, Any] = {spec: parse_metric(spec, **defaults) for spec in options.metrics}
+    for spec, metric in metrics.items():
+        if options.hypotheses and getattr(metric, "family", None) != "text":
+            raise SettingError(f"{spec} does not score text. Put its labels in a table instead.")
     fairness = [spec for spec, metric in metrics.items() if not isinstance(metric, Metric)]
     if not fairness:
         return Collection(metrics), None
@@ -108,6 +112,12 @@ def _prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
             raise SettingError(
                 f"{path} is an input, and would be overwritten. Choose another name."
             )
+    if options.save and options.plot and options.save.resolve() == options.plot.resolve():
+        raise SettingError("--save and --plot name the same file. Give each its own.")
+    if options.save and options.save.is_file():
+        with options.save.open("rb") as file:
+            if not MAGIC.startswith(file.read(len(MAGIC))):
+                raise SettingError(f"--save would overwrite {options.save}, which is not a state.")
     return new_figure(options.plot) if options.plot else None
 
 

@@ -13,6 +13,12 @@ from typing import NoReturn
 from streammetrics.cli import commands
 from streammetrics.errors import StreamMetricsError
 
+# The library's remedies, in the command's terms.
+_ADVICE = {
+    'set nan_policy="omit" on the metric': "pass --omit-missing",
+    "Make every shard with empty() from one template": "Give every eval the same options, in order",
+}
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -90,4 +96,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _complain(message: object) -> None:
+    for advice, instead in _ADVICE.items():
+        message = str(message).replace(advice, instead)
     print(f"streammetrics: {message}", file=sys.stderr)

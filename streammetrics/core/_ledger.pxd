@@ -1,5 +1,5 @@
 from streammetrics.inputs._batch cimport Batch, Totals
-from streammetrics.inputs._row cimport Row, read_row
+from streammetrics.inputs._row cimport Row
 from streammetrics.inputs._weight cimport overflows, plus, signed_by
 from streammetrics.states._state cimport State, Tally
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from streammetrics.errors import LimitError, StateError
-from streammetrics.states.stored import parse, require
+from streammetrics.states.stored import malformed, parse, require
 
 MAGIC = b"\x89SMSTATE"
 VERSION = 1
@@ -78,7 +78,7 @@ def _decode(data: bytes | memoryview) -> object:
         msgspec.msgpack.decode(data, type=msgspec.Raw)
         return msgspec.msgpack.decode(data)
     except (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError) as error:
-        raise StateError(f"The state is malformed: {error}. Restore it from a good copy.") from None
+        raise malformed(error) from None
 
 
 def _unboxed(value: object) -> object:

@@ -1,5 +1,3 @@
-from libc.stdint cimport int64_t
-
 from streammetrics.inputs._weight cimport Weight
 from streammetrics.states._table cimport ScoreCell, Table
 

@@ -5,7 +5,7 @@ That grid depends only on the set of scores, which is what makes order and shard
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memset
 
 from streammetrics.inputs._weight cimport is_less, is_zero, plus, signed_by, to_units

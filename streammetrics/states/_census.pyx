@@ -32,6 +32,8 @@ from streammetrics.states._classes cimport (
 )
 from streammetrics.states._counters cimport Counters, Share, add_shares
 
+from collections import namedtuple
+
 from streammetrics.errors import MergeError
 from streammetrics.states import faults
 from streammetrics.states.stored import require, total_units
@@ -48,6 +50,8 @@ cdef enum Reading:
     BINARY_SCORE
     CLASS_SCORES
     ANY_SCORE
+
+Rules = namedtuple("Rules", "reading binary pos_label labels")
 
 READINGS = ("label", "cluster", "binary score", "class scores", "any score")
 
@@ -128,6 +132,10 @@ cdef class Census(Counters):
 
     cdef Batch digest(self, Batch batch):
         return by_labels(batch) if self.reading <= CLUSTER else by_truth(batch)
+
+    @property
+    def rules(self):
+        return Rules(*self.parameters)
 
     cdef int typical_rows(self, Batch batch, Row* rows) noexcept:
         """Up to two rows that stand for a batch of integer labels, with all its weight; else 0."""

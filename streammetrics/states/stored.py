@@ -20,12 +20,16 @@ def require(condition: object, problem: str) -> None:
         raise StateError(f"The state is impossible: {problem}. Restore it from a good copy.")
 
 
+def malformed(cause: Exception) -> StateError:
+    return StateError(f"The state is malformed: {cause}. Restore it from a good copy.")
+
+
 def parse(data: object, shape: Any) -> Any:
     """`data`, checked against a type."""
     try:
         return msgspec.convert(data, shape, builtin_types=(bytes,))
     except msgspec.ValidationError as error:
-        raise StateError(f"The state is malformed: {error}. Restore it from a good copy.") from None
+        raise malformed(error) from None
 
 
 def unpack_array(data: bytes, dtype: str, size: int | None = None) -> Array:

@@ -8,10 +8,10 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.errors import InputError, SettingError
-from streammetrics.inputs.arrays import Array, LabelledScores, side_by_side, to_array
+from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.scalars import quote
-from streammetrics.states._census import Census
+from streammetrics.states._census import Census, Rules
 from streammetrics.wrappers.grouped import Grouped
 
 _MOST_LISTED = 40
@@ -34,8 +34,8 @@ class Request:
         return leaf
 
     @property
-    def censuses(self) -> list[Census]:
-        return [state for state in self.leaf._states if isinstance(state, Census)]
+    def label_rules(self) -> list[Rules]:
+        return [state.rules for state in self.leaf._states if isinstance(state, Census)]
 
     def update(
         self,
@@ -68,9 +68,13 @@ class Request:
     def _column_labels(self, truth: Array) -> Sequence[Any] | None:
         """The names of score columns where they are labels; None where only their order counts."""
         names = self.arguments["y_pred"]
-        declared = next(filter(None, (census.parameters[3] for census in self.censuses)), None)
+        declared = next(filter(None, (rules.labels for rules in self.label_rules)), None)
         if declared:
-            return names if set(map(str, declared)) == set(map(str, names)) else None
+            for spell in (str, folded):
+                by_name = {spell(label): label for label in declared}
+                if len(by_name) == len(names) and by_name.keys() == set(map(spell, names)):
+                    return [by_name[spell(name)] for name in names]
+            return None
         is_text = truth.dtype == object and any(isinstance(label, str) for label in truth)
         return names if is_text or all(re.fullmatch(r"-?\d+", str(n)) for n in names) else None
 
@@ -83,7 +87,11 @@ def request(metric: Accumulator, **given: Any) -> Request:
     for argument, value in given.items():
         if value is None and argument not in ("y_true", "y_pred"):
             continue
-        names = tuple(value) if isinstance(value, list | tuple) else (value,)
+        names = (
+            tuple(value)
+            if isinstance(value, list | tuple) or is_from(value, "pandas", "Index")
+            else (value,)
+        )
         several = len(names) > 1 and argument in ("sample_weight", "time")
         if several or not names or not all(isinstance(name, str | int) for name in names):
             raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")

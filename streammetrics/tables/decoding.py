@@ -1,7 +1,6 @@
 """Gives each column of a file the type that the metric needs of it."""
 
 import json
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -12,9 +11,11 @@ from streammetrics.errors import InputError
 from streammetrics.inputs.arrays import object_array
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, quote
+from streammetrics.states.faults import SCORE_AS_LABEL
 from streammetrics.tables import cells
-from streammetrics.tables.columns import Request, folded
+from streammetrics.tables.columns import Request
 from streammetrics.tables.sources import Source
+from streammetrics.tables.text_labels import TextLabels
 
 NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
 LABELS, CLUSTERS = "labels", "clusters"  # Each group key is a label space of its own, too.
@@ -34,16 +35,17 @@ class Decoder:
     def __init__(self, source: Source, asked: Request, text_spaces: Mapping[str, str]) -> None:
         self._source, self._asked, self._text_spaces = source, asked, dict(text_spaces)
         self._marks, self._first_row = cells.DecimalMarks(), 0
-        self._spellings: dict[tuple[str, str], str] = {}
-        self._warned = False
-        settings = [census.parameters for census in asked.censuses]
-        readings = {reading for reading, *_ in settings}
-        declared = [
-            x for _, _, one, many in settings for x in (one, *(many or ())) if x is not None
-        ]
-        if any(isinstance(label, str) for label in declared):
-            self._text_spaces[LABELS] = ""
-        binary = any(binary and reading != "any score" for reading, binary, *_ in settings)
+        rules = asked.label_rules
+        readings = {rule.reading for rule in rules}
+        declared = [x for r in rules for x in (r.pos_label, *(r.labels or ())) if x is not None]
+        self._declared = [label for label in declared if isinstance(label, str)]
+        if self._declared:
+            self._text_spaces[LABELS] = "the metric's settings name them with strings"
+        self._texts = {
+            space: TextLabels(source.path, self._declared if space == LABELS else ())
+            for space in self._text_spaces
+        }
+        binary = any(rule.binary and rule.reading != "any score" for rule in rules)
         self._numbers_only = binary or bool(declared)
         self._roles = {"sample_weight": NUMBERS, "time": TIMES}
         if asked.leaf._reads_text:
@@ -64,6 +66,8 @@ class Decoder:
                 share,
             )
             self._first_row += len(next(iter(chunk.values())))
+        for labels in self._texts.values():
+            labels.finish()
         if doubt := self._marks.doubt(self._source.separator):
             row, name, problem = doubt
             raise InputError(f"{self._source.place(row)}column {name!r} {problem}")
@@ -82,9 +86,15 @@ class Decoder:
             has_strings = any(isinstance(value, str) for value in column)
             texts = pa.array([_json_text(value) for value in column], pa.string())
         else:
-            texts = _strings_in(column)
+            is_date = argument == "group" and pa.types.is_temporal(column.type)
+            texts = column.cast(pa.string()) if is_date else _strings_in(column)
             has_strings = texts is not None and self._source.typed
         try:
+            if role in self._text_spaces:
+                if has_strings and not isinstance(column, list):
+                    return texts
+                texts = column.cast(pa.string()) if texts is None else texts
+                return self._text_labels(argument, role, name, texts)
             if role not in (NUMBERS, TIMES):
                 return self._labels(role, name, column, texts, has_strings)
             if texts is None:
@@ -100,26 +110,15 @@ class Decoder:
 
     def _labels(self, space: str, name: Any, column: Any, texts: Any, has_strings: bool) -> Any:
         is_key = space not in (LABELS, CLUSTERS)
-        if space in self._text_spaces:
-            if has_strings and not isinstance(column, list):
-                return texts
-            distinct, codes = cells.distinct_cells(
-                column.cast(pa.string()) if texts is None else texts
-            )
-            as_text = (lambda cell: cells.trimmed(cell) or None) if is_key else cells.label_text
-            names = list(map(as_text, distinct))
-            self._warn_of_near_twins(space, name, names)
-            return object_array(names)[codes]
         if texts is None:
             return column
         distinct, codes = cells.distinct_cells(texts)
         labels = list(map(cells.read_cell, distinct))
         may_be_text = space != LABELS or not self._numbers_only
         for code, label in enumerate(labels):
-            is_measurement = isinstance(label, float) and not _is_whole(label)
             if (
                 isinstance(label, str)
-                or (is_key and is_measurement)
+                or (is_key and _is_measurement(label))
                 or (has_strings and may_be_text and distinct[code])
             ):
                 row = int(np.argmax(codes == code))
@@ -132,25 +131,26 @@ class Decoder:
         except InputError:
             return object_array(labels)[codes]  # for the metric to refuse, naming the right row
 
-    def _warn_of_near_twins(self, space: str, column: Any, names: list[str | None]) -> None:
-        """Letter case can tell real labels apart, so such labels stay apart, but not silently."""
-        if space.startswith("key") or self._warned:  # Row ids are too many to remember.
-            return
-        for name in filter(None, names):
-            twin = self._spellings.setdefault((space, folded(name).rstrip(".")), name)
-            if twin != name and not self._warned:
-                self._warned = True
-                warnings.warn(
-                    f"{self._source.path}, column {column!r}: {quote(name)} and {quote(twin)} "
-                    "count as different values. If they are the same, spell them alike.",
-                    stacklevel=2,
-                )
+    def _text_labels(self, argument: str, space: str, name: Any, texts: Any) -> Any:
+        distinct, codes = cells.distinct_cells(texts)
+        if argument in ("group", "key"):
+            names = [cells.trimmed(cell) or None for cell in distinct]
+            # Row ids are too many to remember.
+            names = names if argument == "key" else self._texts[space].watched(name, names)
+            return object_array(names)[codes]
+        if (argument, space) == ("y_pred", LABELS):
+            for code, number in enumerate(map(cells.read_cell, distinct)):
+                if _is_measurement(number) and cells.trimmed(distinct[code]) not in self._declared:
+                    raise cells.CellError(
+                        int(np.argmax(codes == code)), number, SCORE_AS_LABEL.problem
+                    )
+        return object_array(self._texts[space].labels(name, distinct))[codes]
 
     def _with_labels(self, value: Any) -> Any:
         """JSON can only name a class with a string."""
         if not isinstance(value, dict):
             return value
-        as_label = cells.label_text if LABELS in self._text_spaces else cells.read_cell
+        as_label = self._texts[LABELS].label if LABELS in self._texts else cells.read_cell
         scores = {as_label(label): score for label, score in value.items()}
         if not self._numbers_only and LABELS not in self._text_spaces:
             for label in filter(lambda label: isinstance(label, str), scores):
@@ -164,8 +164,8 @@ _NOT_NUMBERED = (
 )
 
 
-def _is_whole(number: float) -> bool:
-    return number.is_integer() and abs(number) <= LARGEST_FLOAT_LABEL
+def _is_measurement(cell: object) -> bool:
+    return isinstance(cell, float) and not (cell.is_integer() and abs(cell) <= LARGEST_FLOAT_LABEL)
 
 
 def _json_text(value: object) -> str | None:

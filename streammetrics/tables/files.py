@@ -25,6 +25,8 @@ _FORMATS: dict[str, type[Source]] = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], Parquet),
 }
 
+_UNREADABLE = {".arrow", ".bz2", ".feather", ".ods", ".xls", ".xlsx", ".xz", ".zip", ".zst"}
+
 Progress = Callable[[Path, float], object]
 
 
@@ -41,6 +43,8 @@ def score_files(
     again, so that no label's type depends on what came before it.
     """
     files = check_files(paths, encoding)
+    if not all(isinstance(name, str) for name in asked.names):
+        raise SettingError("Columns of a file are named by strings, from its header.")
     text_spaces: dict[str, str] = {}
     while True:
         try:
@@ -60,6 +64,10 @@ def check_files(paths: Iterable[FilePath], encoding: str) -> list[Path]:
     files = list(map(Path, paths))
     for path in files:
         path.stat()
+        if path.suffix.lower() in _UNREADABLE:
+            raise InputError(
+                f"{path} is in a format that cannot be read. Save it as CSV or Parquet."
+            )
         if not path.is_file():
             raise InputError(
                 f"{path} is not a regular file. Pass the files in a folder one by one."

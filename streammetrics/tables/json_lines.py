@@ -38,7 +38,7 @@ class JsonLines(Source):
         if not isinstance(record, dict):
             raise InputError(
                 f"{self.path}, row {row}: this is not one whole JSON object ({record!s:.60}). "
-                "JSON Lines has an object on each line. Is the file cut short?"
+                "JSON Lines has an object on each line. Is the file cut short, or one JSON array?"
             )
         return record
 

@@ -196,6 +196,12 @@ def test_class_scores(write):
         assert sm.evaluate(nested, sm.LogLoss(), y_true="y", y_pred="p").result() == expected
 
 
+def test_class_scores_nested_in_parquet(write):
+    frame = pd.DataFrame({"y": ["a", "b"], "p": [{"a": 0.9, "b": 0.1}] * 2})
+    path = write(frame.to_parquet(), "a.parquet")
+    assert sm.evaluate(path, sm.Accuracy(), y_true="y", y_pred="p").result() == 0.5
+
+
 def test_times_and_several_keys(write):
     times = ["2024-03-31 01:00:00", "2024-03-31T03:00:00+02:00", "2024/03/31 01:00", "1711846800"]
     window, columns = sm.TimeWindow(sm.Grouped(sm.MAE()), 60, 60), {"y_true": "y", "y_pred": "y"}

@@ -85,6 +85,8 @@ class Decoder:
                 return [self._with_labels(value) for value in column]
             has_strings = any(isinstance(value, str) for value in column)
             texts = pa.array([_json_text(value) for value in column], pa.string())
+        elif pa.types.is_nested(column.type):
+            return column
         else:
             is_date = argument == "group" and pa.types.is_temporal(column.type)
             texts = column.cast(pa.string()) if is_date else _strings_in(column)

@@ -197,6 +197,8 @@ def _made_up_rows(accumulator: Any, chance: random.Random) -> dict[str, list[Any
         return column(lambda: chance.randrange(count))
 
     weights = {"sample_weight": column(lambda: chance.choice([0, 1, 3 * chance.random() + 0.01]))}
+    keywords = {getattr(layer, "_keyword", "") for layer in accumulator._layers()}
+    keys = {keyword: classes(5) for keyword in ("group", "time") if keyword in keywords}
     kinds = [
         (column(lambda: chance.uniform(1, 9)), column(lambda: chance.uniform(1, 9))),
         (classes(2), column(chance.random)),
@@ -206,7 +208,9 @@ def _made_up_rows(accumulator: Any, chance: random.Random) -> dict[str, list[Any
         (column(sentence), column(sentence)),
     ]
     for y_true, y_pred in kinds:
-        for rows in ({"y_true": y_true, "y_pred": y_pred} | extra for extra in (weights, {})):
+        for rows in (
+            {"y_true": y_true, "y_pred": y_pred} | keys | extra for extra in (weights, {})
+        ):
             if not _refuses(lambda: accumulator.empty().update(**rows)):  # noqa: B023
                 return rows
     raise InputError(f"No made-up rows suit {accumulator!r}. Pass y_true, y_pred and any keys.")

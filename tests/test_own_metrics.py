@@ -24,6 +24,7 @@ class Informedness(sm.ConfusionMetric, name="informedness"):
     [
         PoissonDeviance(),
         Informedness(average="macro"),
+        sm.TimeWindow(sm.Grouped(Informedness()), 3, 1),
         sm.Rolling(PoissonDeviance(scale=1), 7),
         sm.Collection({"a": PoissonDeviance(), "b": PoissonDeviance(scale=1), "c": sm.MAE()}),
     ],

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from streammetrics.cli.inputs import Coverage
+from streammetrics.cli.inputs import CoveredInputs
 from streammetrics.cli.pictures import new_figure, save_picture
 from streammetrics.cli.report import as_json, as_table, summarize
 from streammetrics.cli.specs import metric_classes, parse_metric
@@ -53,7 +53,7 @@ def evaluate(options: Namespace) -> None:
 
 
 def merge(options: Namespace) -> None:
-    figure, coverage = _prepare_outputs(options, []), Coverage(options.allow_duplicates)
+    figure, covered = _prepare_outputs(options, []), CoveredInputs(options.allow_duplicates)
     merged, name = None, None
     for path in options.states:
         try:
@@ -62,9 +62,9 @@ def merge(options: Namespace) -> None:
             merged = state if merged is None else merged.merge(state)
         except (StateError, MergeError, InputError) as error:
             raise type(error)(f"{path}: {error}") from None
-        coverage.add(path, metadata)
+        covered.add(path, metadata)
         name = name or metadata.get("name")
-    _deliver(merged, {"inputs": coverage.inputs, "name": name and str(name)}, options, figure)
+    _deliver(merged, {"inputs": covered.inputs, "name": name and str(name)}, options, figure)
 
 
 def list_metrics(options: Namespace) -> None:

@@ -8,7 +8,7 @@ from streammetrics.errors import MergeError
 from streammetrics.states.stored import parse
 
 
-class Coverage:
+class CoveredInputs:
     """The fingerprint and name of each input, and the state that brought it."""
 
     def __init__(self, allow_duplicates: bool) -> None:

@@ -3,9 +3,9 @@
 from typing import Any, TypedDict
 
 from streammetrics.errors import StateError
-from streammetrics.inputs.keys import Key, is_plain_key
+from streammetrics.monitoring.coverage import Coverage
 from streammetrics.monitoring.join import Join
-from streammetrics.states.stored import Count, parse, require
+from streammetrics.states.stored import Count, parse, require, stored_key
 from streammetrics.wrappers.kept_rows import dump_value, load_value
 
 
@@ -16,7 +16,7 @@ class _Settings(TypedDict):
     lag: float
 
 
-def dump(join: Join, *by_pane: dict[int, int]) -> object:
+def dump(join: Join, coverage: Coverage) -> object:
     predictions, labels = join.pending
     return (
         join.clock,
@@ -27,7 +27,7 @@ def dump(join: Join, *by_pane: dict[int, int]) -> object:
         ],
         [(key, arrival, dump_value(y_true)) for key, (arrival, y_true) in labels.entries.items()],
         [(key, arrival) for key, (arrival,) in join.done.entries.items()],
-        [sorted(counts.items()) for counts in by_pane],
+        [sorted(counts.items()) for counts in (coverage.predicted, coverage.labelled)],
     )
 
 
@@ -39,7 +39,7 @@ def split(metadata: dict[str, Any]) -> tuple[_Settings, object]:
     return settings, stored
 
 
-def load(data: object, join: Join, *by_pane: dict[int, int]) -> None:
+def load(data: object, join: Join, coverage: Coverage) -> None:
     join.clock, counts, predictions, labels, done, panes = parse(
         data,
         tuple[
@@ -54,17 +54,13 @@ def load(data: object, join: Join, *by_pane: dict[int, int]) -> None:
     join.joined, *join.duplicates, join.pending[0].dropped, join.pending[1].dropped = counts
     for key, arrival, y_pred, moment, group in predictions:
         require(abs(moment) < 2**63, "a prediction lies outside time")
-        join.pending[0].add(_key(key), (arrival, (load_value(y_pred), moment, _key(group))))
+        join.pending[0].add(
+            stored_key(key), (arrival, (load_value(y_pred), moment, stored_key(group)))
+        )
     for key, arrival, y_true in labels:
-        join.pending[1].add(_key(key), (arrival, load_value(y_true)))
+        join.pending[1].add(stored_key(key), (arrival, load_value(y_true)))
     for key, arrival in done:
-        join.done.add(_key(key), (arrival,))
-    for counter, stored in zip(by_pane, panes, strict=True):
+        join.done.add(stored_key(key), (arrival,))
+    for counter, stored in zip((coverage.predicted, coverage.labelled), panes, strict=True):
         require(all(count for _, count in stored), "a pane has no predictions")
         counter.update(stored)
-
-
-def _key(data: Any) -> Key:
-    key: Key = tuple(data) if isinstance(data, list) else data
-    require(is_plain_key(key), "an id or a group is not valid")
-    return key

@@ -1,7 +1,6 @@
 """A grouped time window, fed by predictions and labels that arrive apart."""
 
 import threading
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -12,16 +11,7 @@ from streammetrics.core.files import FilePath
 from streammetrics.core.loading import distrusting, read_file, restore
 from streammetrics.core.settings import checked
 from streammetrics.errors import InputError, SettingError
-from streammetrics.inputs.arrays import to_array, with_own_labels
-from streammetrics.inputs.keys import Key, is_plain_key, read_key
-from streammetrics.inputs.scalars import (
-    MISSING,
-    UnusableValueError,
-    is_scalar,
-    plain_scalar,
-    plain_scores,
-    refusal,
-)
+from streammetrics.inputs.keys import Key, is_plain_key
 from streammetrics.inputs.times import (
     MICROSECONDS,
     check_not_ahead,
@@ -30,6 +20,8 @@ from streammetrics.inputs.times import (
     seconds,
 )
 from streammetrics.monitoring import checkpoint
+from streammetrics.monitoring.coverage import Coverage
+from streammetrics.monitoring.events import own_value, required_key
 from streammetrics.monitoring.join import LABEL, PREDICTION, Join, JoinCounts
 from streammetrics.states.stored import require
 from streammetrics.wrappers.grouped import Grouped
@@ -82,26 +74,27 @@ class Monitor:
         kept = (self._shown._panes + immature) * self._step / MICROSECONDS
         self._window = TimeWindow(self._shown.metric, kept, step)
         self._join = Join(round(self._settings["timeout"] * MICROSECONDS), max_pending)
-        self._predicted, self._labelled = dict[int, int](), dict[int, int]()  # by pane
+        self._reader, self._coverage = self._window._leaf, Coverage(self._window._panes)
         self._plausible = 0  # Times up to this need no look at the clock.
         self._lock = threading.Lock()
         self.offset: Any = None
         """The source offset that was last given to `save`, also after `load`."""
 
-    def log_prediction(
-        self, id: Any, y_pred: Any, *, time: Any = None, group: Any = UNGROUPED
-    ) -> None:
+    def log_prediction(self, id: Any, y_pred: Any, *, time: Any = None, group: Any = None) -> None:
         """Log one prediction. Without `time`, it is made now."""
-        key, moment = id if is_plain_key(id) else _key("id", id), self._moment(time)
-        group = group if is_plain_key(group) else _key("group", group)
-        value = self._kept("y_pred", y_pred), moment, group
+        key = id if is_plain_key(id) else required_key("id", id)
+        if not is_plain_key(group):
+            group = UNGROUPED if group is None else required_key("group", group)
+        moment = self._moment(time)
+        value = own_value("y_pred", y_pred, self._reader), moment, group
         with self._lock:
             if self._join.offer(PREDICTION, key, moment, value, self._score):
-                self._count(self._predicted, moment)
+                self._coverage.count(self._coverage.predicted, moment // self._step)
 
     def log_label(self, id: Any, y_true: Any, *, time: Any = None) -> None:
         """Log the truth for a prediction. Without `time`, it does not move the clock."""
-        key, value = id if is_plain_key(id) else _key("id", id), self._kept("y_true", y_true)
+        key = id if is_plain_key(id) else required_key("id", id)
+        value = own_value("y_true", y_true, self._reader)
         moment = None if time is None else self._moment(time)
         with self._lock:
             self._join.offer(LABEL, key, moment, value, self._score)
@@ -125,19 +118,12 @@ class Monitor:
     def coverage(self) -> float:
         """The share of the latest window's predictions that have a label; NaN without any."""
         with self._lock:
-            last = self._last_pane()
-            panes = [pane for pane in self._predicted if 0 <= last - pane < self._shown._panes]
-            predicted = sum(self._predicted[pane] for pane in panes)
-            return (
-                sum(self._labelled.get(pane, 0) for pane in panes) / predicted
-                if panes
-                else float("nan")
-            )
+            return self._coverage.share(self._last_pane(), self._shown._panes)
 
     def save(self, path: FilePath, *, offset: Any = None) -> None:
         """Write a checkpoint atomically, with the place in your source that it has reached."""
         with self._lock:
-            stored = checkpoint.dump(self._join, self._predicted, self._labelled)
+            stored = checkpoint.dump(self._join, self._coverage)
             metadata = {"monitor": (self._settings, stored), "offset": offset}
             self._window.save(path, metadata=metadata)
             self.offset = offset
@@ -146,15 +132,14 @@ class Monitor:
     def load(cls, path: FilePath) -> Self:
         """The monitor that `save` wrote, with its `offset`."""
         document, metadata = read_file(path)
-        window = restore(document)
+        window: Any = restore(document)
         settings, stored = checkpoint.split(metadata)
         require(isinstance(window, TimeWindow), "the checkpoint has no window")
-        assert isinstance(window, TimeWindow)
         with distrusting():
             monitor = cls(window.metric, step=window.step, **settings)
         require(window.empty() == monitor._window, "the window does not fit the monitor")
         monitor._window, monitor.offset = window, metadata.get("offset")
-        checkpoint.load(stored, monitor._join, monitor._predicted, monitor._labelled)
+        checkpoint.load(stored, monitor._join, monitor._coverage)
         return monitor
 
     def _moment(self, time: Any) -> int:
@@ -165,62 +150,16 @@ class Monitor:
             self._plausible = check_not_ahead(moment, self._window.max_ahead, "time")
         return moment
 
-    def _kept(self, argument: str, value: Any) -> Any:
-        if (
-            (type(value) is float and value - value == 0)
-            or type(value) is bool
-            or is_plain_key(value)
-        ):
-            return value
-        kept = _own_copy(argument, value)
-        # A list here would be read as a batch. References and class scores are the other way round.
-        if isinstance(kept, list) and (argument == "y_pred") == self._window._leaf._reads_text:
-            raise refusal(
-                argument, None, value, "but an id stands for one row. Log each by itself."
-            )
-        if kept is None and not self._window._leaf._omits_missing:
-            raise InputError(MISSING, argument)
-        return kept
-
     def _score(self, key: Key, prediction: tuple[Any, int, Key], y_true: Any) -> None:
         (y_pred, moment, group), window = prediction, self._window
         keys = {"group": group, "key": key} if self._keyed else {"group": group}
         witness = window._witness or window._new_witness()
         if not window._take_at(moment, y_true, y_pred, None, keys, witness):
             window.update(y_true, y_pred, time=np.datetime64(moment, "us"), **keys)
-        self._count(self._labelled, moment)
-
-    def _count(self, by_pane: dict[int, int], moment: int) -> None:
-        pane = moment // self._step
-        count = by_pane[pane] = by_pane.get(pane, 0) + 1
-        if count == 1 and len(by_pane) > 2 * self._window._panes:
-            last = max(by_pane)
-            for old in [old for old in by_pane if old <= last - self._window._panes]:
-                del by_pane[old]
+        self._coverage.count(self._coverage.labelled, moment // self._step)
 
     def _last_pane(self, at: int | None = None) -> int:
         """The newest pane with predictions; with a lag, the newest that ended that long ago."""
         if self._lag:
             return (max(self._join.clock, at or self._join.clock) - self._lag) // self._step - 1
-        return max(self._predicted, default=0)
-
-
-def _key(argument: str, value: Any) -> Key:
-    key = read_key(argument, value)
-    if key is None:
-        raise InputError("is missing or NaN. Pass a string or a whole number.", argument)
-    return key
-
-
-def _own_copy(argument: str, value: Any) -> Any:
-    """Plain data that the caller cannot change while it waits."""
-    value = with_own_labels(value)
-    try:
-        if isinstance(value, Mapping):
-            return plain_scores(value)
-        if is_scalar(value):
-            return plain_scalar(value)
-        items = list(map(plain_scalar, to_array(argument, value).tolist()))
-    except UnusableValueError as error:
-        raise refusal(argument, None, value, str(error)) from None
-    return None if None in items else items
+        return max(self._coverage.predicted, default=0)

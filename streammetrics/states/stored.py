@@ -9,6 +9,7 @@ import numpy as np
 
 from streammetrics.errors import StateError
 from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.keys import Key, is_plain_key
 from streammetrics.inputs.scalars import Label
 
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
@@ -30,6 +31,12 @@ def parse(data: object, shape: Any) -> Any:
         return msgspec.convert(data, shape, builtin_types=(bytes,))
     except msgspec.ValidationError as error:
         raise malformed(error) from None
+
+
+def stored_key(data: Any) -> Key:
+    key: Key = tuple(data) if isinstance(data, list) else data
+    require(is_plain_key(key), "a group or an id is not valid")
+    return key
 
 
 def unpack_array(data: bytes, dtype: str, size: int | None = None) -> Array:

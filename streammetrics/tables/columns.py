@@ -79,14 +79,23 @@ class Request:
         return names if is_text or all(re.fullmatch(r"-?\d+", str(n)) for n in names) else None
 
 
-def request(metric: Accumulator, **given: Any) -> Request:
+def request(
+    metric: Accumulator,
+    *,
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any = None,
+    group: Any = None,
+    time: Any = None,
+    key: Any = None,
+) -> Request:
     """Checks the names of columns. With `group`, a metric that has no groups gets them."""
     if not isinstance(metric, Accumulator):
         raise SettingError(f"metric is {quote(metric)}, but it must be an accumulator, like F1().")
+    optional = {"sample_weight": sample_weight, "group": group, "time": time, "key": key}
+    given = {argument: value for argument, value in optional.items() if value is not None}
     arguments = {}
-    for argument, value in given.items():
-        if value is None and argument not in ("y_true", "y_pred"):
-            continue
+    for argument, value in ({"y_true": y_true, "y_pred": y_pred} | given).items():
         names = (
             tuple(value)
             if isinstance(value, list | tuple) or is_from(value, "pandas", "Index")

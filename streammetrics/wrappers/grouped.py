@@ -12,7 +12,7 @@ from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.keys import Key, is_plain_key, read_keys
 from streammetrics.plots.series import draw_groups
-from streammetrics.states.stored import require
+from streammetrics.states.stored import stored_key
 from streammetrics.wrappers.partitioned import Revertible
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.witness import Witness
@@ -42,10 +42,8 @@ class ByGroup(Revertible):
                 return False
         return self._take_into(group, y_true, y_pred, sample_weight, keys, witness)
 
-    def _stored_key(self, data: Any) -> Any:
-        key = tuple(data) if isinstance(data, list) else data
-        require(is_plain_key(key), "a group has no valid name")
-        return key
+    def _stored_key(self, data: object) -> Key:
+        return stored_key(data)
 
 
 class Grouped(ByGroup, name="grouped"):

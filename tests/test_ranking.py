@@ -106,6 +106,19 @@ def test_bounds_hold_after_reverting_from_a_coarse_histogram():
     assert low < sk.roc_auc_score(truth[:4000], scores[:4000]) < high
 
 
+@pytest.mark.parametrize("size", [64, 65, 72, 73, 74, 500])
+def test_looking_does_not_change_where_a_histogram_coarsens(size):
+    truth, scores = scored(size)
+    watched, unwatched = sm.ROCCurve(max_bins=64), sm.ROCCurve(max_bins=64)
+    for row in zip(truth, scores, strict=True):
+        assert len(watched.update(*row).result().thresholds) <= 65
+        unwatched.update(*row)
+    assert watched.revert(truth[:9], scores[:9]) == unwatched.copy().revert(truth[:9], scores[:9])
+    for row in zip(truth[:9], scores[:9], strict=True):
+        unwatched.revert(*row)
+    assert watched == unwatched
+
+
 def test_wide_bounds_warn():
     truth, logits = scored(50_000)
     scores = np.where(np.arange(len(truth)) % 5, 0.3 + 1e-12 * logits, 1e3 * logits)

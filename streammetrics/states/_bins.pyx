@@ -1,6 +1,7 @@
 """Negative and positive weight by score, on the finest grid that needs at most `limit` cells.
 
 That grid depends only on the set of scores, which is what makes order and sharding irrelevant.
+Cells may pass the limit by an eighth, which spares most regridding, until they are next looked at.
 """
 
 cimport cython
@@ -62,8 +63,7 @@ cdef void regrid(Table* table, int shift) noexcept:
         slot[0] = table.size
 
 
-cdef bint any_merge(const Table* table, Table* scratch, int shift) except -1:
-    """Whether two cells would become one at this shift."""
+cdef bint would_fit(const Table* table, Table* scratch, int shift, Py_ssize_t limit) except -1:
     cdef Py_ssize_t i
     cdef ScoreCell key
     scratch.size = 0
@@ -71,10 +71,11 @@ cdef bint any_merge(const Table* table, Table* scratch, int shift) except -1:
     scratch.shift = shift
     memset(scratch.slots, 0, sizeof(uint32_t) << scratch.slot_bits)
     for i in range(table.size):
-        if locate(scratch, number_of(cell_at(table, i).edge), &key) != NULL:
-            return True
-        insert(scratch, &key)
-    return False
+        if scratch.size + (table.size - i) <= limit:
+            break
+        if locate(scratch, number_of(cell_at(table, i).edge), &key) == NULL:
+            insert(scratch, &key)
+    return scratch.size <= limit
 
 
 @cython.final
@@ -87,18 +88,21 @@ cdef class Bins:
 
     @property
     def shift(self):
+        self.settle()
         return self.table.shift
 
     @property
     def size(self):
+        self.settle()
         return self.table.size
 
     @property
     def units(self):
         return to_units(self.total)
 
-    cdef bint holds(self, double score, bint positive, Weight weight) noexcept:
+    cdef bint holds(self, double score, bint positive, Weight weight) except -1:
         cdef ScoreCell key
+        self.settle()
         cdef ScoreCell* cell = locate(&self.table, score, &key)
         return cell != NULL and not is_less(cell.weights[positive != 0], weight)
 
@@ -114,12 +118,14 @@ cdef class Bins:
 
     cdef int add_cell(self, const ScoreCell* more, int sign) except -1:
         cdef ScoreCell key
+        if sign < 0:
+            self.settle()
         cdef ScoreCell* cell = locate(&self.table, number_of(more.edge), &key)
         self.total = plus(self.total, signed_by(plus(more.weights[0], more.weights[1]), sign))
         if cell == NULL:
             key.weights[0], key.weights[1] = more.weights[0], more.weights[1]
             insert(&self.table, &key)
-            return self.coarsen() if self.table.size > self.limit else 0
+            return self.settle() if self.table.size > self.limit + self.limit // 8 else 0
         add_weights(cell, more, sign)
         if sign < 0 and is_zero(cell.weights[0]) and is_zero(cell.weights[1]):
             remove(&self.table, cell)
@@ -127,10 +133,12 @@ cdef class Bins:
                 self.table.shift = 0
         return 0
 
-    cdef int coarsen(self) except -1:
-        """There is one cell too many: find the first shift at which two become one."""
+    cdef int settle(self) except -1:
+        """Move to the finest grid on which the cells are within the limit."""
         cdef Table scratch = Table(NULL, NULL, 0, 0, 0, 0)
         cdef int shift, fits = COARSEST
+        if self.table.size <= self.limit:
+            return 0
         regrid(&self.table, min(self.table.shift + 1, COARSEST))  # the likeliest
         if self.table.size <= self.limit:
             return 0
@@ -138,7 +146,7 @@ cdef class Bins:
         try:
             while too_fine + 1 < fits:
                 shift = (too_fine + fits) // 2
-                if any_merge(&self.table, &scratch, shift):
+                if would_fit(&self.table, &scratch, shift, self.limit):
                     fits = shift
                 else:
                     too_fine = shift
@@ -148,7 +156,7 @@ cdef class Bins:
         return 0
 
     def covers(self, Bins other not None):
-        cdef Bins part = Bins(other.limit, self.table.shift)
+        cdef Bins part = Bins(other.limit, self.shift)
         cdef ScoreCell* cell
         cdef Py_ssize_t i
         cdef int side
@@ -160,7 +168,7 @@ cdef class Bins:
             for side in range(2):
                 if is_less(cell.weights[side], cell_at(&part.table, i).weights[side]):
                     return False
-        return part.table.shift <= self.table.shift
+        return part.shift <= self.table.shift
 
     def combine(self, Bins other not None, int sign):
         cdef Py_ssize_t i = 0
@@ -173,6 +181,7 @@ cdef class Bins:
 
     def cells(self):
         """A structured array of CELL, in no fixed order."""
+        self.settle()
         cdef Py_ssize_t length = self.table.size * sizeof(ScoreCell)
         return np.frombuffer(PyBytes_FromStringAndSize(<char*>self.table.cells, length), CELL)
 

@@ -93,9 +93,9 @@ cdef inline int reserve(Table* table, Cell* kind, Py_ssize_t size) except -1:
     cdef int slot_bits = 4  # Four slots a cell keep collisions, and so mispredictions, rare.
     if size <= table.capacity:
         return 0
-    while capacity + 1 < size:
+    while capacity + capacity // 8 + 1 < size:
         capacity, slot_bits = 2 * capacity, slot_bits + 1
-    capacity += 1  # A histogram passes its power of two by one cell before it coarsens.
+    capacity += capacity // 8 + 1  # by which a histogram passes its limit before it coarsens
     cdef Cell* cells = <Cell*>PyMem_Realloc(table.cells, capacity * sizeof(Cell))
     if cells == NULL:
         raise MemoryError

@@ -117,7 +117,7 @@ class ClassHistograms(ClassBinning):
         for label, part in list(other.by_label.items()):
             bins = self.by_label.setdefault(label, Bins(self.parameters[0]))
             bins.combine(part, sign)
-            if not bins.size:
+            if not bins.units:
                 del self.by_label[label]
 
     def dump(self) -> list[tuple[Label, PackedBins]]:

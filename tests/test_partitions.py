@@ -164,6 +164,12 @@ def test_reading_at_a_later_time():
     assert not hasattr(window, "revert")
 
 
+def test_a_later_time_is_passed_down():
+    nested = sm.Jackknife(sm.Grouped(sm.TimeWindow(sm.MAE(), 20, 10)))
+    nested.update([0, 0], [1, 3], group="a", time=[0, 10])
+    assert (nested.result(), nested.result(at=20)) == ({"a": 2}, {"a": 3})
+
+
 @pytest.mark.parametrize("weights", [None, EVENTS.weight], ids=["1", "w"])
 def test_fairness_matches_fairlearn(weights):
     for ours, theirs in [

@@ -1,4 +1,5 @@
 import math
+import sys
 from fractions import Fraction
 from functools import partial
 
@@ -122,3 +123,5 @@ def test_undefined_is_nan():
 def test_extreme_values():
     assert sm.SMAPE().update([1e308, 5e-324], [-1e308, 0]).result() == 2
     assert sm.MAE().update([1e308] * 4, [0] * 4).result() == 1e308
+    largest = sm.MAE().update([0, 0], [sys.float_info.max] * 2, [0.3, 0.4])
+    assert sm.from_bytes(largest.to_bytes()).result() == sys.float_info.max

@@ -2,7 +2,8 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.math cimport NAN, ldexp
+from libc.float cimport DBL_MAX
+from libc.math cimport NAN, isinf, ldexp
 
 cdef int64_t DIGIT = 0xFFFFFFFF
 
@@ -41,7 +42,12 @@ cdef double divided(Limbs* total, double divisor) noexcept:
     leading |= third & ((<uint64_t>1 << used) - 1) != 0
     for limb in range(total.low, total.high - 2):
         leading |= total.limbs[limb] != 0
-    return ldexp(sign * (<double>leading / divisor), 32 * (total.high - 2) + used - 1074)
+    cdef double quotient = <double>leading / divisor
+    cdef int exponent = 32 * (total.high - 2) + used - 1074
+    cdef double size = ldexp(quotient, exponent)
+    if isinf(size) and not isinf(ldexp(quotient * (1 - 1e-12), exponent)):
+        size = DBL_MAX  # Only rounding took a mean of finite terms past the range.
+    return sign * size
 
 
 @cython.final

@@ -57,8 +57,9 @@ class Grouped(ByGroup, name="grouped"):
 
     metric: Accumulator = setting(template, kw_only=False)
 
-    def result(self) -> dict[Key, Any]:
-        return {group: self._parts[group].result() for group in self}
+    def result(self, **keywords: Any) -> dict[Key, Any]:
+        """Each group's result. `at=` is passed down to a time window inside."""
+        return {group: self._parts[group].result(**keywords) for group in self}
 
     def overall(self) -> Any:
         """A new accumulator with the rows of all groups.

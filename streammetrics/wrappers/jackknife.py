@@ -57,6 +57,10 @@ class Jackknife(Revertible, name="jackknife"):
         has_window = any(layer._is_window for layer in self.metric._layers())
         return int(self._view().count) if has_window else super().count
 
+    def result(self, **keywords: Any) -> Any:
+        """The metric's own result. `at=` is passed down to a time window inside."""
+        return self._view().result(**keywords)
+
     def _ask(self, method: str, *arguments: Any) -> Any:
         if method != "interval":
             return super()._ask(method, *arguments)

@@ -197,7 +197,7 @@ def _made_up_rows(accumulator: Any, chance: random.Random) -> dict[str, list[Any
         return column(lambda: chance.randrange(count))
 
     weights = {"sample_weight": column(lambda: chance.choice([0, 1, 3 * chance.random() + 0.01]))}
-    keywords = {getattr(layer, "_keyword", "") for layer in accumulator._layers()}
+    keywords = accumulator._keywords()
     keys = {keyword: classes(5) for keyword in ("group", "time") if keyword in keywords}
     kinds = [
         (column(lambda: chance.uniform(1, 9)), column(lambda: chance.uniform(1, 9))),

@@ -33,6 +33,7 @@ class Accumulator(Configured, ABC):
 
     _stored_as: ClassVar[str]
     _is_window: ClassVar[bool] = False
+    _keyword: ClassVar[str] = ""  # this layer's extra keyword of `update`, if any
 
     def __init_subclass__(cls, name: str | None = None) -> None:
         super().__init_subclass__()
@@ -176,6 +177,10 @@ class Accumulator(Configured, ABC):
     def _layers(self) -> "Iterator[Accumulator]":
         """This accumulator, then the templates inside it."""
         yield self
+
+    def _keywords(self) -> frozenset[str]:
+        """The extra keywords that `update` takes, over all layers."""
+        return frozenset(layer._keyword for layer in self._layers() if layer._keyword)
 
     def _minds_order(self, keywords: Container[str]) -> bool:
         """Whether this layer depends on the order of rows that come with these keywords."""

@@ -57,7 +57,7 @@ class Monitor:
         lag: Any = 0,
     ) -> None:
         metric = checked("metric", metric, template)
-        keywords = {getattr(layer, "_keyword", None) for layer in metric._layers()}
+        keywords = metric._keywords()
         if "time" in keywords:
             raise SettingError("metric has a TimeWindow in it, but a Monitor brings its own.")
         self._shown = TimeWindow(metric if "group" in keywords else Grouped(metric), length, step)

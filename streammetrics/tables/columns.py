@@ -105,7 +105,7 @@ def request(
         if several or not names or not all(isinstance(name, str | int) for name in names):
             raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
         arguments[argument] = names
-    keywords = {getattr(layer, "_keyword", "") for layer in metric._layers()}
+    keywords = metric._keywords()
     if "group" in arguments and "group" not in keywords:
         metric = Grouped(metric.empty())
     for keyword, wrapper in {"time": "TimeWindow", "key": "Jackknife"}.items():

@@ -84,7 +84,7 @@ class Partitioned(Wrapper):
         self, y_true: Any, y_pred: Any, sample_weight: Any, keys: dict[str, Any]
     ) -> tuple[Batch, Keys]:
         layers = [layer for layer in self._layers() if isinstance(layer, Partitioned)]
-        if unknown := keys.keys() - {layer._keyword for layer in layers}:
+        if unknown := keys.keys() - self._keywords():
             raise TypeError(f"{self._describe()} takes no keyword {unknown.pop()!r}.")
         leaf = self._leaf
         batch = leaf._read(y_true, y_pred, sample_weight)
@@ -160,7 +160,7 @@ class Partitioned(Wrapper):
         return twin
 
     def _new_witness(self) -> Witness:
-        witness = Witness(self._layers())
+        witness = Witness(self)
         self._show(witness)
         self._witness = witness
         return witness
@@ -196,7 +196,7 @@ class Partitioned(Wrapper):
             part._load(dumped)
             require(part.count or part.skipped, "a part is empty")
         require(len(self._parts) == len(parts), "a part is there twice")
-        self._show(Witness(self._layers()))
+        self._show(Witness(self))
 
 
 class Revertible(Partitioned):

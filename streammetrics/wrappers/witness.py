@@ -20,11 +20,11 @@ class Witness(Ledger):
     strict, so a refusal counts only once it has been made anew.
     """
 
-    def __init__(self, layers: Iterable[Any]) -> None:
-        *wrappers, leaf = layers
+    def __init__(self, accumulator: Any) -> None:
+        *wrappers, leaf = accumulator._layers()
         censuses = tuple(state.empty() for state in leaf._states if isinstance(state, Census))
         self._bind(Tally(), censuses, True)
-        self.keywords = frozenset(filter(None, (wrapper._keyword for wrapper in wrappers)))
+        self.keywords = accumulator._keywords()
         self.max_groups = max(getattr(wrapper, "max_groups", 0) for wrapper in wrappers)
         self.groups: set[Key] = set()
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.leaf import Leaf
@@ -21,8 +21,6 @@ def template(value: object) -> Accumulator:
 
 
 class Wrapper(Composite):
-    _keyword: ClassVar[str] = ""  # the extra keyword of `update`, if any
-
     @property
     def _template(self) -> Accumulator:
         inner: Accumulator = self._settings["metric"]
@@ -86,7 +84,7 @@ class Wrapper(Composite):
 
     def _check_settings(self) -> None:
         for layer in self._template._layers():
-            if self._keyword and getattr(layer, "_keyword", None) == self._keyword:
+            if self._keyword and layer._keyword == self._keyword:
                 raise SettingError(
                     f"metric has a {type(layer).__name__} in it, which takes {self._keyword}= "
                     f"already. Leave out the {type(self).__name__} around it."

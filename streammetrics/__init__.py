@@ -5,6 +5,7 @@ from streammetrics.core.loading import from_bytes, load, load_metadata
 from streammetrics.core.metric import Metric
 from streammetrics.errors import (
     InputError,
+    InputWarning,
     LimitError,
     MergeError,
     MissingExtraError,
@@ -12,6 +13,7 @@ from streammetrics.errors import (
     SettingError,
     StateError,
     StreamMetricsError,
+    StreamMetricsWarning,
 )
 from streammetrics.metrics.classification import (
     F1,
@@ -130,6 +132,7 @@ __all__ = [
     "Grouped",
     "Homogeneity",
     "InputError",
+    "InputWarning",
     "Jaccard",
     "Jackknife",
     "KolmogorovSmirnov",
@@ -164,6 +167,7 @@ __all__ = [
     "Specificity",
     "StateError",
     "StreamMetricsError",
+    "StreamMetricsWarning",
     "TimeWindow",
     "TopKAccuracy",
     "VMeasure",

@@ -45,5 +45,13 @@ class MissingExtraError(StreamMetricsError, ImportError):
     """An optional dependency is not installed."""
 
 
-class ResolutionWarning(UserWarning):
+class StreamMetricsWarning(UserWarning):
+    """Base of every warning."""
+
+
+class InputWarning(StreamMetricsWarning):
+    """Rows were taken as given, but are probably not what was meant."""
+
+
+class ResolutionWarning(StreamMetricsWarning):
     """A score histogram is too coarse to give a tight result."""

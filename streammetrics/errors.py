@@ -1,8 +1,26 @@
 """Everything that the library raises or warns with."""
 
+from enum import StrEnum
+from typing import Self
+
+
+class Remedy(StrEnum):
+    """Advice in an error's message that a caller, such as the command line, may word otherwise."""
+
+    OMIT_MISSING = 'To leave such rows out, set nan_policy="omit" on the metric.'
+    SAME_SETTINGS = "Make every shard with empty() from one template."
+
 
 class StreamMetricsError(ValueError):
     """Base of every error. The accumulator that raised one is unchanged."""
+
+    remedy: Remedy | None = None
+
+    def reworded(self, message: str) -> Self:
+        """An error of the same class and remedy, with another message."""
+        error = type(self)(message)
+        error.remedy = self.remedy
+        return error
 
 
 class SettingError(StreamMetricsError):
@@ -22,6 +40,12 @@ class InputError(StreamMetricsError):
         self.argument = argument
         self.row = row
 
+    @classmethod
+    def missing(cls, argument: str, row: int | None = None) -> Self:
+        error = cls(f"is missing or NaN. {Remedy.OMIT_MISSING}", argument, row)
+        error.remedy = Remedy.OMIT_MISSING
+        return error
+
     def __str__(self) -> str:
         if self.argument is None:
             return self.problem
@@ -31,6 +55,12 @@ class InputError(StreamMetricsError):
 
 class MergeError(StreamMetricsError):
     """Accumulators differ in class or settings, or hold rows that do not go together."""
+
+    @classmethod
+    def different_settings(cls, problem: str) -> Self:
+        error = cls(f"{problem} {Remedy.SAME_SETTINGS}")
+        error.remedy = Remedy.SAME_SETTINGS
+        return error
 
 
 class LimitError(StreamMetricsError):

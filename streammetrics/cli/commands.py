@@ -61,7 +61,7 @@ def merge(options: Namespace) -> None:
             state = restore(document)
             merged = state if merged is None else merged.merge(state)
         except (StateError, MergeError, InputError) as error:
-            raise type(error)(f"{path}: {error}") from None
+            raise error.reworded(f"{path}: {error}") from None
         covered.add(path, metadata)
         name = name or metadata.get("name")
     _deliver(merged, {"inputs": covered.inputs, "name": name and str(name)}, options, figure)

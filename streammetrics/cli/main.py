@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from streammetrics.cli import commands
-from streammetrics.errors import StreamMetricsError
+from streammetrics.errors import Remedy, StreamMetricsError
 
 # The library's remedies, in the command's terms.
-_ADVICE = {
-    'set nan_policy="omit" on the metric': "pass --omit-missing",
-    "Make every shard with empty() from one template": "Give every eval the same options, in order",
+_REMEDIES = {
+    Remedy.OMIT_MISSING: "To leave such rows out, pass --omit-missing.",
+    Remedy.SAME_SETTINGS: "Give every eval the same options, in order.",
 }
 
 
@@ -88,7 +88,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except OSError as error:
         _complain(f"{error.filename}: {error.strerror}." if error.filename else error)
-    except (StreamMetricsError, BrokenExecutor, MemoryError, UnicodeError) as error:
+    except StreamMetricsError as error:
+        remedy = error.remedy
+        _complain(str(error).replace(remedy, _REMEDIES[remedy]) if remedy else error)
+    except (BrokenExecutor, MemoryError, UnicodeError) as error:
         _complain(str(error) or type(error).__name__)
     else:
         return 0
@@ -96,6 +99,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _complain(message: object) -> None:
-    for advice, instead in _ADVICE.items():
-        message = str(message).replace(advice, instead)
     print(f"streammetrics: {message}", file=sys.stderr)

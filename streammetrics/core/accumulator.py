@@ -160,9 +160,9 @@ class Accumulator(Configured, ABC):
             if isinstance(mine, Accumulator):
                 mine._check_same(theirs)
             elif mine != theirs and repr(mine) != repr(theirs):  # NaN differs from itself.
-                raise MergeError(
+                raise MergeError.different_settings(
                     f"Cannot merge {name}={theirs!r} into {type(self).__name__} with "
-                    f"{name}={mine!r}. Make every shard with empty() from one template."
+                    f"{name}={mine!r}."
                 )
 
     def _check_together(self, other: Self) -> None:

@@ -13,7 +13,6 @@ from streammetrics.inputs.arrays import Array, frame_columns
 from streammetrics.inputs.columns import missing_rows, read_array, read_flat
 from streammetrics.inputs.scalars import (
     INFINITE,
-    MISSING,
     Label,
     UnusableValueError,
     is_scalar,
@@ -72,7 +71,7 @@ def find_missing(arrays: Mapping[str, Array], *, omit: bool) -> Array:
     masks = {argument: missing_rows(array) for argument, array in arrays.items()}
     for argument, mask in masks.items():
         if not omit and mask.any():
-            raise InputError(MISSING, argument, int(mask.argmax()))
+            raise InputError.missing(argument, int(mask.argmax()))
     return np.asarray(np.logical_or.reduce(list(masks.values())))
 
 

@@ -51,7 +51,7 @@ class Request:
             if error.argument not in self.arguments:
                 raise
             names = ", ".join(map(quote, self.arguments[error.argument]))
-            raise InputError(f"{place(error.row)}column {names} {error.problem}") from None
+            raise error.reworded(f"{place(error.row)}column {names} {error.problem}") from None
 
     def _joined(self, argument: str, columns: Mapping[str, Sequence[Any]]) -> Any:
         own = columns[argument]

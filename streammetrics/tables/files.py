@@ -119,7 +119,7 @@ def _score(
                 except InputError as error:
                     if LABELS in text_spaces and "label" in str(error):
                         note = f"Labels were read as text because {text_spaces[LABELS]}."
-                        raise InputError(f"{error} {note}") from None
+                        raise error.reworded(f"{error} {note}") from None
                     raise
                 progress(path, share)
     return accumulator

@@ -140,9 +140,8 @@ class Collection(Leaf, Composite, name="collection"):
         if not isinstance(other, Collection):
             super()._check_same(other)
         elif list(self) != list(other):
-            raise MergeError(
-                f"Cannot merge a Collection of {list(other)} into one of {list(self)}. "
-                "Make every shard with empty() from one template."
+            raise MergeError.different_settings(
+                f"Cannot merge a Collection of {list(other)} into one of {list(self)}."
             )
         elif self._members is not other._members:
             for name, template in self._members.items():

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,19 @@ def run(tmp_path, monkeypatch, capsys):
         return printed.err if status else printed.out
 
     return run
+
+
+@pytest.fixture
+def warned(run, capsys):
+    """Runs the command, which must succeed, and returns its warnings."""
+
+    def warned(*arguments):
+        with warnings.catch_warnings():
+            warnings.simplefilter("always")
+            assert main(arguments) == 0
+        return capsys.readouterr().err.splitlines()
+
+    return warned
 
 
 def test_json(run):
@@ -92,6 +106,102 @@ def test_shards_without_rows_are_no_duplicates(run):
         Path(f"{name}.csv").write_text("y,p\n")
         run("eval", f"{name}.csv", *COLUMNS, "-m", "mae", "--save", f"{name}.sm")
     assert run("merge", "e.sm", "f.sm").startswith("0 rows")
+
+
+def test_an_empty_file_beside_others_is_no_duplicate(run):
+    Path("empty.csv").write_text("y,p\n")
+    for name in "ab":
+        options = *COLUMNS, "-m", "mae", "--omit-missing", "--save", f"{name}.sm"
+        run("eval", f"{name}.csv", "empty.csv", *options)
+    assert run("merge", "a.sm", "b.sm").startswith("4 rows")
+
+
+@pytest.mark.parametrize("copy", [shutil.copy, os.link])
+def test_eval_warns_of_one_content_under_two_names(warned, copy):
+    copy("a.csv", "copy.csv")
+    command = "eval", "a.csv", "copy.csv", *COLUMNS, "-m", "mae"
+    (warning,) = warned(*command)
+    assert "a.csv and copy.csv have the same content" in warning
+    assert "--allow-duplicates" in warning
+    assert not warned(*command, "--allow-duplicates")
+
+
+def test_merge_warns_of_a_copied_state_from_python(warned):
+    for name, error in [("one.sm", 1), ("copy.sm", 1), ("other.sm", 2)]:
+        sm.MAE().update(0, error).save(name, metadata={"scored_columns": "a program's own"})
+    assert not warned("merge", "one.sm", "other.sm", "--save", "both.sm")
+    (warning,) = warned("merge", "both.sm", "copy.sm")
+    assert "both.sm and copy.sm both cover" in warning
+    assert not warned("merge", "both.sm", "copy.sm", "--allow-duplicates")
+
+
+def test_merge_warns_of_hypotheses_scored_twice(warned):
+    for name in ("hyp", "A", "B"):
+        Path(name).write_text(f"we saw {name}\n")
+    for order in ("AB", "BA"):
+        warned("eval", "--references", *order, "--hypotheses", "hyp", "-m", "chrf", "--save", order)
+    (warning,) = warned("merge", "AB", "BA")
+    assert "both cover hyp" in warning
+
+
+@pytest.mark.parametrize(
+    ("options", "difference"),
+    [
+        ("--true y --pred q --by shop", "--pred p, but c.sm with --pred q"),
+        ("--true q --pred p --by shop", "--true y, but c.sm with --true q"),
+        ("--true y --pred p --by town", "--by shop, but c.sm with --by town"),
+        ("--true y --pred p --by shop --weight q", "no --weight, but c.sm with --weight q"),
+        ("--true Y --pred P --by Shop", None),
+    ],
+)
+def test_merge_warns_of_different_columns(warned, options, difference):
+    Path("c.csv").write_text("y,p,q,shop,town\n1,0.5,0.25,x,Ely\n")
+    warned("eval", "a.csv", *COLUMNS, "--by", "shop", "-m", "mae", "--save", "a.sm")
+    warned("eval", "c.csv", *options.split(), "-m", "mae", "--save", "c.sm")
+    warned("merge", "a.sm", "--save", "merged.sm")
+    found = warned("merge", "merged.sm", "c.sm")
+    assert [difference in warning for warning in found] == ([True] if difference else [])
+    assert not warned("merge", "merged.sm", "c.sm", "--ignore-columns")
+
+
+def test_states_that_name_no_columns_still_merge(run):
+    run("eval", "a.csv", *COLUMNS, "-m", "mae", "--save", "a.sm")
+    old = sm.Collection({"mae": sm.MAE()}).update(0, 1)
+    old.save("old.sm", metadata={"inputs": [["0" * 64, "old.csv"]], "name": None})
+    assert run("merge", "old.sm", "a.sm").startswith("4 rows")
+
+
+def test_merge_words_its_remedy_for_the_command_line(run):
+    for name, metric in [("a.sm", "mae"), ("b.sm", "rmse")]:
+        run("eval", "a.csv", *COLUMNS, "-m", metric, "--save", name)
+    assert run("merge", "a.sm", "b.sm", status=1).endswith("the same options, in order.\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "dropped"),
+    [
+        ("--references a.csv --hypotheses b.csv --hypotheses a.csv -m chrf", "b.csv"),
+        ("a.csv --true y --pred p -m mae --weight y --weight p", "y"),
+        ("a.csv --true y --pred p -m mae --save one.sm --save two.sm", "one.sm"),
+        ("a.csv --true y --pred p -m mae --encoding utf-16 --encoding utf-8", "utf-16"),
+    ],
+)
+def test_a_repeated_option_names_the_value_it_drops(warned, arguments, dropped):
+    (warning,) = warned("eval", *arguments.split())
+    assert f"takes one value, so {dropped} is ignored" in warning
+
+
+def test_warnings_from_workers_are_printed_once(warned):
+    for name, label in [("a.csv", 0), ("b.csv", 1)]:
+        Path(name).write_text(f"y,old,new\n{label},0.9,0.8\n")
+    options = "--true", "y", "--pred", "old", "--pred", "new", "-m", "roc_auc", "--jobs", "2"
+    (warning,) = warned("eval", "a.csv", "b.csv", *options)
+    assert warning.startswith("streammetrics: warning: a.csv, column 'old', 'new'")
+
+
+def test_quotes_can_be_named(run):
+    Path("a.csv").write_text('y,p\n"a,"a\nb,b\n"c,c\n')
+    assert run("eval", "a.csv", *COLUMNS, "-m", "accuracy", "--quotes", "none").startswith("3 rows")
 
 
 def test_workers_agree_on_the_type_of_labels(run):

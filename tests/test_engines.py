@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 import streammetrics as sm
+from streammetrics.errors import InputWarning
 
 # The engines' own deprecations and unclosed sockets are not ours to fail on.
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -50,6 +52,29 @@ def failing_once(marker):
     return Flaky()
 
 
+def always_warning():
+    class Doubtful(sm.MeanMetric):
+        def term(self, y_true, y_pred):
+            warnings.warn(f"{np.max(y_true)} is odd", InputWarning, stacklevel=1)
+            return abs(y_true - y_pred)
+
+    return Doubtful()
+
+
+def check_warnings_reach_the_caller(evaluate, from_pandas):
+    rows = pd.DataFrame({"y": [0, 1], "old": 0.9, "new": 0.8, "said": "a b", "meant": "['a b']"})
+    frame = from_pandas(rows.assign(day=pd.Timestamp("2024-03-31", tz="UTC")))
+    for metric, y_true, y_pred, message in [
+        (sm.ROCAUC(), "y", ["old", "new"], "run of its own"),
+        (sm.ChrF(), "meant", "said", "turned into text"),
+        (always_warning(), "y", "old", "is odd"),
+    ]:
+        with pytest.warns(InputWarning, match=message) as caught:
+            scored = evaluate(frame, metric, y_true=y_true, y_pred=y_pred, group="day")
+        assert [warning.category for warning in caught].count(InputWarning) == 1
+        assert list(scored) == ["2024-03-31"]
+
+
 def check_engine(evaluate, frame, empty_frame, marker):
     assert evaluate(frame, METRICS, **COLUMNS).to_bytes() == SINGLE_PASS.to_bytes()
     assert evaluate(empty_frame, METRICS, **COLUMNS) == SINGLE_PASS.empty()
@@ -77,6 +102,39 @@ def test_dask(tmp_path):
         dask.annotate(retries=1),
     ):
         check_engine(evaluate, frame, frame[frame.weight < 0], tmp_path / "failed")
+        check_warnings_reach_the_caller(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
+
+
+def test_dask_turns_lists_into_text_unless_told_not_to(tmp_path):
+    dask = pytest.importorskip("dask", reason="Dask is not installed")
+    from dask import dataframe
+
+    from streammetrics.integrations.dask import evaluate
+
+    said = "we saw the old boat"
+    rows, columns = (
+        pd.DataFrame({"y": [["a", said]] * 2, "p": said}),
+        {"y_true": "y", "y_pred": "p"},
+    )
+    with dask.config.set(scheduler="synchronous"):
+        frame = dataframe.from_pandas(rows, 2)
+        frame.to_parquet(tmp_path)
+        with pytest.warns(InputWarning, match="convert-string"):
+            evaluate(frame, sm.BLEU(), **columns)
+        with pytest.warns(InputWarning, match="convert-string"):
+            sm.evaluate(tmp_path / "part.0.parquet", sm.BLEU(), **columns)
+        with dask.config.set({"dataframe.convert-string": False}):
+            frame = dataframe.from_pandas(rows.copy(), 1)
+            assert evaluate(frame, sm.BLEU(), **columns).result() == pytest.approx(1)
+
+
+def check_csv_written_by(spark, folder):
+    meant = ['he said "hi", twice', '"Stop', "C:\\dir, or \\\\host", "C:\\dir\\", "a\nb", 'a\\"']
+    said = [text[::-1] for text in meant]
+    frame = spark.createDataFrame(pd.DataFrame({"y": meant, "p": said}))
+    frame.coalesce(1).write.csv(str(folder), header=True)
+    scored = sm.evaluate(list(folder.glob("*.csv")), sm.ChrF(), y_true="y", y_pred="p")
+    assert scored == sm.ChrF().update(meant, said)
 
 
 def test_spark(tmp_path, monkeypatch, capsys):
@@ -94,6 +152,8 @@ def test_spark(tmp_path, monkeypatch, capsys):
         # Three values over six partitions leave some empty.
         frame = spark.createDataFrame(pa.Table.from_pandas(FRAME)).repartition(6, "shop")
         check_engine(evaluate, frame, frame.filter("weight < 0"), tmp_path / "failed")
+        check_warnings_reach_the_caller(evaluate, spark.createDataFrame)
+        check_csv_written_by(spark, tmp_path / "written")
         example.main(spark)
     assert "Equal to a single pass: True" in capsys.readouterr().out
 

@@ -5,10 +5,15 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.csv
 import pytest
 
 import streammetrics as sm
+from streammetrics.errors import InputWarning
 from streammetrics.tables.columns import request
+from tests import table_files
+
+write = table_files.write
 
 FRAME = pd.DataFrame(
     {
@@ -23,16 +28,6 @@ METRICS = sm.Collection([sm.ROCAUC(), sm.LogLoss()])
 EXPECTED = sm.Grouped(METRICS).update(FRAME.truth, FRAME.score, FRAME.weight, group=FRAME.shop)
 CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
 JSON_LINES = FRAME.to_json(orient="records", lines=True)
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="data.csv"):
-        data = content.encode() if isinstance(content, str) else content
-        (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
-        return tmp_path / name
-
-    return write
 
 
 def test_tables_in_memory():
@@ -115,6 +110,62 @@ def test_errors_name_the_place_and_the_cause(write, name, content, message):
         sm.evaluate(write(content, name), sm.MAE(), y_true="y", y_pred="p")
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_wrong_encoding_is_located(write, monkeypatch, ending):
+    monkeypatch.setattr("streammetrics.tables.formats.content.BLOCK_SIZE", 16)
+    text = ("y,p,note\n" + "1,2,a\n" * 20 + "1,2,é\n").replace("\n", ending)
+    with pytest.raises(sm.InputError, match="row 22: this is not utf-8"):
+        sm.evaluate(write(text.encode("cp1252")), sm.MAE(), y_true="y", y_pred="p")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.csv", CLEAN), ("a.csv", FRAME.to_csv(index=False, quoting=1)), ("a.jsonl", JSON_LINES)],
+    ids=["csv", "quoted", "jsonl"],
+)
+def test_files_with_byte_order_marks_joined_end_to_end(write, name, text, encoding):
+    path = write(text.encode(encoding) * 2, name)
+    scored = sm.evaluate(path, METRICS, encoding=encoding.removesuffix("-sig"), **COLUMNS)
+    assert scored == sm.merge([EXPECTED, EXPECTED])
+
+
+def test_parquet_checksums_are_verified(write):
+    plain = {"compression": None, "use_dictionary": False, "write_statistics": False}
+    data = FRAME.to_parquet(write_page_checksum=True, **plain)
+    assert sm.evaluate(write(data, "a.parquet"), METRICS, **COLUMNS) == EXPECTED
+    damaged = data.replace(np.float64(0.125).tobytes(), np.float64(0.875).tobytes())
+    with pytest.raises(sm.InputError, match=r"a\.parquet is unreadable, damaged.*checksum"):
+        sm.evaluate(write(damaged, "a.parquet"), METRICS, **COLUMNS)
+
+
+def test_arrow_threads_are_given_no_python_object(write, monkeypatch):
+    """A thread that releases one while the interpreter exits aborts the process."""
+    calls = []
+
+    def spy(real):
+        return lambda *arguments: calls.append(arguments) or real(*arguments)
+
+    for name in ("open_csv", "read_csv"):
+        monkeypatch.setattr(pyarrow.csv, name, spy(getattr(pyarrow.csv, name)))
+    with pytest.raises(sm.InputError, match="row 3"):
+        sm.evaluate(write("y,p\n1,2\n3\n"), sm.MAE(), y_true="y", y_pred="p", encoding="cp1252")
+    assert calls
+    for stream, reading, parsing, _ in calls:
+        assert (reading.encoding, parsing.invalid_row_handler) == ("utf8", None)
+        assert not isinstance(stream, pa.PythonFile)
+
+
+def test_an_error_about_labels_says_why_they_are_text(write):
+    path = write("y,a,b,w\nb,0.5,0.5,1\nc,0.5,0.5,-1\n")
+    columns = {"y_true": "y", "y_pred": ["a", "b"]}
+    with pytest.raises(sm.InputError, match=r"read as text because .*row 2, column 'y' is 'b'"):
+        sm.evaluate(path, sm.LogLoss(), **columns)
+    path = write(path.read_text(), "labels.csv")
+    with pytest.raises(sm.InputError, match=r"negative.*revert\(\)\.$"):
+        sm.evaluate(path, sm.LogLoss(), sample_weight="w", **columns)
+
+
 def test_a_header_alone_is_no_rows(write):
     assert (
         sm.evaluate([write("y,p"), write("", "b.jsonl")], sm.MAE(), y_true="y", y_pred="p").count
@@ -138,7 +189,7 @@ def test_a_label_has_one_type_in_every_batch_and_file(write):
 
 def test_spellings_of_a_text_label(write):
     assert labels_in(write("y,p\ncafé, cafe\u0301\n")) == ("café",)
-    with pytest.warns(UserWarning, match="'CAT' and 'cat' count as different"):
+    with pytest.warns(InputWarning, match="'CAT' and 'cat' count as different"):
         assert labels_in(write("y,p\ncat,CAT\n")) == ("CAT", "cat")
 
 
@@ -151,7 +202,7 @@ def test_spellings_of_a_text_label(write):
     ],
 )
 def test_labels_that_cannot_match_draw_a_warning(write, metric, content, message):
-    with pytest.warns(UserWarning, match=message):
+    with pytest.warns(InputWarning, match=message):
         sm.evaluate(write(f"y,p\n{content}"), metric, y_true="y", y_pred="p")
 
 

@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from streammetrics.cli.inputs import CoveredInputs
 from streammetrics.cli.pictures import new_figure, save_picture
+from streammetrics.cli.provenance import MergeChecks, Provenance
 from streammetrics.cli.report import as_json, as_table, summarize
 from streammetrics.cli.specs import metric_classes, parse_metric
 from streammetrics.core.envelope import MAGIC
@@ -25,52 +25,81 @@ from streammetrics.wrappers.collection import Collection
 
 def evaluate(options: Namespace) -> None:
     import_extra("pyarrow", "files")
-    from streammetrics.tables.aligned_text import score_lines
-    from streammetrics.tables.files import check_files, fingerprint, score_files
+    from streammetrics.tables.files import check_files
+    from streammetrics.tables.formats.sources import ReadOptions
 
     _check_mode(options)
     template, typed_name = _template(options)
-    files = check_files(
-        options.files or [options.hypotheses, *options.references], options.encoding
-    )
+    reading = ReadOptions(options.encoding, options.quotes)
+    files = check_files(options.files or [options.hypotheses, *options.references], reading)
     figure = _prepare_outputs(options, files)
-    with _progress_bar(files) as progress, ExitStack() as stack:
-        if options.files:
-            columns = {"sample_weight": options.weight, "group": options.by}
-            asked = request(template, y_true=options.true, y_pred=options.pred, **columns)
-            workers = None
-            if (jobs := min(options.jobs, len(files))) > 1:
-                workers = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
-                stack.callback(workers.shutdown, cancel_futures=True)
-            scored = score_files(files, asked, options.encoding, progress, workers)
-        else:
-            scored = score_lines(files[0], files[1:], template, options.encoding, progress)
-    covered = [[path] for path in files] if options.files else [files]
-    # Files without rows may well be alike, and cannot be counted twice.
-    remembered = covered if options.save and (scored.count or scored.skipped) else []
-    inputs = [(fingerprint(*paths), _storable(paths[0].name)) for paths in remembered]
-    _deliver(scored, {"inputs": inputs, "name": typed_name}, options, figure)
+    score = _score_tables if options.files else _score_text
+    accumulator, provenance = score(files, template, reading, options)
+    _write_outputs(accumulator, provenance.metadata() | {"name": typed_name}, options, figure)
 
 
 def merge(options: Namespace) -> None:
-    figure, covered = _prepare_outputs(options, []), CoveredInputs(options.allow_duplicates)
+    figure = _prepare_outputs(options, [])
+    checks = MergeChecks(options.allow_duplicates, options.ignore_columns)
     merged, name = None, None
     for path in options.states:
         try:
             document, metadata = read_file(path)
             state = restore(document)
+            provenance = Provenance.of_state(state, metadata)
             merged = state if merged is None else merged.merge(state)
         except (StateError, MergeError, InputError) as error:
             raise error.reworded(f"{path}: {error}") from None
-        covered.add(path, metadata)
+        checks.add(path, provenance)
         name = name or metadata.get("name")
-    _deliver(merged, {"inputs": covered.inputs, "name": name and str(name)}, options, figure)
+    _write_outputs(merged, checks.merged.metadata() | {"name": name and str(name)}, options, figure)
 
 
 def list_metrics(options: Namespace) -> None:
     for name, cls in metric_classes().items():
         settings = inspect.signature(cls)
         print(f"{name}{settings}\n    {(cls.__doc__ or '').strip().partition(chr(10))[0]}")
+
+
+def _score_tables(
+    files: list[Path], template: Any, reading: Any, options: Namespace
+) -> tuple[Any, Provenance]:
+    from streammetrics.tables.files import score_files
+    from streammetrics.tables.fingerprints import fingerprint, warn_of_copies
+
+    columns = {"sample_weight": options.weight, "group": options.by}
+    wanted = request(template, y_true=options.true, y_pred=options.pred, **columns)
+    with _progress_bar(files) as progress, ExitStack() as stack:
+        workers = None
+        if (jobs := min(options.jobs, len(files))) > 1:
+            workers = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
+            stack.callback(workers.shutdown, cancel_futures=True)
+        scored, with_rows = score_files(files, wanted, reading, progress, workers)
+    if not options.allow_duplicates:
+        warn_of_copies(with_rows, scored.findings, "pass --allow-duplicates")
+    accumulator = scored.reported()
+    if not (options.save and with_rows):  # Files without rows cannot be counted twice.
+        return accumulator, Provenance()
+    inputs = [(fingerprint(path), _storable(path.name)) for path in with_rows]
+    weight = [options.weight] if options.weight else []
+    given = {"true": options.true, "pred": options.pred, "weight": weight, "by": options.by or []}
+    named = {flag: list(map(_storable, names)) for flag, names in given.items()}
+    return accumulator, Provenance(inputs, scored_columns=named)
+
+
+def _score_text(
+    files: list[Path], template: Any, reading: Any, options: Namespace
+) -> tuple[Any, Provenance]:
+    from streammetrics.tables.aligned_text import score_lines
+    from streammetrics.tables.fingerprints import fingerprint
+
+    hypotheses, *references = files
+    with _progress_bar(files) as progress:
+        accumulator = score_lines(hypotheses, references, template, reading.encoding, progress)
+    if not (options.save and accumulator.count):
+        return accumulator, Provenance()
+    name = _storable(hypotheses.name)
+    return accumulator, Provenance([(fingerprint(*files), name)], [(fingerprint(hypotheses), name)])
 
 
 def _check_mode(options: Namespace) -> None:
@@ -84,7 +113,8 @@ def _check_mode(options: Namespace) -> None:
         raise SettingError("--weight and --by name columns, which line-aligned text does not have.")
     if options.jobs < 1:
         raise SettingError(f"--jobs is {options.jobs}, but it must be at least 1.")
-    if len({path.resolve() for path in options.files}) < len(options.files):
+    distinct = {path.resolve() for path in options.files}
+    if len(distinct) < len(options.files) and not options.allow_duplicates:
         raise SettingError("A file is named twice, and would be counted twice. Name each once.")
 
 
@@ -104,7 +134,7 @@ def _template(options: Namespace) -> tuple[Any, str | None]:
 
 
 def _prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
-    """Refuses now what would fail, or destroy an input, after the work. Returns any figure."""
+    """Checks the output paths before any work is done. Returns the figure for --plot, if any."""
     for path in filter(None, (options.save, options.plot)):
         if not path.parent.is_dir():
             raise SettingError(f"{path} cannot be written, because its folder does not exist.")
@@ -121,7 +151,9 @@ def _prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
     return new_figure(options.plot) if options.plot else None
 
 
-def _deliver(accumulator: Any, metadata: dict[str, Any], options: Namespace, figure: Any) -> None:
+def _write_outputs(
+    accumulator: Any, metadata: dict[str, Any], options: Namespace, figure: Any
+) -> None:
     if options.save:
         accumulator.save(options.save, metadata=metadata)
     summary = summarize(accumulator, metadata["name"])

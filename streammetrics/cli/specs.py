@@ -63,7 +63,7 @@ def _value(node: ast.expr) -> Any:
             return value
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
             return -number
-        case ast.Name(id=word):  # A shell may have eaten the quotes.
+        case ast.Name(id=word):  # A shell may have removed the quotes.
             return _WORDS.get(word.lower(), word)
         case ast.List(elts=items) | ast.Tuple(elts=items):
             return list(map(_value, items))

@@ -1,28 +1,43 @@
 """Scoring a Dask data frame on its workers."""
 
+import threading
+import uuid
 from functools import partial
 from typing import Any
 
-from streammetrics.core.accumulator import Accumulator, merge
+from streammetrics.core.accumulator import Accumulator
 from streammetrics.extras import import_extra
-from streammetrics.tables.columns import find_columns, request
+from streammetrics.tables.columns import Request, find_columns, request
 from streammetrics.tables.evaluation import score_frames
+from streammetrics.tables.findings import Findings
+from streammetrics.tables.scoring import Scored, merge_scored
 
 __all__ = ["evaluate"]
 
 _FAN_IN = 8
+_PROCESS = uuid.uuid4()  # Process ids can repeat across machines.
+_RECORDING = threading.Lock()
 
 
 def evaluate(source: Any, metric: Accumulator, *, y_true: Any, y_pred: Any, **columns: Any) -> Any:
     """Like `streammetrics.evaluate`, for a Dask data frame. Only states leave the workers."""
     delayed = import_extra("dask", "dask").delayed
-    asked = request(metric, y_true=y_true, y_pred=y_pred, **columns)
+    wanted = request(metric, y_true=y_true, y_pred=y_pred, **columns)
     present = list(source.columns)
-    needed = [present[position] for position in {*find_columns(asked.names, present).values()}]
+    needed = [present[position] for position in {*find_columns(wanted.names, present).values()}]
     # Dask would take the request, a dataclass, apart if it were an argument.
-    score = delayed(partial(score_frames, asked=asked))
-    states = [score([partition]) for partition in source[needed].to_delayed()]
-    while len(states) > 1:
-        # `merge` makes a new accumulator: a retried task must find its inputs as they were.
-        states = [delayed(merge)(states[i : i + _FAN_IN]) for i in range(0, len(states), _FAN_IN)]
-    return states[0].compute() if states else asked.template
+    score = delayed(partial(_score, wanted, _PROCESS))
+    parts = list(map(score, source[needed].to_delayed()))
+    while len(parts) > 1:
+        parts = [
+            delayed(merge_scored)(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)
+        ]
+    return parts[0].compute().reported() if parts else wanted.template
+
+
+def _score(wanted: Request, caller: uuid.UUID, partition: Any) -> Scored:
+    findings = Findings()
+    if caller == _PROCESS:  # The caller sees this process's warnings anyway.
+        return score_frames([partition], wanted, findings)
+    with _RECORDING, findings.recording_warnings():
+        return score_frames([partition], wanted, findings)

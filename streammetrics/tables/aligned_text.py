@@ -7,8 +7,8 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.errors import InputError
-from streammetrics.tables.files import Progress, explained
-from streammetrics.tables.sources import opened_text
+from streammetrics.tables.files import Progress
+from streammetrics.tables.formats.content import naming_errors, text_lines
 
 _CHUNK = 1000
 
@@ -35,11 +35,11 @@ def score_lines(
 
 def _lines(path: Path, encoding: str, progress: Progress) -> Iterator[str]:
     # Only a line feed ends a line, since sentences can hold other breaks.
-    with explained(path, encoding), opened_text(path, encoding, "\n") as (raw, text):
-        for number, line in enumerate(text):
-            if number % _CHUNK == 0:
-                progress(path, raw.tell() / raw.size())
-            yield (line if number else line.removeprefix("\ufeff")).rstrip("\r\n")
+    with naming_errors(path):
+        for number, line, share in text_lines(path, encoding, "\n"):
+            if number % _CHUNK == 1:
+                progress(path, share)
+            yield line.rstrip("\r\n")
 
 
 def _aligned(paths: list[Path], files: list[Iterator[str]]) -> Iterator[tuple[str, ...]]:

@@ -11,7 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from streammetrics.inputs.arrays import Array, object_array
-from streammetrics.inputs.scalars import INTEGERS, Scalar, quote
+from streammetrics.inputs.scalars import INTEGERS, Scalar
+from streammetrics.tables.columns import PADDING
+from streammetrics.tables.stringified import KEEP_NESTED, is_stringified
 
 MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"])
 TRUTH_WORDS = {"true": 1, "false": 0}
@@ -20,18 +22,18 @@ _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", r
 # Leading zeros mark a code, such as 01, that is not the number 1.
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d{0,19}))([.,](?:0|00|0000+))?", re.ASCII)
 _CODE = re.compile(r"[+-]?(0\d+|\d{20,})", re.ASCII)
-_THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"
 
 
 class CellError(Exception):
     """A cell that cannot be read, by its index in the chunk."""
 
     def __init__(self, index: int, cell: object, problem: str) -> None:
-        super().__init__(index, f"is {quote(cell)}, {problem}")
+        super().__init__(index, cell, problem)
+        self.index, self.cell, self.problem = index, cell, problem
 
 
 def trimmed(cell: str) -> str:
-    bare = unicodedata.normalize("NFC", cell).strip().strip("\ufeff")
+    bare = unicodedata.normalize("NFC", cell).strip().strip(PADDING)
     # After a separator and a space, Arrow takes quotes to be part of the cell.
     return bare[1:-1] if cell[:1] == " " and len(bare) > 1 and bare[0] == bare[-1] == '"' else bare
 
@@ -74,6 +76,8 @@ def read_numbers(column: Any) -> Any:
     for code, number in enumerate(numbers):
         if isinstance(number, str) and not _CODE.fullmatch(number):
             problem = "which is not a number. Leave out units and thousands separators."
+            if is_stringified(number):
+                problem = f"which is a list or dict saved as text. {KEEP_NESTED}"
             raise CellError(int(np.argmax(codes == code)), number, problem)
     return np.array(numbers, np.float64)[codes]
 
@@ -96,35 +100,3 @@ def read_times(column: Any) -> Any:
 def _iso_time(text: str) -> dt.datetime:
     text = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text)
     return dt.datetime.fromisoformat(text.upper().replace(" UTC", "Z"))
-
-
-class DecimalMarks:
-    """Watches one file's numbers for a comma or a point that might be a thousands separator."""
-
-    def __init__(self) -> None:
-        self.first: dict[str, tuple[int, Any, str]] = {}  # row, column and cell of each sighting
-
-    def watch(self, column: Any, name: Any, first_row: int) -> None:
-        for mark in ".,":
-            if mark not in self.first:
-                self._note(mark, column, pc.match_substring(column, mark), name, first_row)
-        if "," in self.first and "proof" not in self.first:
-            doubtful = pc.match_substring_regex(column, _THOUSANDS)
-            proofs = pc.and_not(pc.match_substring(column, ","), doubtful)
-            self._note("proof", column, proofs, name, first_row)
-
-    def _note(self, kind: str, column: Any, matches: Any, name: Any, first_row: int) -> None:
-        if (index := pc.index(matches, True).as_py()) >= 0:
-            self.first[kind] = first_row + index, name, column[index].as_py()
-
-    def doubt(self, separator: str) -> tuple[int, Any, str] | None:
-        """At the end of the file: the row, column and problem of a number that is ambiguous."""
-        if "," not in self.first:
-            return None
-        row, name, cell = self.first[","]
-        advice = "Save the file with one decimal mark and no thousands separators."
-        if "." in self.first:
-            return row, name, f"is {cell!r}, but {self.first['.'][2]!r} has a point. {advice}"
-        if "proof" in self.first or separator == ";":
-            return None
-        return row, name, f"is {cell!r}, whose comma may mark decimals or thousands. {advice}"

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,15 @@ from streammetrics.core.accumulator import Accumulator
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.inputs.columns import read_flat
-from streammetrics.inputs.scalars import quote
+from streammetrics.inputs.scalars import Label, quote
 from streammetrics.states._census import Census, Rules
+from streammetrics.tables.temporal import as_keys, as_times
 from streammetrics.wrappers.grouped import Grouped
+
+# Pasting files side by side, or reading one as plain UTF-8, leaves a byte-order mark in a cell.
+PADDING = " \t\xa0\ufeff"
+
+KEY_ARGUMENTS = "group", "key"
 
 _MOST_LISTED = 40
 
@@ -37,27 +43,32 @@ class Request:
     def label_rules(self) -> list[Rules]:
         return [state.rules for state in self.leaf._states if isinstance(state, Census)]
 
-    def update(
-        self,
-        accumulator: Any,
-        columns: Mapping[str, Sequence[Any]],
-        place: Callable[[int | None], str],
-    ) -> None:
-        """Add a batch, given each argument's columns. `place` words a row's place for errors."""
-        try:
-            values = {argument: self._joined(argument, columns) for argument in self.arguments}
-            accumulator.update(**values)
-        except InputError as error:
-            if error.argument not in self.arguments:
-                raise
-            names = ", ".join(map(quote, self.arguments[error.argument]))
-            raise error.reworded(f"{place(error.row)}column {names} {error.problem}") from None
+    @property
+    def declared_labels(self) -> list[Label]:
+        """The labels that `pos_label=` and `labels=` name."""
+        named = (x for rules in self.label_rules for x in (rules.pos_label, *(rules.labels or ())))
+        return [label for label in named if label is not None]
+
+    @property
+    def reads_text(self) -> bool:
+        return bool(self.leaf._reads_text)
+
+    def describe(self, argument: str) -> str:
+        return f"column {', '.join(map(quote, self.arguments[argument]))}"
+
+    def values(self, columns: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        """The arguments for `update`, given each one's columns."""
+        return {argument: self._joined(argument, columns) for argument in self.arguments}
 
     def _joined(self, argument: str, columns: Mapping[str, Sequence[Any]]) -> Any:
         own = columns[argument]
+        if argument in KEY_ARGUMENTS:
+            own = list(map(as_keys, own))
+        elif argument == "time":
+            own = list(map(as_times, own))
         if len(own) == 1:
             return own[0]
-        if argument in ("group", "key"):
+        if argument in KEY_ARGUMENTS:
             return tuple(to_array(argument, column) for column in own)
         matrix = side_by_side([to_array(argument, column) for column in own], len(own[0]))
         if argument == "y_true":
@@ -66,7 +77,7 @@ class Request:
         return matrix if labels is None else LabelledScores(matrix, labels)
 
     def _column_labels(self, truth: Array) -> Sequence[Any] | None:
-        """The names of score columns where they are labels; None where only their order counts."""
+        """The label of each score column, or None if the columns go by position."""
         names = self.arguments["y_pred"]
         declared = next(filter(None, (rules.labels for rules in self.label_rules)), None)
         if declared:
@@ -117,8 +128,8 @@ def request(
 
 
 def folded(name: object) -> str:
-    """A column's name without what people vary in typing it."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().lstrip("\ufeff").split())
+    """A name in a form that ignores letter case, spacing and Unicode variants."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().strip(PADDING).split())
 
 
 def find_columns(wanted: Iterable[Any], present: Sequence[Any], where: str = "") -> dict[Any, int]:

@@ -1,4 +1,8 @@
-"""Gives each column of a file the type that the metric needs of it."""
+"""Gives each column of a file the type that the metric needs of it.
+
+A label space is a set of columns whose values must be of one type, all numbers or all text: the
+true and predicted labels together, the clusters, and each `group` or `key` column by itself.
+"""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -6,19 +10,29 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, Remedy
 from streammetrics.inputs.arrays import object_array
 from streammetrics.inputs.columns import read_flat
+from streammetrics.inputs.instants import standard_spelling
 from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, quote
 from streammetrics.states.faults import SCORE_AS_LABEL
 from streammetrics.tables import cells
-from streammetrics.tables.columns import Request
-from streammetrics.tables.sources import Source
+from streammetrics.tables.columns import KEY_ARGUMENTS, Request
+from streammetrics.tables.decimal_marks import DecimalMarks
+from streammetrics.tables.formats.sources import Source
+from streammetrics.tables.temporal import as_keys, as_periods
 from streammetrics.tables.text_labels import TextLabels
 
 NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
-LABELS, CLUSTERS = "labels", "clusters"  # Each group key is a label space of its own, too.
+LABELS, CLUSTERS = "labels", "clusters"
+
+_MAYBE_A_TIME = r"^\d{4}[-/]|\d:\d\d\."
+_NOT_NUMBERED = (
+    "but this metric's labels are numbers. For named classes, set pos_label= to the positive one, "
+    'or use average="macro".'
+)
 
 
 class TextFound(Exception):  # noqa: N818
@@ -32,49 +46,53 @@ class TextFound(Exception):  # noqa: N818
 class Decoder:
     """Reads one file. `text_spaces` says which label spaces are text, and why."""
 
-    def __init__(self, source: Source, asked: Request, text_spaces: Mapping[str, str]) -> None:
-        self._source, self._asked, self._text_spaces = source, asked, dict(text_spaces)
-        self._marks, self._first_row = cells.DecimalMarks(), 0
-        rules = asked.label_rules
-        readings = {rule.reading for rule in rules}
-        declared = [x for r in rules for x in (r.pos_label, *(r.labels or ())) if x is not None]
-        self._declared = [label for label in declared if isinstance(label, str)]
+    def __init__(self, source: Source, request: Request, text_spaces: Mapping[str, str]) -> None:
+        self._source, self._request, self._text_spaces = source, request, dict(text_spaces)
+        self._marks, self.rows_read = DecimalMarks(), 0
+        self._declared = [label for label in request.declared_labels if isinstance(label, str)]
         if self._declared:
             self._text_spaces[LABELS] = "the metric's settings name them with strings"
         self._texts = {
-            space: TextLabels(source.path, self._declared if space == LABELS else ())
+            space: TextLabels(
+                source.path, source.findings, self._declared if space == LABELS else ()
+            )
             for space in self._text_spaces
         }
-        binary = any(rule.binary and rule.reading != "any score" for rule in rules)
-        self._numbers_only = binary or bool(declared)
-        self._roles = {"sample_weight": NUMBERS, "time": TIMES}
-        if asked.leaf._reads_text:
-            self._roles |= {"y_true": SENTENCES, "y_pred": SENTENCES}
-        elif readings - {"label", "cluster"} or not readings or len(asked.arguments["y_pred"]) > 1:
-            self._roles |= {"y_true": LABELS if readings else NUMBERS, "y_pred": NUMBERS}
-        else:
-            self._roles |= {"y_true": LABELS, "y_pred": LABELS if "label" in readings else CLUSTERS}
+        binary = any(rule.binary and rule.reading != "any score" for rule in request.label_rules)
+        self._numbers_only = binary or bool(request.declared_labels)
+        self._roles = _roles(request)
 
     def batches(self) -> Iterator[tuple[dict[str, list[Any]], float]]:
         """Each argument's columns, and the share of the file that has been read."""
         for chunk, share in self._source.chunks():
-            yield (
-                {
-                    argument: [self._decoded(argument, name, chunk[name]) for name in names]
-                    for argument, names in self._asked.arguments.items()
-                },
-                share,
-            )
-            self._first_row += len(next(iter(chunk.values())))
+            columns = {
+                argument: [self._decoded(argument, name, chunk[name]) for name in names]
+                for argument, names in self._request.arguments.items()
+            }
+            yield columns, share
+            self.rows_read += len(next(iter(chunk.values())))
         for labels in self._texts.values():
             labels.finish()
-        if doubt := self._marks.doubt(self._source.separator):
-            row, name, problem = doubt
-            raise InputError(f"{self._source.place(row)}column {name!r} {problem}")
+        if ambiguity := self._marks.ambiguity(self._source.separator):
+            (row, name, text), problem = ambiguity
+            raise InputError(f"{self._source.place(row)}column {name!r} is {text!r}, {problem}")
 
     def place(self, row: int | None) -> str:
-        """Words the place of a row of the current batch."""
-        return self._source.place(None if row is None else self._first_row + row)
+        """The file and row, for a message about a row of the current batch."""
+        return self._source.place(None if row is None else self.rows_read + row)
+
+    def hint(self, error: InputError) -> str | None:
+        """What to add to an error, from how the file was read."""
+        if LABELS not in self._text_spaces or error.argument not in ("y_true", "y_pred"):
+            return None
+        is_label = self._roles[error.argument] == LABELS
+        if error.remedy is not Remedy.OMIT_MISSING:
+            has_class_columns = len(self._request.arguments["y_pred"]) > 1
+            reason = f"Labels were read as text because {self._text_spaces[LABELS]}."
+            return reason if is_label or has_class_columns else None
+        if is_label and error.argument == "y_pred":
+            return "To count a blank answer as wrong instead, write a word such as blank for it."
+        return None
 
     def _decoded(self, argument: str, name: Any, column: Any) -> Any:
         role = self._roles.get(argument, f"{argument} {name}")
@@ -83,91 +101,125 @@ class Decoder:
         if isinstance(column, list):
             if any(isinstance(value, dict | list) for value in column):
                 return [self._with_labels(value) for value in column]
-            has_strings = any(isinstance(value, str) for value in column)
-            texts = pa.array([_json_text(value) for value in column], pa.string())
         elif pa.types.is_nested(column.type):
             return column
-        else:
-            is_date = argument == "group" and pa.types.is_temporal(column.type)
-            texts = column.cast(pa.string()) if is_date else _strings_in(column)
-            has_strings = texts is not None and self._source.typed
+        elif (role == TIMES or argument in KEY_ARGUMENTS) and (
+            frequency := self._source.period_frequencies.get(name)
+        ):
+            periods = as_periods(column, frequency)
+            if role == TIMES:
+                return periods
+            column = pa.array(as_keys(periods), pa.string(), from_pandas=True)
+        elif role not in (NUMBERS, TIMES) and pa.types.is_temporal(column.type):
+            column = pa.array(as_keys(column), pa.string())
         try:
             if role in self._text_spaces:
-                if has_strings and not isinstance(column, list):
-                    return texts
-                texts = column.cast(pa.string()) if texts is None else texts
-                return self._text_labels(argument, role, name, texts)
-            if role not in (NUMBERS, TIMES):
-                return self._labels(role, name, column, texts, has_strings)
-            if texts is None:
-                return column
-            if role == TIMES:
-                return cells.read_times(texts)
-            numbers = cells.read_numbers(texts)
+                return self._text_labels(argument, role, name, column)
+            if role in (NUMBERS, TIMES):
+                return self._numbers_or_times(role, name, column)
+            return self._numbered_labels(role, name, column)
         except cells.CellError as error:
-            row, problem = error.args
-            raise InputError(f"{self.place(row)}column {name!r} {problem}") from None
-        self._marks.watch(texts, name, self._first_row)
+            raise InputError(
+                f"{self.place(error.index)}column {name!r} is {quote(error.cell)}, {error.problem}"
+            ) from None
+
+    def _numbers_or_times(self, role: str, name: Any, column: Any) -> Any:
+        if (texts := _as_strings(column)) is None:
+            return column
+        if role == TIMES:
+            return cells.read_times(texts)
+        numbers = cells.read_numbers(texts)
+        self._marks.add(texts, name, self.rows_read)
         return numbers
 
-    def _labels(self, space: str, name: Any, column: Any, texts: Any, has_strings: bool) -> Any:
-        is_key = space not in (LABELS, CLUSTERS)
-        if texts is None:
+    def _numbered_labels(self, space: str, name: Any, column: Any) -> Any:
+        if (texts := _as_strings(column)) is None:
             return column
+        may_be_text = space != LABELS or not self._numbers_only
+        if may_be_text and self._source.typed and (row := _first_string(column)) is not None:
+            raise self._text_found(space, name, row, texts[row].as_py())
         distinct, codes = cells.distinct_cells(texts)
         labels = list(map(cells.read_cell, distinct))
-        may_be_text = space != LABELS or not self._numbers_only
+        is_key = space not in (LABELS, CLUSTERS)
         for code, label in enumerate(labels):
-            if (
-                isinstance(label, str)
-                or (is_key and _is_measurement(label))
-                or (has_strings and may_be_text and distinct[code])
-            ):
+            if isinstance(label, str) or (is_key and _is_fraction(label)):
                 row = int(np.argmax(codes == code))
                 if not may_be_text:
                     raise cells.CellError(row, label, _NOT_NUMBERED)
-                reason = f"{self.place(row)}column {name!r} is {quote(distinct[code])}"
-                raise TextFound(space, reason)
+                raise self._text_found(space, name, row, distinct[code])
         try:
             return read_flat("y_true", labels)[codes]
         except InputError:
             return object_array(labels)[codes]  # for the metric to refuse, naming the right row
 
-    def _text_labels(self, argument: str, space: str, name: Any, texts: Any) -> Any:
+    def _text_found(self, space: str, name: Any, row: int, cell: str) -> TextFound:
+        return TextFound(space, f"{self.place(row)}column {name!r} is {quote(cell)}")
+
+    def _text_labels(self, argument: str, space: str, name: Any, column: Any) -> Any:
+        is_key = argument in KEY_ARGUMENTS
+        if (texts := _as_strings(column)) is None:
+            texts = column.cast(pa.string())
+        elif self._source.typed and not isinstance(column, list):
+            return _with_standard_times(texts) if is_key else texts
         distinct, codes = cells.distinct_cells(texts)
-        if argument in ("group", "key"):
-            names = [cells.trimmed(cell) or None for cell in distinct]
-            # Row ids are too many to remember.
-            names = names if argument == "key" else self._texts[space].watched(name, names)
-            return object_array(names)[codes]
-        if (argument, space) == ("y_pred", LABELS):
-            for code, number in enumerate(map(cells.read_cell, distinct)):
-                if _is_measurement(number) and cells.trimmed(distinct[code]) not in self._declared:
-                    raise cells.CellError(
-                        int(np.argmax(codes == code)), number, SCORE_AS_LABEL.problem
-                    )
-        return object_array(self._texts[space].labels(name, distinct))[codes]
+        if is_key:
+            labels = [standard_spelling(cells.trimmed(cell)) or None for cell in distinct]
+            if argument == "group":  # Row ids are too many to remember.
+                self._texts[space].check_spellings(name, labels)
+        else:
+            if (argument, space) == ("y_pred", LABELS):
+                self._refuse_scores(distinct, codes)
+            labels = self._texts[space].labels(name, distinct)
+        if not self._source.typed:
+            return object_array(labels)[codes]
+        # An empty string is a value here. Only null is missing.
+        values = object_array([label or "" for label in labels])[codes]
+        values[np.asarray(texts.is_null())] = None
+        return values
+
+    def _refuse_scores(self, distinct: list[str], codes: Any) -> None:
+        for code, number in enumerate(map(cells.read_cell, distinct)):
+            if _is_fraction(number) and cells.trimmed(distinct[code]) not in self._declared:
+                raise cells.CellError(int(np.argmax(codes == code)), number, SCORE_AS_LABEL.problem)
 
     def _with_labels(self, value: Any) -> Any:
-        """JSON can only name a class with a string."""
+        """Reads the keys of class scores as labels, since JSON's keys are always strings."""
         if not isinstance(value, dict):
             return value
         as_label = self._texts[LABELS].label if LABELS in self._texts else cells.read_cell
-        scores = {as_label(label): score for label, score in value.items()}
+        scores = {key and as_label(key): score for key, score in value.items()}
         if not self._numbers_only and LABELS not in self._text_spaces:
             for label in filter(lambda label: isinstance(label, str), scores):
                 raise TextFound(LABELS, f"{self._source.path} scores the class {quote(label)}")
         return scores
 
 
-_NOT_NUMBERED = (
-    "but this metric's labels are numbers. For named classes, set pos_label= to the positive one, "
-    'or use average="macro".'
-)
+def _roles(request: Request) -> dict[str, str]:
+    """What each argument's cells are read as, apart from groups and keys."""
+    readings = {rule.reading for rule in request.label_rules}
+    if request.reads_text:
+        truth, prediction = SENTENCES, SENTENCES
+    elif not readings:
+        truth, prediction = NUMBERS, NUMBERS
+    elif readings - {"label", "cluster"} or len(request.arguments["y_pred"]) > 1:
+        truth, prediction = LABELS, NUMBERS
+    else:
+        truth, prediction = LABELS, LABELS if "label" in readings else CLUSTERS
+    return {"y_true": truth, "y_pred": prediction, "sample_weight": NUMBERS, "time": TIMES}
 
 
-def _is_measurement(cell: object) -> bool:
+def _is_fraction(cell: object) -> bool:
+    """Whether it is a float that stands for no integer label."""
     return isinstance(cell, float) and not (cell.is_integer() and abs(cell) <= LARGEST_FLOAT_LABEL)
+
+
+def _as_strings(column: Any) -> Any:
+    """JSON values or a column of text as plain Arrow strings. None for any other column."""
+    if isinstance(column, list):
+        return pa.array(list(map(_json_text, column)), pa.string())
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
+    return column.cast(pa.string()) if is_text else None
 
 
 def _json_text(value: object) -> str | None:
@@ -176,8 +228,17 @@ def _json_text(value: object) -> str | None:
     return None if value is None or value != value else json.dumps(value)
 
 
-def _strings_in(column: Any) -> Any:
-    """The column as plain Arrow strings, or None if it holds something else."""
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
-    return column.cast(pa.string()) if is_text else None
+def _first_string(column: Any) -> int | None:
+    """The first row with a string, among JSON values or in a column of text."""
+    if isinstance(column, list):
+        return next((row for row, value in enumerate(column) if isinstance(value, str)), None)
+    row: int = pc.index(column.is_valid(), True).as_py()
+    return row if row >= 0 else None
+
+
+def _with_standard_times(texts: Any) -> Any:
+    if not pc.any(pc.match_substring_regex(texts, _MAYBE_A_TIME)).as_py():
+        return texts
+    encoded = texts.dictionary_encode()
+    spellings = list(map(standard_spelling, encoded.dictionary.to_pylist()))
+    return pa.array(spellings, pa.string()).take(encoded.indices)

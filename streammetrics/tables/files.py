@@ -1,24 +1,22 @@
 """Scoring files of any format, in bounded memory."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import pyarrow as pa
-
-from streammetrics.core.accumulator import merge
 from streammetrics.core.files import FilePath
-from streammetrics.errors import InputError, SettingError, StreamMetricsError
+from streammetrics.errors import InputError, SettingError
 from streammetrics.tables.columns import Request
-from streammetrics.tables.decoding import LABELS, Decoder, TextFound
-from streammetrics.tables.delimited import Delimited
-from streammetrics.tables.json_lines import JsonLines
-from streammetrics.tables.parquet import Parquet
-from streammetrics.tables.sources import Source, is_gzipped, opened, undecodable
+from streammetrics.tables.decoding import Decoder, TextFound
+from streammetrics.tables.findings import Findings
+from streammetrics.tables.formats.content import is_gzipped, naming_errors
+from streammetrics.tables.formats.delimited import Delimited
+from streammetrics.tables.formats.json_lines import JsonLines
+from streammetrics.tables.formats.parquet import Parquet
+from streammetrics.tables.formats.quoting import QUOTE_STYLES
+from streammetrics.tables.formats.sources import ReadOptions, Source
+from streammetrics.tables.scoring import Scored, Scorer, merge_scored
 
 _FORMATS: dict[str, type[Source]] = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], JsonLines),
@@ -32,35 +30,39 @@ Progress = Callable[[Path, float], object]
 
 def score_files(
     paths: Sequence[FilePath],
-    asked: Request,
-    encoding: str,
+    request: Request,
+    options: ReadOptions,
     progress: Progress = lambda path, share: None,
     workers: Executor | None = None,
-) -> Any:
-    """A new accumulator with the rows of all files.
+) -> tuple[Scored, list[Path]]:
+    """The rows of all files, and which of the files had any.
 
-    Labels are numbers unless one of them, in any file, is not. Finding such a one starts the work
-    again, so that no label's type depends on what came before it.
+    Labels are read as numbers until one turns out to be text. Then all files are read again, so
+    that a label's type does not depend on the order of the rows.
     """
-    files = check_files(paths, encoding)
-    if not all(isinstance(name, str) for name in asked.names):
+    files = check_files(paths, options)
+    if not all(isinstance(name, str) for name in request.names):
         raise SettingError("Columns of a file are named by strings, from its header.")
-    text_spaces: dict[str, str] = {}
+    attempt = _Attempt(request, options, {})
     while True:
         try:
             if workers is None:
-                return _score(asked, encoding, text_spaces, files, progress)
-            score = partial(_score, asked, encoding, dict(text_spaces))
-            return merge(_reported(files, workers.map(score, zip(files)), progress))
+                return attempt.score(files, progress)
+            return attempt.score_on(workers, files, progress)
         except TextFound as found:
-            text_spaces[found.space] = found.reason
+            attempt = replace(
+                attempt, text_spaces={**attempt.text_spaces, found.space: found.reason}
+            )
 
 
-def check_files(paths: Iterable[FilePath], encoding: str) -> list[Path]:
+def check_files(paths: Iterable[FilePath], options: ReadOptions) -> list[Path]:
+    encoding, quotes = options
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
         raise SettingError(f"encoding is {encoding!r}, which is unknown. Try cp1252.") from None
+    if quotes not in (None, *QUOTE_STYLES):
+        raise SettingError(f"quotes is {quotes!r}, but it must be one of {QUOTE_STYLES}.")
     files = list(map(Path, paths))
     for path in files:
         path.stat()
@@ -75,57 +77,46 @@ def check_files(paths: Iterable[FilePath], encoding: str) -> list[Path]:
     return files
 
 
-def fingerprint(*paths: Path) -> str:
-    """Tells the content of files, however they are named or compressed."""
-    together = hashlib.sha256()
-    for path in paths:
-        with opened(path) as (_, stream):
-            content = hashlib.sha256()
-            for block in iter(partial(stream.read, 2**20), b""):
-                content.update(block)
-        together.update(content.digest())
-    return together.hexdigest()
+@dataclass(frozen=True)
+class _Attempt:
+    """One reading of the files. `text_spaces` says which label spaces are text, and why."""
 
+    request: Request
+    options: ReadOptions
+    text_spaces: Mapping[str, str]
 
-@contextmanager
-def explained(path: Path, encoding: str) -> Iterator[None]:
-    """Turns the failures of reading a file into errors that name it."""
-    try:
-        yield
-    except StreamMetricsError:
-        raise
-    except UnicodeError:
-        raise undecodable(path, encoding) from None
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{path} is unreadable, damaged or cut short: {error}") from None
+    def score(self, files: list[Path], progress: Progress) -> tuple[Scored, list[Path]]:
+        scorer = Scorer(self.request, Findings())
+        return scorer.scored, [path for path in files if self._add(path, scorer, progress)]
 
+    def score_on(
+        self, workers: Executor, files: list[Path], progress: Progress
+    ) -> tuple[Scored, list[Path]]:
+        with_rows = []
 
-def _score(
-    asked: Request,
-    encoding: str,
-    text_spaces: Mapping[str, str],
-    files: Iterable[Path],
-    progress: Progress = lambda path, share: None,
-) -> Any:
-    accumulator = asked.template.empty()
-    for path in files:
+        def parts() -> Iterator[Scored]:
+            outcomes = workers.map(self._score_in_worker, files)
+            for path, (scored, rows) in zip(files, outcomes, strict=True):
+                progress(path, 1.0)
+                if rows:
+                    with_rows.append(path)
+                yield scored
+
+        return merge_scored(parts()), with_rows
+
+    def _score_in_worker(self, path: Path) -> tuple[Scored, int]:
+        scorer = Scorer(self.request, Findings())
+        with scorer.scored.findings.recording_warnings():
+            return scorer.scored, self._add(path, scorer, lambda path, share: None)
+
+    def _add(self, path: Path, scorer: Scorer, progress: Progress) -> int:
+        """Returns the number of rows in the file."""
         suffix = (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
-        source = _FORMATS.get(suffix, Delimited)(path, asked.names, encoding)
-        decoder = Decoder(source, asked, text_spaces)
-        with explained(path, encoding):
+        reader = _FORMATS.get(suffix, Delimited)
+        source = reader(path, self.request.names, self.options, scorer.scored.findings)
+        decoder = Decoder(source, self.request, self.text_spaces)
+        with naming_errors(path):
             for columns, share in decoder.batches():
-                try:
-                    asked.update(accumulator, columns, decoder.place)
-                except InputError as error:
-                    if LABELS in text_spaces and "label" in str(error):
-                        note = f"Labels were read as text because {text_spaces[LABELS]}."
-                        raise error.reworded(f"{error} {note}") from None
-                    raise
+                scorer.add(columns, decoder.place, decoder.hint)
                 progress(path, share)
-    return accumulator
-
-
-def _reported(files: list[Path], states: Iterable[Any], progress: Progress) -> Iterator[Any]:
-    for path, state in zip(files, states, strict=True):
-        progress(path, 1.0)
-        yield state
+        return decoder.rows_read

@@ -7,28 +7,29 @@ from typing import Any
 
 from streammetrics.errors import InputError
 from streammetrics.tables.columns import find_columns, folded
-from streammetrics.tables.sources import Source, opened_text
+from streammetrics.tables.formats.content import text_lines
+from streammetrics.tables.formats.sources import Source
 
 _CHUNK = 16_384
 
 
 class JsonLines(Source):
     def chunks(self) -> Iterator[tuple[dict[Any, Any], float]]:
-        with opened_text(self.path, self.encoding) as (raw, text):
-            lines, first = _numbered(text), True
-            while records := [self._record(*line) for line in islice(lines, _CHUNK)]:
-                keys = list(dict.fromkeys(key for record in records for key in record))
-                if first:  # Later on, an absent key is a missing value.
-                    find_columns(map(folded, self.names), [*{*map(folded, keys)}], f"{self.path}: ")
-                first = False
-                yield (
-                    {name: _column(records, name, keys) for name in self.names},
-                    self.share_read(raw),
-                )
+        lines, first = self._lines(), True
+        while chunk := list(islice(lines, _CHUNK)):
+            records = [self._record(row, line) for row, line, _ in chunk]
+            keys = list(dict.fromkeys(key for record in records for key in record))
+            if first:  # Later on, an absent key is a missing value.
+                find_columns(map(folded, self.names), [*{*map(folded, keys)}], f"{self.path}: ")
+            first = False
+            *_, share = chunk[-1]
+            yield {name: _column(records, name, keys) for name in self.names}, share
 
     def row_number(self, index: int) -> int:
-        with opened_text(self.path, self.encoding) as (_, text):
-            return next(islice(_numbered(text), index, None))[0]
+        return next(islice(self._lines(), index, None))[0]
+
+    def _lines(self) -> Iterator[tuple[int, str, float]]:
+        return (line for line in text_lines(self.path, self.options.encoding) if line[1].strip())
 
     def _record(self, row: int, line: str) -> dict[str, Any]:
         try:
@@ -41,11 +42,6 @@ class JsonLines(Source):
                 "JSON Lines has an object on each line. Is the file cut short, or one JSON array?"
             )
         return record
-
-
-def _numbered(text: Any) -> Iterator[tuple[int, str]]:
-    lines = enumerate((line.lstrip("\ufeff") for line in text), 1)
-    return ((row, line) for row, line in lines if line.strip())
 
 
 def _column(records: list[dict[str, Any]], name: Any, keys: list[str]) -> list[Any]:

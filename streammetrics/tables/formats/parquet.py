@@ -4,12 +4,15 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet
 
 from streammetrics.tables.columns import find_columns
-from streammetrics.tables.sources import Source, is_gzipped, opened
+from streammetrics.tables.formats.content import is_gzipped, opened
+from streammetrics.tables.formats.sources import Source
+from streammetrics.tables.temporal import period_frequency
 
 _CHUNK = 2**17
 
@@ -19,14 +22,21 @@ class Parquet(Source):
         with ExitStack() as stack:
             _, content = stack.enter_context(opened(self.path))
             if is_gzipped(self.path):  # Parquet is read from its end.
-                unpacked = stack.enter_context(tempfile.TemporaryFile())
-                shutil.copyfileobj(content, unpacked)
-                content = unpacked
-            # Without these, Arrow holds whole row groups in memory.
-            file = pyarrow.parquet.ParquetFile(content, buffer_size=2**20, pre_buffer=False)
+                unpacked = Path(stack.enter_context(tempfile.TemporaryDirectory()), "unpacked")
+                with unpacked.open("wb") as target:
+                    shutil.copyfileobj(content, target)
+                # Arrow's own kind of file, since its threads must not hold a Python object.
+                _, content = stack.enter_context(opened(unpacked))
+            # With the default buffering, Arrow holds whole row groups in memory.
+            file = pyarrow.parquet.ParquetFile(
+                content, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True
+            )
             present = file.schema_arrow.names
             positions = find_columns(self.names, present, f"{self.path}: ")
             stored = {name: present[position] for name, position in positions.items()}
+            for name, position in positions.items():
+                if frequency := period_frequency(file.schema_arrow.field(position)):
+                    self.period_frequencies[name] = frequency
             done = 0
             for batch in file.iter_batches(_CHUNK, columns=list(set(stored.values()))):
                 done += len(batch)

@@ -1,0 +1,107 @@
+"""What a saved state was scored on, so that `merge` can tell states that do not belong together."""
+
+import hashlib
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from streammetrics.errors import InputWarning, MergeError, StateError
+from streammetrics.states.stored import parse
+from streammetrics.tables.columns import folded
+
+Fingerprints = list[tuple[str, str]]  # each with a name for messages
+Columns = dict[str, list[str]]  # by option, such as "pred"
+
+
+@dataclass
+class Provenance:
+    """Two states that share one of `inputs` count rows twice. With `related_inputs`, they may."""
+
+    inputs: Fingerprints = field(default_factory=list)
+    related_inputs: Fingerprints = field(default_factory=list)
+    scored_columns: Columns = field(default_factory=dict)
+
+    @classmethod
+    def of_state(cls, state: Any, metadata: Mapping[str, Any]) -> Self:
+        inputs = parse(metadata.get("inputs", []), Fingerprints)
+        try:
+            related = parse(metadata.get("related_inputs", []), Fingerprints)
+            columns = parse(metadata.get("scored_columns", {}), Columns)
+        except StateError:  # A program's own metadata may use these names too.
+            related, columns = [], {}
+        if not inputs and not related and state.count:
+            # A state saved from Python names no files, so its own content stands for them.
+            related = [(hashlib.sha256(state.to_bytes()).hexdigest(), "the same saved state")]
+        return cls(inputs, related, columns)
+
+    def metadata(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value or name == "inputs"}
+
+
+class MergeChecks:
+    """Compares each state's provenance with that of the states before it."""
+
+    def __init__(self, allow_duplicates: bool, ignore_columns: bool) -> None:
+        self.merged = Provenance()
+        self._allow_duplicates, self._ignore_columns = allow_duplicates, ignore_columns
+        self._states: dict[str, Path] = {}  # by the fingerprints that each covers
+        self._related_states: dict[str, Path] = {}
+        self._first_with_columns: Path | None = None
+        self._warned: set[str] = set()
+
+    def add(self, state: Path, provenance: Provenance) -> None:
+        if not self._allow_duplicates:
+            self._check_duplicates(state, provenance)
+        if provenance.scored_columns and not self._first_with_columns:
+            self._first_with_columns, self.merged.scored_columns = state, provenance.scored_columns
+        elif not self._ignore_columns:
+            self._check_columns(state, provenance.scored_columns)
+        self.merged.inputs += provenance.inputs
+        self.merged.related_inputs += provenance.related_inputs
+
+    def _check_duplicates(self, state: Path, provenance: Provenance) -> None:
+        inputs = dict(provenance.inputs) or {str(state.resolve()): "the same rows"}
+        related = dict(provenance.related_inputs)
+        for fingerprint, name in inputs.items():
+            if earlier := self._states.get(fingerprint):
+                raise MergeError(
+                    f"{earlier} and {state} both cover {name}, which would be counted twice. "
+                    "Leave one out, or pass --allow-duplicates."
+                )
+        for fingerprint, name in related.items():
+            if earlier := self._related_states.get(fingerprint):
+                self._warn_once(
+                    "duplicates",
+                    f"{earlier} and {state} both cover {name}, which is counted twice. "
+                    "Leave one out or, if both should count, pass --allow-duplicates.",
+                )
+        self._states |= dict.fromkeys(inputs, state)
+        self._related_states |= dict.fromkeys(related, state)
+
+    def _check_columns(self, state: Path, columns: Columns) -> None:
+        for option, names in columns.items():
+            earlier = self.merged.scored_columns.get(option, names)
+            if _comparable(option, names) != _comparable(option, earlier):
+                self._warn_once(
+                    option,
+                    f"{self._first_with_columns} was scored with {_as_typed(option, earlier)}, but "
+                    f"{state} with {_as_typed(option, names)}, so the result mixes different "
+                    "columns. Give every eval the same options or, if only the names differ, "
+                    "pass --ignore-columns.",
+                )
+
+    def _warn_once(self, kind: str, message: str) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            warnings.warn(message, InputWarning, stacklevel=1)
+
+
+def _comparable(option: str, names: list[str]) -> list[str]:
+    """References may come in any order. Class scores and group keys may not."""
+    return sorted(map(folded, names)) if option == "true" else list(map(folded, names))
+
+
+def _as_typed(option: str, names: list[str]) -> str:
+    return " ".join(f"--{option} {name}" for name in names) or f"no --{option}"

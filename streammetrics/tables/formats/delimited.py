@@ -1,0 +1,122 @@
+"""CSV and TSV as people save them. Every cell is read as text."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, reduce
+from itertools import chain, islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from streammetrics.tables.columns import PADDING, find_columns
+from streammetrics.tables.formats.content import Block
+from streammetrics.tables.formats.quote_checks import QuoteChecks
+from streammetrics.tables.formats.quoting import DOUBLE, Dialect
+from streammetrics.tables.formats.rows import Body, find_header, is_blank, split_rows, whole_rows
+from streammetrics.tables.formats.sources import Source
+
+# What R and databases write for a missing value, unquoted, in a column of quoted strings.
+_NULL_WORDS = ("NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")
+_TOO_MANY = (
+    "Put quotes around cells that hold the separator, as a decimal comma does, "
+    "with no space before the opening quote."
+)
+
+
+class Delimited(Source):
+    typed = False
+
+    def chunks(self) -> Iterator[tuple[dict[Any, Any], float]]:
+        self.separator = self._body.header.separator
+        self._dialect = Dialect(self.separator, DOUBLE)
+        positions = find_columns(self.names, self._body.header.cells, f"{self.path}: ")
+        checks = QuoteChecks(self._body, sorted(positions.values()), self.findings)
+        quotes_all_text = cache(checks.quotes_all_text)
+        for block in self._blocks(checks):
+            table = self._parse(block)
+            columns = dict(enumerate(table.columns))
+            if with_nulls := [
+                column
+                for column in positions.values()
+                if ('"' in block.text or '"' in self._body.header.text)
+                and pc.any(pc.is_in(columns[column], pa.array(_NULL_WORDS))).as_py()
+                and quotes_all_text(column, self._dialect)
+            ]:
+                nullable = self._parse(block, _NULL_WORDS)
+                columns |= {column: nullable.column(column) for column in with_nulls}
+            chunk = {name: columns[column].combine_chunks() for name, column in positions.items()}
+            if (is_data := self._data_rows(table, min(positions.values()))) is not None:
+                chunk = {name: column.filter(is_data) for name, column in chunk.items()}
+            if len(chunk[self.names[0]]):
+                yield chunk, block.share
+
+    def row_number(self, index: int) -> int:
+        return next(islice(self._body.rows(self._dialect), index, None))[0]
+
+    @cached_property
+    def _body(self) -> Body:
+        encoding = self.options.encoding
+        return Body(self.path, encoding, find_header(self.path, encoding, self.names))
+
+    def _blocks(self, checks: QuoteChecks) -> Iterator[Block]:
+        """Blocks of whole rows. A file without quotes is spared the checks, and is read once."""
+        blocks = self._body.line_blocks()
+        for block in blocks:
+            if '"' in block.text or '"' in self._body.header.text:
+                self._dialect = checks.dialect(self.options.quotes)
+                yield from whole_rows(chain([block], blocks), self._dialect)
+            else:
+                yield block
+
+    def _parse(self, block: Block, null_words: Sequence[str] = ()) -> Any:
+        text = self._dialect.standardized(block.text)
+        try:
+            return self._read_csv(text, null_words)
+        except pa.ArrowInvalid:
+            return self._read_csv("".join(self._full_rows(text, block.first_line)), null_words)
+
+    def _read_csv(self, text: str, null_words: Sequence[str]) -> Any:
+        # Arrow's threads can outlive this call, and one that releases a Python object while the
+        # interpreter exits aborts the process. So Arrow gets no callback, codec or Python buffer.
+        copy = pa.BufferOutputStream()
+        copy.write(text.encode() or b"\n")
+        data, names = copy.getvalue(), list(map(str, range(len(self._body.header.cells))))
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data), use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=null_words,
+                strings_can_be_null=bool(null_words),
+                quoted_strings_can_be_null=False,
+            ),
+        )
+
+    def _full_rows(self, text: str, first_line: int) -> Iterator[str]:
+        """The rows that are as wide as the header. Any other must be blank."""
+        header = self._body.header
+        for line, written, cells in split_rows(text, first_line, self.separator):
+            if len(cells) == len(header.cells):
+                yield written
+            elif not is_blank(written):
+                cause = "Is the file cut short?" if len(cells) < len(header.cells) else _TOO_MANY
+                raise self._body.error(
+                    line,
+                    f"there are {len(cells)} cells, but the header in row {header.row} has "
+                    f"{len(header.cells)}. {cause}",
+                )
+
+    def _data_rows(self, table: Any, probe: int) -> Any:
+        """A mask without empty rows and the headers of files joined end to end; None if all."""
+
+        def equal_to(column: int, text: str) -> Any:
+            return pc.equal(pc.utf8_trim(table.column(column), PADDING), text.strip(PADDING))
+
+        fillers = [
+            reduce(pc.and_, (equal_to(*cell) for cell in enumerate(filler)))
+            for filler in ([""] * table.num_columns, self._body.header.cells)
+            if pc.any(equal_to(probe, filler[probe])).as_py()
+        ]
+        return pc.invert(reduce(pc.or_, fillers)).combine_chunks() if fillers else None

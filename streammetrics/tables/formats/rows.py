@@ -1,0 +1,136 @@
+"""Where the header and the rows of a delimited file begin and end."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from streammetrics.errors import InputError
+from streammetrics.tables.columns import PADDING, folded
+from streammetrics.tables.formats.content import (
+    Block,
+    split_lines,
+    text_blocks,
+    text_lines,
+    wrong_encoding,
+)
+from streammetrics.tables.formats.quoting import Dialect, csv_reader
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 1000
+LONGEST_CELL = 2**21
+
+_BLANK = PADDING + SEPARATORS + '"\r\n'
+
+
+class Header(NamedTuple):
+    row: int
+    separator: str
+    cells: list[str]
+    text: str
+
+
+class UnclosedQuote(Exception):  # noqa: N818
+    """A quoted cell runs to the end of the file, or past the longest that a cell may be."""
+
+    def __init__(self, block: Block) -> None:
+        super().__init__()
+        self.block = block
+
+
+def find_header(path: Path, encoding: str, names: Iterable[Any]) -> Header:
+    """The first row that holds the wanted columns, or else the one that comes closest."""
+    wanted, closest, best = set(map(folded, names)), Header(0, ",", [], ""), (0, 0)
+    for row, line, _ in islice(text_lines(path, encoding), HEADER_WITHIN):
+        if "\0" in line:
+            raise wrong_encoding(path, row, encoding)
+        for separator in SEPARATORS:
+            (cells,) = csv_reader([line], separator, skipinitialspace=True)
+            fit = len(wanted.intersection(map(folded, cells))), sum(map(bool, cells))
+            if fit > best:
+                closest, best = Header(row, separator, cells, line), fit
+        if best[0] == len(wanted):
+            break
+    return closest
+
+
+class Body(NamedTuple):
+    """All that follows the header. Each method reads it anew."""
+
+    path: Path
+    encoding: str
+    header: Header
+
+    def line_blocks(self) -> Iterator[Block]:
+        for block in text_blocks(self.path, self.encoding):
+            if block.first_line > self.header.row:
+                yield block
+            elif text := "".join(
+                islice(split_lines(block.text), self.header.row + 1 - block.first_line, None)
+            ):
+                yield Block(text, self.header.row + 1, block.share)
+
+    def row_blocks(self, dialect: Dialect) -> Iterator[Block]:
+        return whole_rows(self.line_blocks(), dialect)
+
+    def rows(self, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
+        """The data rows with their line numbers. This is slow, and serves to word messages."""
+        header = [cell.strip(PADDING) for cell in self.header.cells]
+        for block in self.row_blocks(dialect):
+            text = dialect.standardized(block.text)
+            for line, _, cells in split_rows(text, block.first_line, dialect.separator):
+                trimmed = [cell.strip(PADDING) for cell in cells]
+                if len(cells) == len(header) and any(trimmed) and trimmed != header:
+                    yield line, cells
+
+    def has_a_row_on_each_line(self) -> bool:
+        """Whether every line, taken without quoting, has as many cells as the header."""
+        separator, count = self.header.separator, len(self.header.cells) - 1
+        lines = (line for block in self.line_blocks() for line in split_lines(block.text))
+        return all(line.count(separator) == count or is_blank(line) for line in lines)
+
+    def error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, row {line}: {problem}")
+
+
+def whole_rows(blocks: Iterable[Block], dialect: Dialect) -> Iterator[Block]:
+    """Moves the end of each block forward until it is not inside a quoted cell."""
+    unfinished: Block | None = None
+    for block in blocks:
+        if unfinished:
+            count, rest_of_row, closed = _rest_of_row(block.text, dialect)
+            unfinished = unfinished._replace(text=unfinished.text + rest_of_row)
+            if not closed:
+                if len(unfinished.text) > LONGEST_CELL:
+                    break
+                continue
+            yield unfinished
+            block = Block(block.text[len(rest_of_row) :], block.first_line + count, block.share)
+        unfinished = block if dialect.ends_in_quotes(block.text) else None
+        if block.text and not unfinished:
+            yield block
+    if unfinished:
+        raise UnclosedQuote(unfinished)
+
+
+def split_rows(text: str, first_line: int, separator: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Each row's line number, text and cells, for text with doubled quotes."""
+    lines, start = list(split_lines(text)), 0
+    reader = csv_reader(lines, separator)
+    for cells in reader:
+        yield first_line + start, "".join(lines[start : reader.line_num]), cells
+        start = reader.line_num
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip(_BLANK)
+
+
+def _rest_of_row(text: str, dialect: Dialect) -> tuple[int, str, bool]:
+    """For text that starts in a quoted cell: the row's lines, its text, and whether it ended."""
+    lines = []
+    for line in split_lines(text):
+        lines.append(line)
+        if '"' in line and not dialect.ends_in_quotes('"' + line):
+            return len(lines), "".join(lines), True
+    return len(lines), text, False

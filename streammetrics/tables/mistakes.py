@@ -1,0 +1,194 @@
+"""Checks for columns that a metric accepts, but that are probably not what the user meant."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from streammetrics.errors import InputError
+from streammetrics.inputs.arrays import Array, to_array
+from streammetrics.inputs.columns import missing_rows, read_array, read_flat
+from streammetrics.inputs.scalars import is_missing, quote
+from streammetrics.metrics.probability import Brier, CalibrationError, LogLoss
+from streammetrics.tables.columns import Request
+from streammetrics.tables.findings import ClassNames, Findings
+from streammetrics.tables.stringified import (
+    KEEP_NESTED,
+    KEEP_OBJECTS_IN_DASK,
+    is_stringified,
+    is_stringified_text,
+    stringified_integer,
+)
+from streammetrics.tables.temporal import SAMPLED_ROWS, first_rows
+from streammetrics.wrappers.collection import Collection
+
+_STRINGIFIED, _SEVERAL_MODELS = "stringified", "several models"
+
+
+def _is_month(numbers: Array) -> Array:
+    months = numbers % 100
+    return np.asarray((numbers >= 190_001) & (numbers <= 210_012) & (months >= 1) & (months <= 12))
+
+
+# Numbers that stand for dates. As epoch seconds, all of them fall in 1970.
+_DATE_NUMBERS: dict[str, Callable[[Array], Array]] = {
+    "a date without dashes": lambda n: _is_month(n // 100) & (n % 100 >= 1) & (n % 100 <= 31),
+    "a year and a month": _is_month,
+    "a year": lambda n: (n >= 1900) & (n <= 2100),
+    "a count of days, as spreadsheets keep dates": lambda n: (n >= 10_000) & (n <= 80_000),
+}
+_LARGEST_DATE_NUMBER = 10**8
+
+
+class MistakeChecks:
+    """Looks at each batch of one request, and notes what it finds."""
+
+    def __init__(self, request: Request, findings: Findings) -> None:
+        self._request, self._findings = request, findings
+        rules = request.label_rules
+        self._reads_one_score = any(rule.reading == "binary score" for rule in rules)
+        self._reads_labels = bool(rules)
+        self._compares_labels = any(rule.reading == "label" for rule in rules)
+        self._positive_labels = {1} if any(rule.binary for rule in rules) else set()
+        self._may_mix_models = (
+            bool(rules)
+            and len(request.arguments["y_pred"]) > 1
+            and not any(rule.labels for rule in rules)
+            and any(map(_takes_any_scores, _metrics(request.leaf)))
+        )
+
+    def check(
+        self, columns: Mapping[str, Sequence[Any]], values: dict[str, Any], place: str
+    ) -> None:
+        """`columns` are the table's own, and `values` the arguments for `update`."""
+        self._check_stringified(columns, place)
+        if "time" in values:
+            self._check_date_numbers(values["time"], place)
+        try:
+            if self._may_mix_models and isinstance(values["y_pred"], np.ndarray):
+                self._check_several_models(values["y_true"], values["y_pred"], place)
+            if self._reads_labels and len(columns["y_pred"]) == 1:
+                self._note_class_names(values["y_true"], values["y_pred"], place)
+            if self._compares_labels and len(columns["y_pred"]) == 1:
+                self._check_stringified_numbers(columns["y_true"][0], columns["y_pred"][0], place)
+        except InputError:
+            pass  # `update` refuses the same rows, and its message is the one to show.
+
+    def likely_cause(self, argument: str) -> str | None:
+        """What was found so far that would explain why an argument was refused."""
+        if stringified := self._findings.message((_STRINGIFIED, argument)):
+            return stringified
+        return self._findings.class_names.mismatch() if argument == "y_pred" else None
+
+    def _check_stringified(self, columns: Mapping[str, Sequence[Any]], place: str) -> None:
+        is_text = self._request.reads_text
+        looks_nested = is_stringified_text if is_text else is_stringified
+        found = {}
+        for argument in ("y_true", "y_pred"):
+            own = columns[argument] if is_text else columns[argument][:1]
+            cells = (first_rows(column, None if is_text else SAMPLED_ROWS) for column in own)
+            if cell := next(filter(looks_nested, chain.from_iterable(cells)), None):
+                found[argument] = cell
+        if len(found) == 2 and not is_text and _names_a_label_set(found["y_pred"]):
+            return  # Sets of labels, compared as wholes.
+        for argument, cell in found.items():
+            self._findings.warn(
+                (_STRINGIFIED, argument),
+                f"{place}{self._request.describe(argument)} holds {quote(cell)}, a list or dict "
+                f"that was turned into text and counts as one string. {KEEP_NESTED}",
+            )
+
+    def _check_stringified_numbers(self, y_true: Any, y_pred: Any, place: str) -> None:
+        """Dask turns a column of booleans or numbers into strings if it has the object type."""
+        cells = chain(first_rows(y_true), first_rows(y_pred))
+        texts = {cell for cell in cells if isinstance(cell, str)}
+        numbers = {text: stringified_integer(text) for text in sorted(texts)}
+        if None in numbers.values():
+            return
+        spellings: dict[int | None, str] = {}
+        for text, number in numbers.items():
+            if spellings.setdefault(number, text) != text:
+                self._findings.warn(
+                    "spellings",
+                    f"{place}the labels {spellings[number]!r} and {text!r} are text, and count as "
+                    f"different. Give both columns a numeric type. {KEEP_OBJECTS_IN_DASK}",
+                )
+
+    def _check_date_numbers(self, times: Any, place: str) -> None:
+        if getattr(getattr(times, "dtype", None), "kind", None) == "M":
+            return
+        array = to_array("time", times)
+        if array.dtype == object:
+            array = np.array([t for t in array if isinstance(t, int | float | np.integer)], float)
+        if array.dtype.kind not in "iuf":
+            return
+        numbers = array[np.abs(array) < _LARGEST_DATE_NUMBER].astype(np.float64)
+        if not len(numbers):
+            return
+        for meaning, fits in _DATE_NUMBERS.items():
+            # Seconds since the start of a run pass through these ranges, but also leave them.
+            if not fits(numbers).all():
+                self._findings.rule_out(meaning)
+                continue
+            self._findings.warn(
+                meaning,
+                f"{place}{self._request.describe('time')} holds {float(numbers[0]):.12g}, which "
+                f"looks like {meaning}, but counts as epoch seconds and so falls in 1970. "
+                "Write dates as 2024-03-31, or give the column a timestamp type.",
+            )
+
+    def _check_several_models(self, y_true: Any, y_pred: Array, place: str) -> None:
+        """Columns that go by position may be several models' scores for the positive class."""
+        truth, scores = read_flat("y_true", y_true), read_array("y_pred", y_pred)
+        if truth.dtype == object or scores.ndim != 2:
+            return
+        if not self._reads_one_score and (truth > 1).any():
+            self._findings.rule_out(_SEVERAL_MODELS)  # Scores of many classes need not sum to 1.
+        if not self._findings.is_open(_SEVERAL_MODELS):
+            return
+        # The metric itself warns of scores outside [0, 1].
+        probabilities = scores[((scores >= 0) & (scores <= 1)).all(axis=1)]
+        rounding = max(0.02, 0.005 * scores.shape[1])
+        if len(odd := probabilities[np.abs(probabilities.sum(axis=1) - 1) > rounding]):
+            self._findings.warn(
+                _SEVERAL_MODELS,
+                f"{place}{self._request.describe('y_pred')} count as one model's scores for the "
+                f"classes 0, 1 and so on, but {quote(odd[0].tolist())} does not sum to 1. To "
+                "compare models, score each column in a run of its own. If they are class scores, "
+                f"set labels={quote(list(range(scores.shape[1])))} on the metric.",
+            )
+
+    def _note_class_names(self, y_true: Any, y_pred: Any, place: str) -> None:
+        names = self._findings.class_names
+        if not names.keys.isdisjoint(names.labels):
+            return
+        if not any(isinstance(cell, dict) for cell in first_rows(y_pred)):
+            return
+        rows = (row for row in to_array("y_pred", y_pred) if isinstance(row, dict))
+        truth = read_flat("y_true", y_true)
+        labels = {*truth[~missing_rows(truth)].tolist(), *self._request.declared_labels}
+        if not any(isinstance(label, str) for label in labels):
+            labels |= self._positive_labels
+        where = f"{place}{self._request.describe('y_pred')}"
+        keys = {key for row in rows for key in row if not is_missing(key)}
+        names.merge(ClassNames(where, set(map(_whole, keys)), set(map(_whole, labels))))
+
+
+def _metrics(leaf: Any) -> list[Any]:
+    return [leaf[name] for name in leaf] if isinstance(leaf, Collection) else [leaf]
+
+
+def _takes_any_scores(metric: Any) -> bool:
+    """Whether a metric reads probabilities without itself checking that they sum to 1."""
+    checks_sums = isinstance(metric, LogLoss | Brier | CalibrationError)
+    return not checks_sums and not getattr(metric, "from_logits", False)
+
+
+def _names_a_label_set(cell: str) -> bool:
+    """Whether it lists strings or integers, and so no class scores."""
+    return "{" not in cell and (is_stringified_text(cell) or "." not in cell)
+
+
+def _whole(label: Any) -> Any:
+    return int(label) if isinstance(label, bool | float) and float(label).is_integer() else label

@@ -119,6 +119,13 @@ def test_rows_swallowed_in_csv_are_refused(write):
         chrf(path, quotes="raw")
 
 
+def test_a_quote_that_closes_in_the_next_cell_is_refused(write):
+    rows = [('"So it goes', 'it goes"')]
+    with pytest.raises(sm.InputError, match=r'row 2: there are 1 cells.*quotes="none"'):
+        chrf(write(pasted(rows)))
+    assert chrf(write(pasted(rows)), quotes="none") == sacrebleu_chrf(rows)
+
+
 @pytest.mark.parametrize("note", ['"So" he said', '5" disk', '"C:\\dir\\"', '"a\\\\b"'])
 @pytest.mark.parametrize("separator", ",\t")
 def test_odd_quotes_in_other_columns_do_not_matter(write, note, separator):

@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from streammetrics.tables.columns import PADDING, find_columns
 from streammetrics.tables.formats.content import Block
-from streammetrics.tables.formats.quote_checks import QuoteChecks
+from streammetrics.tables.formats.quote_checks import IF_RAW, QuoteChecks
 from streammetrics.tables.formats.quoting import DOUBLE, Dialect
 from streammetrics.tables.formats.rows import Body, find_header, is_blank, split_rows, whole_rows
 from streammetrics.tables.formats.sources import Source
@@ -102,6 +102,8 @@ class Delimited(Source):
                 yield written
             elif not is_blank(written):
                 cause = "Is the file cut short?" if len(cells) < len(header.cells) else _TOO_MANY
+                if self.options.quotes is None and any(self.separator in cell for cell in cells):
+                    cause += f" {IF_RAW}"
                 raise self._body.error(
                     line,
                     f"there are {len(cells)} cells, but the header in row {header.row} has "

@@ -11,8 +11,8 @@ from streammetrics.tables.formats.content import count_lines
 from streammetrics.tables.formats.quoting import BACKSLASH, DOUBLE, NONE, Cell, Dialect
 from streammetrics.tables.formats.rows import LONGEST_CELL, Body, UnclosedQuote
 
-_IF_RAW = 'If quotes are just text in this file, pass --quotes none or quotes="none".'
-_IF_DOUBLE = 'If it was read rightly, pass --quotes double or quotes="double".'
+IF_RAW = 'If quotes are just text in this file, pass --quotes none or quotes="none".'
+_IF_DOUBLE = 'If it was read correctly, pass --quotes double or quotes="double".'
 _SAMPLED_CELLS = 1000
 
 
@@ -33,15 +33,18 @@ class QuoteChecks:
             if quotes != NONE:
                 self._check_closing_quotes(named)
             return named
-        if not self._may_be_raw and self._holds(self._double, Dialect.is_simple):
-            return self._double
+        single_line = self._double._replace(multiline=False)
+        if self._holds(single_line, Dialect.is_simple):
+            self._check_for_quotation_marks()
+            return single_line
         if not self._holds(self._double, Dialect.is_well_formed):
             if self._holds(self._backslash, Dialect.is_well_formed):
                 return self._backslash
             if self._is_raw_tsv():
                 return self._none
             self._check_closing_quotes(self._double)
-        self._compare_with_raw()
+        self._check_for_joined_rows()
+        self._check_for_quotation_marks()
         self._compare_with_backslashes()
         return self._double
 
@@ -117,25 +120,29 @@ class QuoteChecks:
             self._warn(
                 cell.line,
                 f"{quote(cell.quoted + cell.unquoted)} goes on after its closing quote, and loses "
-                f"its quotes. {_IF_RAW} Otherwise quote the whole cell, and double those inside.",
+                f"its quotes. {IF_RAW} Otherwise quote the whole cell, and double those inside.",
             )
 
-    def _compare_with_raw(self) -> None:
+    def _check_for_joined_rows(self) -> None:
         if not self._body.has_a_row_on_each_line():
             return
-        blocks = self._body.line_blocks()
-        if not all(self._double.is_simple(block.text) for block in blocks):
-            for cell in self._cells(self._double):
-                if lines := count_lines(cell.quoted):
-                    problem = f"a quoted cell joins {lines + 1} lines that each look like a row."
-                    self._warn(cell.line, f"{problem} {_IF_RAW} {_IF_DOUBLE}")
-                    return
-        if self._may_be_raw and not self._has_doubled_quotes():
+        for cell in self._cells(self._double):
+            if lines := count_lines(cell.quoted):
+                problem = f"a quoted cell joins {lines + 1} lines that each look like a row."
+                self._warn(cell.line, f"{problem} {IF_RAW} {_IF_DOUBLE}")
+                return
+
+    def _check_for_quotation_marks(self) -> None:
+        """Where only some sentences of a TSV are in quotes, those may be part of the text."""
+        if (
+            self._may_be_raw
+            and not self._has_doubled_quotes()
+            and self._body.has_a_row_on_each_line()
+        ):
             for column in self._wanted:
                 self._check_for_quoted_sentences(column)
 
     def _check_for_quoted_sentences(self, column: int) -> None:
-        """Where only some sentences of a TSV are in quotes, those may be quotation marks."""
         quoted, has_bare_sentence = None, False
         for line, cell in self._raw_cells(column):
             if _is_in_quotes(cell):
@@ -144,7 +151,7 @@ class QuoteChecks:
                 has_bare_sentence = True
             if quoted and has_bare_sentence:
                 problem = f"{quote(quoted[1])} loses its quotes, though other cells have none."
-                self._warn(quoted[0], f"{problem} {_IF_RAW} {_IF_DOUBLE}")
+                self._warn(quoted[0], f"{problem} {IF_RAW} {_IF_DOUBLE}")
                 return
 
     def _compare_with_backslashes(self) -> None:
@@ -172,7 +179,7 @@ class QuoteChecks:
     def _unclosed(self, line: int) -> InputError:
         return self._body.error(
             line,
-            f"a quote is not closed at the end of its cell. {_IF_RAW} Otherwise the file is cut "
+            f"a quote is not closed at the end of its cell. {IF_RAW} Otherwise the file is cut "
             f"short, or the cell has over {LONGEST_CELL // 2:,} characters.",
         )
 

@@ -34,6 +34,7 @@ class Dialect(NamedTuple):
 
     separator: str
     quotes: str
+    multiline: bool = True  # False once it is known that no cell holds a line break
 
     def is_simple(self, text: str) -> bool:
         """Whether it is well formed, and no quoted cell holds a line break or a backslash."""
@@ -48,7 +49,7 @@ class Dialect(NamedTuple):
         return self._all_cells(text, f"{self._quoted} *|{self._unquoted}")
 
     def ends_in_quotes(self, text: str) -> bool:
-        if self.quotes == NONE:
+        if self.quotes == NONE or not self.multiline:
             return False
         return not self._all_cells(text, f"(?:{self._quoted})?{self._unquoted}")
 

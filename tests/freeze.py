@@ -5,7 +5,10 @@ Files that exist are never rewritten: they stand for what users have saved.
 
 import hashlib
 import json
+import pickle
 from pathlib import Path
+
+import numpy as np
 
 import streammetrics as sm
 from streammetrics.core.envelope import VERSION
@@ -47,9 +50,65 @@ def file_name(accumulator, kind):
     return f"{catalog.case_id(accumulator)}-{catalog.case_id(kind)}-{settings}.sm"
 
 
+# Made by whole-number arithmetic, so that every platform and NumPy gives the same scores.
+_EVEN = np.arange(1, 3001) * 2_654_435_761 % 2**32 / 2**32
+SPREADS = {
+    "even": np.append(_EVEN, [0.0, 0.5, 1.0]),
+    "tiny": _EVEN * 1e-300,
+    "near_one": 1 - _EVEN * 1e-9,
+    "both_signs": (_EVEN - 0.5) * 80,
+    "every_size": np.ldexp(_EVEN - 0.5, np.arange(3000) % 2000 - 1000),
+}
+BUCKET_KEYS = [0, 1, 7, -1, 2**40, -(2**63), 2**64 - 1, "", "a", "user 17", "猫", ("a", 1), (2, 3)]
+
+
+def coarsened():
+    """Histograms with more scores than bins, by file name."""
+    states = {}
+    for name, scores in SPREADS.items():
+        truth = np.arange(len(scores)) % 3 == 0
+        for bins, weights in ((8, None), (200, None), (64, 0.25 + np.arange(len(scores)) % 7)):
+            states[f"{name}-{bins}.sm"] = sm.ROCAUC(max_bins=bins).update(truth, scores, weights)
+    shares = np.column_stack([_EVEN / 2, _EVEN[::-1] / 2, 1 - _EVEN / 2 - _EVEN[::-1] / 2])
+    macro = sm.ROCAUC(average="macro", max_bins=100)
+    return states | {"classes.sm": macro.update(np.arange(3000) % 3, shares)}
+
+
+def bucketed():
+    """A row for each known key, and some without. Each row's error tells which bucket has it."""
+    jackknife = sm.Jackknife(sm.MAE(), 10_000)
+    for index, key in enumerate([*BUCKET_KEYS, *[None] * 20]):
+        jackknife.update(0, 2**index, key=key)
+    return jackknife
+
+
+def write_once(path, data):
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(data)
+
+
+def freeze_pickles(folder):
+    from streammetrics.integrations.river import to_river
+
+    states = {file_name(*case): filled(*case) for case in catalog.all_cases()}
+    write_once(folder / "states.pickle", pickle.dumps(states, protocol=4))
+    results = {name: state.result() for name, state in states.items()}
+    write_once(folder / "results.pickle", pickle.dumps(results, protocol=4))
+    adapters = [to_river(sm.Rolling(sm.MAE(), 2), name="Recent"), to_river(sm.ROCAUC())]
+    for adapter in adapters:
+        for row in [(0, 0.5), (1, 0.25), (1, 0.75)]:
+            adapter.update(*row)
+    write_once(folder / "river.pickle", pickle.dumps(adapters, protocol=4))
+
+
 def main():
     folder = FOLDER / f"v{VERSION}"
     folder.mkdir(parents=True, exist_ok=True)
+    for name, state in coarsened().items():
+        write_once(folder / "coarse" / name, state.to_bytes())
+    write_once(folder / "buckets.sm", bucketed().to_bytes())
+    freeze_pickles(folder)
     index = folder / "expected.jsonl"
     for accumulator, kind in catalog.all_cases():
         path = folder / file_name(accumulator, kind)

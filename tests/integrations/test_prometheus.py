@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import streammetrics as sm
 from streammetrics.integrations.prometheus import Collector
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def scraped(source, **settings):

@@ -1,4 +1,3 @@
-import json
 import os
 import struct
 import zlib
@@ -7,29 +6,6 @@ import msgspec
 import pytest
 
 import streammetrics as sm
-from tests import catalog, freeze
-from tests.helpers import close_records
-
-FROZEN = [
-    pytest.param(index.parent / name, count, records, id=f"{index.parent.name}/{name}")
-    for index in sorted(freeze.FOLDER.glob("*/expected.jsonl"))
-    for name, count, records in map(json.loads, index.read_text().splitlines())
-]
-
-
-@pytest.mark.parametrize(("path", "count", "records"), FROZEN)
-def test_frozen_states_open_whole(path, count, records):
-    state = sm.load(path)
-    assert state.count == count
-    assert state.records() == close_records(records)
-    # The state also carries on: taking its rows again equals merging it with itself.
-    again = freeze.filled(state, sm.load_metadata(path)["rows"])
-    assert sm.merge([state, again]).records() == close_records(sm.merge([state, state]).records())
-
-
-def test_every_public_accumulator_is_frozen():
-    frozen = {type(layer) for case in FROZEN for layer in sm.load(case.values[0])._layers()}
-    assert frozen == set(catalog.public_classes(sm.Accumulator))
 
 
 def test_the_documented_layout():

@@ -6,6 +6,7 @@ import pickle
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -14,6 +15,10 @@ from streammetrics.core.loading import from_bytes
 from streammetrics.errors import InputError, StreamMetricsError
 
 __all__ = ["check_accumulator"]
+
+_MOST_SPOILED = 40
+# Well-formed values that only some metrics refuse: MAPE, RMSLE, MSE, log-loss and error rates.
+_DOUBTFUL_VALUES = [("y_true", 0), ("y_pred", -2), ("y_pred", 1e308), ("y_true", ["a", "b"])]
 
 
 def check_accumulator(
@@ -77,8 +82,8 @@ class _Trial:
 
 
 def _same(left: Accumulator, right: Accumulator) -> bool:
-    # By repr, NaN equals NaN and floats compare to the last bit.
-    return left.to_bytes() == right.to_bytes() and repr(left.records()) == repr(right.records())
+    # Results come first, since making bytes may tidy a state. By repr, NaN equals NaN.
+    return repr(left.records()) == repr(right.records()) and left.to_bytes() == right.to_bytes()
 
 
 def _any_batching(trial: _Trial) -> Iterator[bool]:
@@ -151,6 +156,16 @@ def _all_or_nothing(trial: _Trial) -> Iterator[bool]:
     whole, spoiled = trial.whole(), trial.batch(trial.rows)
     spoiled["y_pred"][-1:] = [math.inf]
     yield _refuses(lambda: whole.update(**spoiled))
+    # Any row may belong to the part that a wrapper fills last.
+    for row in trial.rows[-_MOST_SPOILED:]:
+        for argument, value in _DOUBTFUL_VALUES:
+            if _refuses(
+                partial(trial.template.empty().update, **trial.row(row) | {argument: value})
+            ):
+                spoiled = trial.batch(trial.rows)
+                spoiled[argument][row] = value
+                yield _refuses(partial(whole.update, **spoiled))
+                break
     yield _same(whole, trial.whole())
 
 

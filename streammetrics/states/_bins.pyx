@@ -172,6 +172,8 @@ cdef class Bins:
 
     def combine(self, Bins other not None, int sign):
         cdef Py_ssize_t i = 0
+        if self.limit > other.limit:
+            other.settle()  # Or its cells past the limit would survive, as they do in no other order.
         if other.table.shift > self.table.shift:
             regrid(&self.table, other.table.shift)
         reserve(&self.table, <ScoreCell*>NULL, min(other.table.size, self.limit))

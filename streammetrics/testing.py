@@ -4,6 +4,7 @@ import copy
 import math
 import pickle
 import random
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +13,15 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.loading import from_bytes
-from streammetrics.errors import InputError, StreamMetricsError
+from streammetrics.core.structure import (
+    depends_on_order,
+    depends_on_sharding,
+    form_of,
+    has_window,
+    keywords_of,
+)
+from streammetrics.errors import InputError, InputWarning, StreamMetricsError
+from streammetrics.inputs.examples import example_rows
 
 __all__ = ["check_accumulator"]
 
@@ -41,10 +50,11 @@ def check_accumulator(
     chance = random.Random(seed)
     given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight} | keys
     columns = {name: list(column) for name, column in given.items() if column is not None}
-    trial = _Trial(accumulator.empty(), columns or _made_up_rows(accumulator, chance), chance)
-    for law in _LAWS:
-        if not all(law(trial)):
-            raise AssertionError(f"{trial.template!r} breaks a law (seed={seed}): {law.__doc__}")
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        trial = _Trial(accumulator.empty(), columns or _made_up_rows(accumulator, chance), chance)
+        broken = next((law for law in _LAWS if not all(law(trial))), None)
+    if broken:
+        raise AssertionError(f"{trial.template!r} breaks a law (seed={seed}): {broken.__doc__}")
 
 
 @dataclass
@@ -71,7 +81,7 @@ class _Trial:
 
     def shuffled(self) -> list[int]:
         rows = self.rows
-        if not any(layer._minds_order(self.columns) for layer in self.template._layers()):
+        if not depends_on_order(self.template, self.columns):
             self.chance.shuffle(rows)
         return rows
 
@@ -98,7 +108,7 @@ def _any_batching(trial: _Trial) -> Iterator[bool]:
 
 def _any_merge_tree(trial: _Trial) -> Iterator[bool]:
     """Any sharding and merge tree give the bytes and result of a single pass."""
-    if not all(layer._shards_freely(trial.columns) for layer in trial.template._layers()):
+    if depends_on_sharding(trial.template, trial.columns):
         return
     shards = [trial.fed(shard) for shard in trial.shards(5)]
     yield _same(merge(shards), trial.whole())
@@ -128,9 +138,7 @@ def _no_sharing(trial: _Trial) -> Iterator[bool]:
 
 def _revert(trial: _Trial) -> Iterator[bool]:
     """revert() undoes update(), and refuses rows that were never added."""
-    if any(layer._is_window for layer in trial.template._layers()):
-        return
-    if not all(layer._shards_freely(trial.columns) for layer in trial.template._layers()):
+    if has_window(trial.template) or depends_on_sharding(trial.template, trial.columns):
         return
     kept, removed = trial.shards(2)
     whole = trial.whole().revert(**trial.batch(removed))
@@ -200,32 +208,12 @@ def _refuses(action: Callable[[], object]) -> bool:
 
 
 def _made_up_rows(accumulator: Any, chance: random.Random) -> dict[str, list[Any]]:
-    """The first kind of rows that the accumulator takes, weighted if it takes weights."""
-
-    def column(draw: Callable[[], object]) -> list[Any]:
-        return [draw() for _ in range(40)]
-
-    def sentence() -> str:
-        return " ".join(chance.choices(["we", "saw", "the", "old", "ship"], k=chance.randint(1, 9)))
-
-    def classes(count: int) -> list[Any]:
-        return column(lambda: chance.randrange(count))
-
-    weights = {"sample_weight": column(lambda: chance.choice([0, 1, 3 * chance.random() + 0.01]))}
-    keywords = accumulator._keywords()
-    keys = {keyword: classes(5) for keyword in ("group", "time") if keyword in keywords}
-    kinds = [
-        (column(lambda: chance.uniform(1, 9)), column(lambda: chance.uniform(1, 9))),
-        (classes(2), column(chance.random)),
-        (classes(3), classes(3)),
-        (classes(2), classes(2)),
-        (classes(3), column(lambda: [chance.random() for _ in range(3)])),
-        (column(sentence), column(sentence)),
-    ]
-    for y_true, y_pred in kinds:
-        for rows in (
-            {"y_true": y_true, "y_pred": y_pred} | keys | extra for extra in (weights, {})
-        ):
-            if not _refuses(lambda: accumulator.empty().update(**rows)):  # noqa: B023
-                return rows
+    """The first of its form's examples that the accumulator takes."""
+    keywords = sorted(keywords_of(accumulator) & {"group", "time"})
+    for example in example_rows(form_of(accumulator), chance):
+        rows = example | {
+            name: [chance.randrange(5) for _ in example["y_true"]] for name in keywords
+        }
+        if not _refuses(partial(accumulator.empty().update, **rows)):
+            return rows
     raise InputError(f"No made-up rows suit {accumulator!r}. Pass y_true, y_pred and any keys.")

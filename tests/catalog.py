@@ -6,6 +6,7 @@ import itertools
 from hypothesis import strategies as st
 
 import streammetrics as sm
+from streammetrics.core.structure import form_of
 
 REQUIRED = {"beta": 2, "k": 2, "n_features": 1, "n": 2}
 
@@ -120,8 +121,7 @@ def case_id(value):
 
 
 def takes_weights(accumulator):
-    *_, innermost = accumulator._layers()
-    return innermost._weightless is None
+    return form_of(accumulator).takes_weights
 
 
 NAMES = st.sampled_from(["ant", "bee", "çà", "猫"])

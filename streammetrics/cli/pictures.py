@@ -1,10 +1,12 @@
 """The picture that `--plot` writes: whatever the accumulator's statistics can show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from streammetrics.core.metric import read_as
+from streammetrics.core.structure import numbers, readings
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
 from streammetrics.metrics.confusion import LabelMetric
@@ -12,7 +14,7 @@ from streammetrics.metrics.curves import PRCurve, ROCCurve
 from streammetrics.metrics.ranking import AveragePrecision, RankingScore
 from streammetrics.metrics.reports import ConfusionMatrix
 from streammetrics.plots.axes import literal
-from streammetrics.plots.series import draw_groups, numbers_in
+from streammetrics.plots.series import Point, draw_groups
 from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.grouped import Grouped
 
@@ -38,13 +40,18 @@ def save_picture(accumulator: Any, figure: Any, path: Path) -> None:
 
 def _panels(accumulator: Any) -> dict[str, Callable[[Any], Any]]:
     if isinstance(accumulator, Grouped):
-        has_numbers = any(numbers_in(accumulator.result()))
+        has_numbers = any(numbers(accumulator))
         return {"by group": accumulator.plot} if has_numbers else _panels(accumulator.overall())
-    is_collection = isinstance(accumulator, Collection)
-    members = accumulator._views() if is_collection else {accumulator.name: accumulator}
+    members = {accumulator.name: accumulator}
+    if isinstance(accumulator, Collection):
+        members = {reading.path["metric"]: reading.metric for reading in readings(accumulator)}
     panels = {name: _drawable(member).plot for name, member in members.items() if _drawable(member)}
-    values = {name: member.result() for name, member in members.items()}
-    return panels or {"": partial(draw_groups, name="value", results=values, intervals=None)}
+    return panels or {"": partial(draw_groups, name="value", points=_points(accumulator))}
+
+
+def _points(accumulator: Any) -> Iterator[Point]:
+    for path, value, _, _ in numbers(accumulator):
+        yield Point(path["metric"], (path["class"],) if "class" in path else (), value)
 
 
 def _drawable(metric: Any) -> Any:
@@ -58,4 +65,4 @@ def _drawable(metric: Any) -> Any:
         kind = PRCurve if isinstance(metric, AveragePrecision) else ROCCurve
     else:
         return None
-    return metric._read_as(kind)
+    return read_as(metric, kind)

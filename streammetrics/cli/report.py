@@ -4,29 +4,32 @@ import dataclasses
 import json
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from streammetrics.core.structure import readings
+from streammetrics.errors import SettingError
 from streammetrics.metrics.curves import PRPoints, ROCPoints
 from streammetrics.metrics.results import aligned, printable
-from streammetrics.wrappers.collection import Collection
-from streammetrics.wrappers.grouped import Grouped
+from streammetrics.wrappers.composite import levels_of
+from streammetrics.wrappers.grouped import grouped_view
 
 
 def summarize(accumulator: Any, typed_name: str | None = None) -> dict[str, Any]:
     """Counts and results by metric; with groups, over all rows and again for each group."""
-    layers = list(accumulator._layers())
     summary = {"count": accumulator.count, "skipped": accumulator.skipped}
-    if any(isinstance(layer, Grouped) for layer in layers):
-        while not isinstance(accumulator, Grouped):
-            accumulator = accumulator._view()
-        groups = {_text(group): summarize(accumulator[group], typed_name) for group in accumulator}
-        return summarize(accumulator.overall(), typed_name) | summary | {"groups": groups}
-    results, bounds = accumulator.result(), accumulator._answer_if_any("bounds")
-    if not isinstance(layers[-1], Collection):
-        name = typed_name or accumulator.name
-        results, bounds = {name: results}, {name: bounds}
+    if (grouped := grouped_view(accumulator)) is not None:
+        groups = {_text(group): summarize(grouped[group], typed_name) for group in grouped}
+        return summarize(grouped.overall(), typed_name) | summary | {"groups": groups}
+    results, bounds = {}, {}
+    for reading in readings(accumulator):
+        is_renamed = typed_name and "metric" not in levels_of(accumulator)
+        name = typed_name if is_renamed else reading.path["metric"]
+        results[name] = reading.metric.result()
+        with suppress(SettingError):
+            bounds[name] = reading.bounds()
     inexact = {name: ends for name, ends in bounds.items() if _has_width(ends)}
     return summary | {"results": results} | ({"bounds": inexact} if inexact else {})
 

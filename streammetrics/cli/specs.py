@@ -22,7 +22,7 @@ def metric_classes() -> dict[str, type[Accumulator]]:
     return {
         name: cls
         for name, cls in sorted(STORED_CLASSES.items())
-        if "nan_policy" in cls._declared
+        if "nan_policy" in inspect.signature(cls).parameters
         and cls.__module__.startswith("streammetrics.")
         and "." not in name
         and not inspect.isabstract(cls)

@@ -3,19 +3,18 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from streammetrics.core import envelope
-from streammetrics.core._ledger import own_method
+from streammetrics.core._dispatch import own_method
+from streammetrics.core._intake import Intake
+from streammetrics.core._plan import Plan, absorb
 from streammetrics.core.files import FilePath, write_atomically
-from streammetrics.core.records import Record, squared_off
-from streammetrics.core.settings import Configured
-from streammetrics.errors import MergeError, SettingError
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
-
-Commit: TypeAlias = Callable[[], object]
-Keys: TypeAlias = dict[str, Array]
+from streammetrics.core.readings import Reading
+from streammetrics.core.records import Record, records_of, with_every_column
+from streammetrics.core.settings import Configured, with_settings
+from streammetrics.errors import MergeError
+from streammetrics.inputs.form import Form
 
 STORED_CLASSES: dict[str, "type[Accumulator]"] = {}
 
@@ -23,9 +22,8 @@ STORED_CLASSES: dict[str, "type[Accumulator]"] = {}
 class Accumulator(Configured, ABC):
     """Statistics of rows that can be updated, merged, read and stored.
 
-    Every change is planned first. A plan raises if the change must be refused, and otherwise
-    returns a function that carries it out, so a wrapper can hear from all its parts before
-    any of them changes.
+    An accumulator is settings and formulas over a `Part`, which holds the statistics. Wrappers
+    keep bare parts, and put an accumulator over one only to read it.
     """
 
     higher_is_better: ClassVar[bool | None] = None
@@ -45,9 +43,14 @@ class Accumulator(Configured, ABC):
         if name and cls.__module__.startswith("streammetrics."):
             cls.update = own_method(cls.update, cls)  # type: ignore[method-assign]
 
-    if TYPE_CHECKING:  # Compiled for metrics; wrappers add their keywords.
+    if TYPE_CHECKING:  # These are compiled. Wrappers add their keywords to `update`.
 
+        @property
+        def _intake(self) -> Intake: ...
+        @_intake.setter
+        def _intake(self, intake: Intake) -> None: ...
         def update(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Self: ...
+        def _bind(self, part: Any) -> None: ...
 
     @abstractmethod
     def result(self) -> Any:
@@ -73,7 +76,7 @@ class Accumulator(Configured, ABC):
 
     def records(self) -> list[Record]:
         """The result as flat rows, ready for a pandas or polars data frame."""
-        return squared_off(self._records())
+        return with_every_column([row for each in self._readings() for row in records_of(each)])
 
     def merge(self, *others: Self) -> Self:
         """Add the rows of others, which stay as they are, and return self."""
@@ -81,19 +84,22 @@ class Accumulator(Configured, ABC):
             self._check_same(other)
         if others:
             other = others[0] if len(others) == 1 and others[0] is not self else merge(others)
-            self._check_together(other)
-            self._plan_merge(other)()
+            self._plan_merge_with(other).commit()
         return self
+
+    def empty(self) -> Self:
+        """A new accumulator with the same settings and no rows."""
+        return self._over(self._make_part())
 
     def copy(self) -> Self:
         """An equal accumulator that shares no state with this one."""
         twin = self.empty()
-        twin._plan_merge(self)()
+        absorb(twin._part, self._part)
         return twin
 
     def reset(self) -> Self:
         """Forget all rows and return self."""
-        self._start()
+        self._bind(self._make_part())
         return self
 
     def to_bytes(self) -> bytes:
@@ -123,13 +129,33 @@ class Accumulator(Configured, ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Classes go by reference, so that pickle finds users' own metrics as it would any class.
-        return _configure, (type(self), self.settings), self.__getstate__()
+        return _configure, (type(self), self._saved_settings()), self.__getstate__()
 
     def __getstate__(self) -> bytes:
         return envelope.seal(self._dump())
 
     def __setstate__(self, data: bytes) -> None:
         self._load(envelope.unseal(data).document)
+
+    def _start(self) -> None:
+        self._intake = Intake(self._make_form())
+        self.reset()
+
+    @property
+    def _form(self) -> Form:
+        return self._intake.form
+
+    def _over(self, part: Any) -> Self:
+        """An accumulator with these settings, which shares the statistics of `part`."""
+        view = with_settings(type(self), self._settings)
+        view._intake = Intake(self._intake.form)
+        view._bind(part)
+        return view
+
+    def _plan_merge_with(self, other: Self) -> Plan:
+        plan = Plan(self._part)
+        self._part._plan_merge(other._part, plan)
+        return plan
 
     def _document(self) -> object:
         return self._identity(), self._dump()
@@ -139,7 +165,7 @@ class Accumulator(Configured, ABC):
         return self._stored_as, self._stored_settings()
 
     def _stored_settings(self) -> dict[str, Any]:
-        return self.settings
+        return self._saved_settings()
 
     @classmethod
     def _from_stored(cls, settings: dict[str, Any], build: "Callable[[Any], Accumulator]") -> Self:
@@ -165,45 +191,34 @@ class Accumulator(Configured, ABC):
                     f"{name}={mine!r}."
                 )
 
-    def _check_together(self, other: Self) -> None:
-        """Refuse a merge for a reason that no part can see alone."""
-
-    def _answer_if_any(self, method: str, *arguments: Any) -> Any:
-        try:
-            return self._ask(method, *arguments)
-        except SettingError:
-            return None
-
     def _layers(self) -> "Iterator[Accumulator]":
         """This accumulator, then the templates inside it."""
         yield self
 
-    def _keywords(self) -> frozenset[str]:
-        """The extra keywords that `update` takes, over all layers."""
-        return frozenset(layer._keyword for layer in self._layers() if layer._keyword)
-
-    def _minds_order(self, keywords: Container[str]) -> bool:
+    def _depends_on_order(self, keywords: Container[str]) -> bool:
         """Whether this layer depends on the order of rows that come with these keywords."""
         return False
 
-    def _shards_freely(self, keywords: Container[str]) -> bool:
-        """Whether this layer treats a row the same in whichever shard it comes."""
-        return True
+    def _depends_on_sharding(self, keywords: Container[str]) -> bool:
+        """Whether this layer treats such a row differently in different shards."""
+        return False
 
     @abstractmethod
-    def _plan_rows(self, batch: Batch, keys: Keys, sign: int) -> Commit:
-        """Plan to add checked rows, or with a sign of -1 to take them out."""
+    def _make_form(self) -> Form:
+        """What one row is."""
 
     @abstractmethod
-    def _plan_merge(self, other: Self) -> Commit:
-        """Plan to add the rows of another accumulator with the same settings."""
+    def _make_part(self) -> Any:
+        """The statistics of no rows."""
+
+    @property
+    @abstractmethod
+    def _part(self) -> Any:
+        """The statistics of the rows so far."""
 
     @abstractmethod
-    def _ask(self, method: str, *arguments: Any) -> Any:
-        """Call a method of each metric inside that has it, and nest the answers as the result."""
-
-    @abstractmethod
-    def _records(self) -> list[Record]: ...
+    def _readings(self) -> Iterator[Reading]:
+        """Each metric inside, for each group, with the rows that count towards its result."""
 
     @abstractmethod
     def _dump(self) -> object:
@@ -211,7 +226,7 @@ class Accumulator(Configured, ABC):
 
     @abstractmethod
     def _load(self, data: object) -> None:
-        """Fill an empty accumulator from what `_dump` gave, trusting none of it."""
+        """Fill an empty accumulator from what `_dump` gave, checking all of it."""
 
 
 A = TypeVar("A", bound=Accumulator)

@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,8 @@ from streammetrics.inputs.scalars import (
 )
 
 Check: TypeAlias = Callable[[Any], Any]
+
+MOST_CUTS = 10_000
 
 
 def flag(value: object) -> bool:
@@ -75,6 +78,16 @@ def label_list(values: Any) -> tuple[Label, ...]:
     if not labels or len(set(labels)) != len(labels):
         raise UnusableValueError("but it must name at least one label, and none twice.")
     return labels
+
+
+def score_list(values: Any) -> tuple[float, ...] | None:
+    """Distinct finite numbers, ascending; None if there are none."""
+    if is_scalar(values):
+        raise UnusableValueError("but it must be a list of scores, such as [0.5].")
+    scores = list(islice(values, MOST_CUTS + 1))
+    if len(scores) > MOST_CUTS:
+        raise UnusableValueError(f"but it must hold at most {MOST_CUTS:,} scores.")
+    return tuple(sorted(set(map(number(), scores)))) or None
 
 
 def plain_data(value: object) -> object:

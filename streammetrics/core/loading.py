@@ -46,18 +46,18 @@ def read_file(path: FilePath) -> envelope.Contents:
 
 def restore(document: object) -> Accumulator:
     identity, state = parse(document, tuple[Any, Any])
-    with distrusting():
+    with as_state_errors():
         accumulator = _build(identity, depth=0)
         accumulator._load(state)
     return accumulator
 
 
 @contextmanager
-def distrusting() -> Iterator[None]:
+def as_state_errors(*kept: type[StreamMetricsError]) -> Iterator[None]:
     """Stored settings and rows that would be refused from a caller mean an impossible state."""
     try:
         yield
-    except StateError:
+    except (StateError, *kept):
         raise
     except StreamMetricsError as error:
         raise StateError(f"The state is impossible: {error}") from None

@@ -1,12 +1,13 @@
-"""A metric: the states it needs, and a formula over them."""
+"""A metric: what one row is, the states it needs, and a formula over them."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar, Literal
 
 from streammetrics.core.checks import one_of
 from streammetrics.core.leaf import Leaf
-from streammetrics.core.records import Record, flatten
+from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
-from streammetrics.errors import SettingError
+from streammetrics.inputs.form import Form, LabelRule
 
 Family = Literal["labels", "scores", "clustering", "regression", "text"]
 
@@ -21,30 +22,20 @@ class Metric(Leaf):
 
     nan_policy: Literal["raise", "omit"] = setting(one_of("raise", "omit"), default="raise")
 
-    @property
-    def _omits_missing(self) -> bool:
-        return self.nan_policy == "omit"
+    def _form_of(self, truth: Any, prediction: Any, **more: Any) -> Form:
+        """For `_make_form`: a form with this metric's policy on missing values and weights."""
+        unweighted = None if self._takes_weights else type(self).__name__
+        omit = self.nan_policy == "omit"
+        return Form(truth, prediction, omits_missing=omit, unweighted_metric=unweighted, **more)
 
-    @property
-    def _weightless(self) -> str | None:
-        return None if self._takes_weights else type(self).__name__
+    def _form_of_labels(self, rule: LabelRule, **more: Any) -> Form:
+        return self._form_of("label", rule.prediction, label_rules=(rule,), **more)
 
-    @property
-    def _reads_text(self) -> bool:
-        return self.family == "text"
+    def _readings(self) -> Iterator[Reading]:
+        yield Reading({"metric": self.name}, self)
 
-    def _read_as(self, kind: "type[Metric]", **settings: Any) -> Any:
-        """Another metric's view of these statistics, with the settings that the two share."""
-        shared = {name: value for name, value in self._settings.items() if name in kind._declared}
-        return kind(**shared | settings)._over(self._tally, self._states)
 
-    def _ask(self, method: str, *arguments: Any) -> Any:
-        if not hasattr(self, method):
-            raise SettingError(f"{type(self).__name__} has no {method}().")
-        return getattr(self, method)(*arguments)
-
-    def _support(self) -> int:
-        return self.count
-
-    def _records(self) -> list[Record]:
-        return [{"metric": self.name} | record for record in flatten(self.result())]
+def read_as(metric: Metric, kind: type[Metric], **settings: Any) -> Any:
+    """Another metric's view of the same statistics, with the settings that the two share."""
+    shared = {name: value for name, value in metric._settings.items() if name in kind._declared}
+    return kind(**shared | settings)._over(metric)

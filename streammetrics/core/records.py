@@ -1,20 +1,36 @@
 """Results as flat rows."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, TypeAlias
+
+from streammetrics.core.readings import Reading
 
 Record: TypeAlias = dict[str, Any]
 
 
-def flatten(result: object) -> list[Record]:
+def records_of(reading: Reading) -> Iterator[Record]:
     """The rows of a score, a dict of scores by label, or a result that knows its own."""
+    result, columns = reading.metric.result(), path_columns(reading.path)
     if isinstance(result, dict):
-        return [{"label": label, "value": value} for label, value in result.items()]
-    records = getattr(result, "records", None)
-    return [{"value": result}] if records is None else list(records())
+        rows = [{"label": label, "value": value} for label, value in result.items()]
+    else:
+        rows = result.records() if hasattr(result, "records") else [{"value": result}]
+    return (columns | row for row in rows)
 
 
-def squared_off(records: list[Record]) -> list[Record]:
+def path_columns(path: dict[str, Any]) -> Record:
+    """A path with a column for each of a group's keys: `group_0`, `group_1` and so on."""
+    columns = {}
+    for name, key in path.items():
+        if isinstance(key, tuple):
+            columns |= {f"{name}_{position}": part for position, part in enumerate(key)}
+        else:
+            columns[name] = key
+    return columns
+
+
+def with_every_column(records: list[Record]) -> list[Record]:
     """Give every row every column, in a way that shows each column's type early.
 
     polars settles the types on the first hundred rows. So blanks among floats are NaN, and a row

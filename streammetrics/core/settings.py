@@ -5,7 +5,7 @@ Knowing them all is what lets `empty`, `==`, `repr`, merging and storage be writ
 
 import inspect
 from itertools import chain
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 from streammetrics.core.checks import Check, plain_data
 from streammetrics.errors import SettingError
@@ -17,8 +17,8 @@ _REQUIRED: Any = inspect.Parameter.empty
 class Setting:
     """It has no `__get__`, so that reading a setting is a plain attribute look-up."""
 
-    def __init__(self, check: Check, default: object, kw_only: bool) -> None:
-        self.check, self.default, self.kw_only = check, default, kw_only
+    def __init__(self, check: Check, default: object, kw_only: bool, added: bool = False) -> None:
+        self.check, self.default, self.kw_only, self.added = check, default, kw_only, added
 
     def __set__(self, instance: object, value: object) -> None:
         raise AttributeError("Settings cannot change once rows may depend on them. Make a new one.")
@@ -31,8 +31,14 @@ def checked(name: str, value: object, check: Check) -> Any:
         raise SettingError(f"{name} is {quote(value)}, {error}") from None
 
 
-def setting(check: Check, *, default: Any = _REQUIRED, kw_only: bool = True) -> Any:
-    return Setting(check, default, kw_only)
+def setting(
+    check: Check, *, default: Any = _REQUIRED, kw_only: bool = True, added: bool = False
+) -> Any:
+    """Declares a setting. One that is `added` came after its class was first released.
+
+    It is then stored only if it differs from its default, so that older replicas read the state.
+    """
+    return Setting(check, default, kw_only, added)
 
 
 class _Signature:
@@ -105,12 +111,13 @@ class Configured:
         """Every setting by name, defaults included."""
         return dict(self._settings)
 
-    def empty(self) -> Self:
-        """A new accumulator with the same settings and no rows."""
-        fresh = type(self).__new__(type(self))
-        fresh._adopt(self._settings)
-        fresh._start()
-        return fresh
+    def _saved_settings(self) -> dict[str, Any]:
+        """The settings that files and pickles hold."""
+        return {
+            name: value
+            for name, value in self._settings.items()
+            if not (self._declared[name].added and value == self._declared[name].default)
+        }
 
     def _describe(self) -> str:
         """The call that would make this, leaving out defaults."""
@@ -120,3 +127,13 @@ class Configured:
             if (value := getattr(self, name)) != declared.default
         ]
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+C = TypeVar("C", bound=Configured)
+
+
+def with_settings(cls: type[C], settings: dict[str, Any]) -> C:
+    """An instance that has these checked settings, and no state yet."""
+    instance = cls.__new__(cls)
+    instance._adopt(settings)
+    return instance

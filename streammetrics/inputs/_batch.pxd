@@ -19,6 +19,7 @@ cdef enum Layout:
     INTEGERS
     MATRIX
     OBJECTS
+    CODED  # int64 positions in a dictionary
 
 
 cdef struct Totals:
@@ -28,6 +29,11 @@ cdef struct Totals:
     Weight weight
 
 
+cdef class Dictionary:
+    cdef object objects
+    cdef Value* values  # the same, as states read them
+
+
 cdef class Column:
     cdef readonly object array
     cdef readonly tuple names
@@ -35,13 +41,17 @@ cdef class Column:
     cdef Layout layout
     cdef Py_ssize_t size, width
     cdef int exponent  # every number is below 2**exponent
-    cdef dict derived
+    cdef dict derived  # conversions of the whole column, which the parts of a batch share
+    cdef Dictionary dictionary
+
+    cdef Column with_array(self, array)
 
 
 cdef class Batch:
     cdef readonly Column truth, prediction
     cdef readonly Py_ssize_t size
-    cdef readonly dict cache
+    cdef dict cached
+    cdef Batch condensed  # the last that was made of it, if any
     cdef Column weights
     cdef bytes fixed_weights  # of a condensed batch, whose weights no float could hold
     cdef object positions
@@ -50,6 +60,7 @@ cdef class Batch:
     cdef Totals totals
 
     cdef bint count_rows(self) noexcept
+    cpdef Batch part(self, Py_ssize_t start, Py_ssize_t stop)
 
 
 cdef inline const double* reals(Column column, Py_ssize_t start) noexcept:
@@ -74,6 +85,8 @@ cdef inline bint load_value(Column column, Py_ssize_t index, Value* value) noexc
         value.scores = reals(column, index)
         value.width = column.width
         value.source = NULL if column.names is None else <PyObject*>column.names
+    elif column.layout == CODED:
+        value[0] = column.dictionary.values[integers(column, index)[0]]
     else:
         return read_value(value, <object>objects(column, index)[0])
     return True
@@ -96,4 +109,10 @@ cdef inline bint load(Batch batch, Py_ssize_t index, Row* row) noexcept:
     )
 
 
-cdef Batch plain_batch(truth, prediction, weights)
+cdef inline dict cache_of(Batch batch):
+    if batch.cached is None:
+        batch.cached = {}
+    return batch.cached
+
+
+cpdef Batch plain_batch(truth, prediction, weights)

@@ -1,15 +1,21 @@
-from typing import Any
+from typing import Any, final
 
 from streammetrics.errors import InputError
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import Label
 
+@final
+class Dictionary: ...
+
+@final
 class Column:
     array: Array
     names: tuple[Label, ...] | None
-    finite: bool
     def __init__(self, array: Array, names: tuple[Label, ...] | None = None) -> None: ...
+    @staticmethod
+    def coded(codes: Array, strings: Array) -> Column: ...
 
+@final
 class Batch:
     truth: Column
     prediction: Column
@@ -26,3 +32,5 @@ class Batch:
     def part(self, start: int, stop: int) -> Batch: ...
     def reordered(self, order: Array) -> Batch: ...
     def refusal(self, index: int, argument: str, problem: str) -> InputError: ...
+
+def plain_batch(truth: Any, prediction: Any, weights: Any) -> Batch | None: ...

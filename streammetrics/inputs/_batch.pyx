@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.math cimport isnan
 
 from streammetrics.inputs._row cimport set_weight
@@ -14,6 +15,7 @@ from streammetrics.inputs.scalars import refusal
 
 cdef extern from "streammetrics/inputs/scans.h":
     int top_exponent(const double* numbers, Py_ssize_t size)
+    bint all_below(const int64_t* integers, Py_ssize_t size, uint64_t limit)
 
 
 cdef object ndarray = np.ndarray, contiguous = np.ascontiguousarray
@@ -25,8 +27,26 @@ cdef dict WIDENED = {np.dtype(code): FLOAT64 for code in "efd"} | {
 
 @cython.final
 @cython.no_gc
+cdef class Dictionary:
+    """The strings that a coded column's integers stand for. Only skipped rows may have a None."""
+
+    def __cinit__(self, objects):
+        cdef Py_ssize_t code
+        self.objects = objects.copy()
+        self.values = <Value*>PyMem_Calloc(len(objects) + 1, sizeof(Value))
+        if self.values == NULL:
+            raise MemoryError
+        for code, text in enumerate(<list>self.objects.tolist()):
+            read_value(&self.values[code], text)
+
+    def __dealloc__(self):
+        PyMem_Free(self.values)
+
+
+@cython.final
+@cython.no_gc
 cdef class Column:
-    """An array of float64, int64 or plain objects, or a float64 matrix of class scores."""
+    """An array of float64, int64, plain objects or codes, or a float64 matrix of class scores."""
 
     def __cinit__(self, array, tuple names=None):
         self.array, self.names = contiguous(array), names
@@ -51,9 +71,28 @@ cdef class Column:
     def __dealloc__(self):
         PyBuffer_Release(&self.view)
 
-    @property
-    def finite(self):
-        return is_finite(self)
+    @staticmethod
+    def coded(codes, strings):
+        cdef Column column = Column(codes)
+        if column.layout != INTEGERS or not all_below(
+            integers(column, 0), column.size, len(strings)
+        ):
+            raise ValueError("A code lies outside the column's dictionary.")
+        column.layout, column.dictionary = CODED, Dictionary(strings)
+        return column
+
+    cdef Column with_array(self, array):
+        """Other rows of this column."""
+        cdef Column column = Column.__new__(Column, array, self.names)
+        if self.layout == CODED:
+            column.layout, column.dictionary = CODED, self.dictionary
+        return column
+
+
+cdef object values_at(Column column, index):
+    if column.layout == CODED:
+        return column.dictionary.objects[column.array[index]]
+    return column.array[index]
 
 
 cdef inline bint is_finite(Column column) noexcept:
@@ -102,39 +141,42 @@ cdef class Batch:
     def skipped(self):
         return self.totals.skipped
 
+    @property
+    def cache(self):
+        """For states to share what they work out from these rows."""
+        return cache_of(self)
+
     def arrays(self):
         """Truth, prediction and weights (or None), as views that must not be changed."""
         span = slice(self.start, self.start + self.size)
         weights = None if self.weights is None else self.weights.array[span]
-        return self.truth.array[span], self.prediction.array[span], weights
+        return values_at(self.truth, span), values_at(self.prediction, span), weights
 
     def skipping(self, missing):
         """The same rows, with some more of them skipped."""
-        weights = self.arrays()[2]
-        weights = np.where(missing, np.nan, 1.0 if weights is None else weights)
+        weights = np.where(missing, np.nan, 1.0 if self.weights is None else self.weights.array)
         return Batch.of(self.truth, self.prediction, weights, self.single)
 
-    def part(self, Py_ssize_t start, Py_ssize_t stop):
+    cpdef Batch part(self, Py_ssize_t start, Py_ssize_t stop):
         """Consecutive rows, without copying."""
         if not 0 <= start <= stop <= self.size:
             raise IndexError("The part lies outside the batch.")
         cdef Batch part = Batch.__new__(Batch)
         part.truth, part.prediction, part.weights = self.truth, self.prediction, self.weights
-        part.positions, part.single, part.cache = self.positions, self.single, {}
+        part.positions, part.single = self.positions, self.single
         part.start, part.size = self.start + start, stop - start
         part.count_rows()
         return part
 
     def reordered(self, order):
         """The rows at `order`. Errors still give their places in the caller's input."""
-        truth, prediction, weights = self.arrays()
+        order = order + self.start if self.start else order
         cdef Batch batch = Batch.of(
-            Column(truth[order]),
-            Column(prediction[order], self.prediction.names),
-            None if weights is None else weights[order],
+            self.truth.with_array(self.truth.array.take(order, 0, mode="wrap")),
+            self.prediction.with_array(self.prediction.array.take(order, 0, mode="wrap")),
+            None if self.weights is None else self.weights.array.take(order, mode="wrap"),
             self.single,
         )
-        order = order + self.start
         batch.positions = order if self.positions is None else self.positions[order]
         return batch
 
@@ -143,12 +185,12 @@ cdef class Batch:
         index += self.start
         cdef Column column = self.truth if argument == "y_true" else self.prediction
         row = index if self.positions is None else int(self.positions[index])
-        return refusal(argument, None if self.single else row, column.array[index], problem)
+        return refusal(argument, None if self.single else row, values_at(column, index), problem)
 
 
 cdef Batch new_batch(Column truth, Column prediction, weights):
     cdef Batch batch = Batch.__new__(Batch)
-    batch.truth, batch.prediction, batch.size, batch.cache = truth, prediction, truth.size, {}
+    batch.truth, batch.prediction, batch.size = truth, prediction, truth.size
     if weights is not None:
         batch.weights = Column(contiguous(weights, FLOAT64))
     if prediction.size != truth.size or weights is not None and batch.weights.size != truth.size:
@@ -171,8 +213,8 @@ cdef Column plain_column(array, bint may_be_matrix):
     return column if is_finite(column) else None
 
 
-cdef Batch plain_batch(truth, prediction, weights):
-    """A shortcut past `read_batch` for NumPy arrays with nothing amiss; else None."""
+cpdef Batch plain_batch(truth, prediction, weights):
+    """The batch of NumPy arrays that need no converting or explaining; else None."""
     cdef Column first = plain_column(truth, False)
     cdef Column second = None if first is None else plain_column(prediction, True)
     if second is None or first.size != second.size:

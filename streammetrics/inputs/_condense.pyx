@@ -1,14 +1,16 @@
-"""Shrinks a batch of small integer labels to its distinct rows, each with its total weight.
+"""Merges the equal rows of a batch of small integer labels or codes, summing their weights.
 
 Such rows suit only states that count weights. Every function returns the batch itself where
-that does not pay.
+merging does not pay. This runs while states change, so it calls no NumPy function that is written
+in Python.
 """
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
-from streammetrics.inputs._batch cimport INTEGERS, REALS, integers, reals
+from streammetrics.inputs._batch cimport CODED, INTEGERS, REALS, cache_of, integers, reals
 from streammetrics.inputs._row cimport Row, set_weight
-from streammetrics.inputs._weight cimport Weight, plus
+from streammetrics.inputs._weight cimport Weight, is_zero, plus
 
 import numpy as np
 
@@ -59,34 +61,51 @@ cdef bint count(Batch batch, Side truth, Side prediction, Weight* cells) noexcep
     return not (firsts >> truth.bits or seconds >> prediction.bits)
 
 
-cdef Batch condensed(Batch batch, key, Column predictions_given, bint thresholded):
-    cdef Column truths = as_integers(batch.truth)
-    if truths is None or predictions_given is None:
+cdef Batch condensed(Batch batch, key, Column predictions, bint thresholded):
+    cdef Column truths = as_codes(batch.truth)
+    if truths is None or predictions is None:
         return batch
-    if key in batch.cache:
-        return batch.cache[key]
+    if key in cache_of(batch):
+        return batch.cached[key]
     cdef Side truth, prediction
     cdef Py_ssize_t size, sample
     cdef bytearray grid
     # The first rows nearly always show the range, which spares a pass over the rest.
     for sample in (<int>FEWEST_ROWS, batch.size):
         truth = side_for(integers(truths, batch.start), sample)
-        prediction = side_for(integers(predictions_given, batch.start), sample)
+        prediction = side_for(integers(predictions, batch.start), sample)
         size = 1 << (truth.bits + prediction.bits)
         if max(truth.bits, prediction.bits) > MOST_BITS or size > 2 * batch.size:
             return batch
         grid = bytearray(size * sizeof(Weight))
         if count(batch, truth, prediction, <Weight*><char*>grid):
             break
-    weights = np.frombuffer(grid, np.uint64).reshape(size, 2)
-    cells = (weights[:, 0] | weights[:, 1]).nonzero()[0]
-    predictions = (cells & (1 << prediction.bits) - 1) + prediction.low
+    true_labels, predicted, weights = filled_cells(<Weight*><char*>grid, truth, prediction)
     if thresholded:
-        predictions = np.where(predictions, np.inf, -np.inf)
-    cdef Batch rows = Batch.of(Column((cells >> prediction.bits) + truth.low), Column(predictions))
-    rows.fixed_weights = weights[cells].tobytes()
-    batch.cache[key] = rows
-    return rows
+        predicted = np.array([-INFINITY, INFINITY]).take(predicted)
+    batch.condensed = Batch.of(truths.with_array(true_labels), predictions.with_array(predicted))
+    batch.condensed.fixed_weights = weights
+    batch.cached[key] = batch.condensed
+    return batch.condensed
+
+
+cdef tuple filled_cells(Weight* cells, Side truth, Side prediction):
+    """Their two labels and their packed weights. The grid is overwritten."""
+    cdef Py_ssize_t cell, filled = 0, size = 1 << (truth.bits + prediction.bits)
+    for cell in range(size):
+        filled += not is_zero(cells[cell])
+    cdef Column truths = Column(np.empty(filled + 1, np.int64))
+    cdef Column predictions = Column(np.empty(filled + 1, np.int64))
+    cdef int64_t* first = <int64_t*>integers(truths, 0)
+    cdef int64_t* second = <int64_t*>integers(predictions, 0)
+    filled = 0
+    for cell in range(size):  # Without a branch: an empty cell is overwritten by the next.
+        first[filled] = <uint64_t>truth.low + (cell >> prediction.bits)
+        second[filled] = <uint64_t>prediction.low + (cell & (1 << prediction.bits) - 1)
+        cells[filled] = cells[cell]
+        filled += not is_zero(cells[filled])
+    packed = (<char*>cells)[:filled * sizeof(Weight)]
+    return truths.array[:filled], predictions.array[:filled], packed
 
 
 cdef dict derived(Column column):
@@ -101,28 +120,34 @@ cdef Column as_integers(Column column):
         return column if column.layout == INTEGERS else None
     if "integers" not in derived(column):
         whole = column.array.astype(np.int64)
-        column.derived["integers"] = Column(whole) if (whole == column.array).all() else None
+        is_whole = np.logical_and.reduce(whole == column.array)
+        column.derived["integers"] = Column(whole) if is_whole else None
     return column.derived["integers"]
 
 
-cdef inline bint may_pay(Batch batch) noexcept:
+cdef inline Column as_codes(Column column):
+    return column if column.layout == CODED else as_integers(column)
+
+
+cdef inline bint has_many_numbers(Batch batch) noexcept:
     return batch.size >= FEWEST_ROWS and batch.prediction.layout <= INTEGERS
 
 
 cdef Batch by_truth(Batch batch):
     """For a reader that only needs to know that predictions are numbers."""
-    return condensed(batch, "truth", as_integers(batch.truth), False) if may_pay(batch) else batch
+    cdef Column truths = as_codes(batch.truth) if has_many_numbers(batch) else None
+    return batch if truths is None else condensed(batch, "truth", Column(truths.array), False)
 
 
 cdef Batch by_labels(Batch batch):
-    if not may_pay(batch):
+    if batch.size < FEWEST_ROWS:
         return batch
-    return condensed(batch, "labels", as_integers(batch.prediction), False)
+    return condensed(batch, "labels", as_codes(batch.prediction), False)
 
 
 cdef Batch by_threshold(Batch batch, double threshold):
     """For a reader that only compares predictions with `threshold`."""
-    if not may_pay(batch):
+    if not has_many_numbers(batch):
         return batch
     cdef Column scores = batch.prediction
     if threshold not in derived(scores):

@@ -1,8 +1,10 @@
 """Loops over columns of strings and objects, where NumPy has no quick way."""
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
+
+from streammetrics.inputs._row cimport Value, read_scalar
 
 import numpy as np
 
@@ -47,3 +49,43 @@ def find_repeats(array):
 def is_none(array):
     """Which objects are None, without comparing any."""
     return np.frombuffer(bytearray([item is None for item in <list>array.tolist()]), np.bool_)
+
+
+def number_objects(list items):
+    """A code for each item, and the items that the codes stand for."""
+    cdef dict numbers = {}
+    cdef list distinct = []
+    cdef int64_t[::1] codes = np.empty(len(items), np.int64)
+    cdef Py_ssize_t row
+    for row in range(codes.shape[0]):
+        item = items[row]
+        try:
+            number = numbers.setdefault(item, len(distinct))
+        except TypeError:  # What cannot be hashed or compared gets a code of its own.
+            number = len(distinct)
+        codes[row] = number
+        if codes[row] == len(distinct):
+            distinct.append(item)
+    return codes.base, distinct
+
+
+cdef inline bint is_plain_label(item) noexcept:
+    cdef Value value
+    return (type(item) is str or type(item) is int) and read_scalar(&value, item)
+
+
+cpdef bint is_plain_key(item) except -1:
+    """Whether a value is a group or an id just as it stands."""
+    if type(item) is not tuple:
+        return is_plain_label(item)
+    for part in <tuple>item:
+        if not is_plain_label(part):
+            return False
+    return len(<tuple>item) > 1
+
+
+cpdef tuple kinds_of(key):
+    """Which parts of a key are strings. Only keys that are alike in this can be sorted together."""
+    if type(key) is tuple:
+        return tuple([type(part) is str for part in <tuple>key])
+    return (True,) if type(key) is str else (False,)

@@ -131,11 +131,6 @@ def _from_arrow(array: Any) -> Array:
         return _from_arrow(array.cast(array.type.value_type))
     if types.is_integer(array.type) and array.null_count:
         return _with_missing(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
-    if types.is_string(array.type) or types.is_large_string(array.type):
-        # One Python string for each distinct value is far cheaper than one for each row.
-        chunked = isinstance(array, pyarrow.ChunkedArray)
-        encoded = (array.combine_chunks() if chunked else array).dictionary_encode("encode")
-        return np.asarray(object_array(encoded.dictionary.to_pylist())[np.asarray(encoded.indices)])
     if types.is_map(array.type):
         return object_array([None if row is None else dict(row) for row in array.to_pylist()])
     if types.is_nested(array.type):

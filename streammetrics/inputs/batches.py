@@ -8,15 +8,20 @@ from typing import Any
 import numpy as np
 
 from streammetrics.errors import InputError
-from streammetrics.inputs._batch import Batch, Column
+from streammetrics.inputs._batch import Batch, Column, plain_batch
 from streammetrics.inputs.arrays import Array, frame_columns
-from streammetrics.inputs.columns import missing_rows, read_array, read_flat
+from streammetrics.inputs.coded import Coded
+from streammetrics.inputs.columns import missing_rows, read_array, read_flat, read_strings
 from streammetrics.inputs.scalars import (
     INFINITE,
+    MINUS_INFINITY,
+    RULED_OUT,
     Label,
     UnusableValueError,
     is_scalar,
     plain_label,
+    plain_logit,
+    plain_scalar,
     refusal,
 )
 
@@ -24,15 +29,16 @@ SMALLEST_WEIGHT = 1e-10
 WEIGHT_LIMIT = 2.0**63
 
 
-def read_batch(y_true: Any, y_pred: Any, sample_weight: Any, *, omit: bool) -> Batch:
+def read_batch(y_true: Any, y_pred: Any, sample_weight: Any, *, omit: bool, logits: bool) -> Batch:
     """Check everything about the rows that does not depend on the metric."""
-    single = is_scalar(y_true)
-    if not single:
-        if is_scalar(y_pred):
-            raise refusal("y_pred", None, y_pred, "but y_true is a batch. Pass one for each row.")
-        return _read_rows(y_true, y_pred, sample_weight, omit=omit, single=False)
-    with unnumbered():
-        return _read_rows([y_true], [y_pred], sample_weight, omit=omit, single=True)
+    if (batch := plain_batch(y_true, y_pred, sample_weight)) is not None:
+        return batch
+    if is_scalar(y_true):
+        with unnumbered():
+            return _read_rows([y_true], [y_pred], sample_weight, omit, logits, single=True)
+    if is_scalar(y_pred):
+        raise refusal("y_pred", None, y_pred, "but y_true is a batch. Pass one for each row.")
+    return _read_rows(y_true, y_pred, sample_weight, omit, logits, single=False)
 
 
 @contextmanager
@@ -44,21 +50,49 @@ def unnumbered() -> Iterator[None]:
         raise InputError(error.problem, error.argument) from None
 
 
-def _read_rows(y_true: Any, y_pred: Any, sample_weight: Any, *, omit: bool, single: bool) -> Batch:
-    truth = read_flat("y_true", y_true)
-    arrays = {"y_true": truth, "y_pred": read_array("y_pred", y_pred)}
+def _read_rows(
+    y_true: Any, y_pred: Any, sample_weight: Any, omit: bool, logits: bool, *, single: bool
+) -> Batch:
+    truth = read_strings(y_true) or read_flat("y_true", y_true)
+    prediction = read_strings(y_pred) or _read_predictions(y_pred, logits)
+    arrays = {"y_true": truth, "y_pred": prediction}
+    weights = None
     if sample_weight is not None:
-        arrays["sample_weight"] = _read_weights(sample_weight, len(truth))
+        weights = arrays["sample_weight"] = _read_weights(sample_weight, len(truth))
     for argument, array in arrays.items():
         check_length(argument, len(array), len(truth))
         _refuse_infinities(argument, array)
     missing = find_missing(arrays, omit=omit)
-    weights = arrays.get("sample_weight")
-    if missing.any():
+    if missing is not None:
         weights = np.where(missing, np.nan, 1.0 if weights is None else weights)
-        arrays = {argument: _blank(array, missing) for argument, array in arrays.items()}
-    prediction = Column(arrays["y_pred"], _column_labels(y_pred, truth))
-    return Batch.of(Column(arrays["y_true"]), prediction, weights, single)
+        truth, prediction = _blank(truth, missing), _blank(prediction, missing)
+    names = _column_labels(y_pred, truth)
+    return Batch.of(_column(truth), _column(prediction, names), weights, single)
+
+
+def _column(array: Array | Coded, names: tuple[Label, ...] | None = None) -> Column:
+    if isinstance(array, Coded):
+        return Column.coded(array.codes, array.values)
+    return Column(array, names)
+
+
+def _read_predictions(y_pred: Any, logits: bool) -> Array:
+    array = read_array("y_pred", y_pred, plain_logit if logits else plain_scalar)
+    if not logits or (array.ndim == 1 and array.dtype != object):
+        return array
+    if array.ndim == 2:
+        array = np.maximum(array, RULED_OUT)
+        impossible = array.max(axis=1, initial=RULED_OUT) == RULED_OUT
+    else:
+        impossible = np.array([_rules_all_out(scores) for scores in array], np.bool_)
+    if impossible.any():
+        problem = "is -inf for every class, which gives no probabilities. Leave the row out."
+        raise InputError(problem, "y_pred", int(impossible.argmax()))
+    return array
+
+
+def _rules_all_out(scores: object) -> bool:
+    return isinstance(scores, dict) and set(scores.values()) == {RULED_OUT}
 
 
 def check_length(argument: str, length: int, rows: int) -> None:
@@ -66,24 +100,30 @@ def check_length(argument: str, length: int, rows: int) -> None:
         raise InputError(f"has length {length}, but y_true has {rows}. Pass one a row.", argument)
 
 
-def find_missing(arrays: Mapping[str, Array], *, omit: bool) -> Array:
-    """Which rows lack a value; an error for the first of them unless they are to be omitted."""
-    masks = {argument: missing_rows(array) for argument, array in arrays.items()}
-    for argument, mask in masks.items():
-        if not omit and mask.any():
-            raise InputError.missing(argument, int(mask.argmax()))
-    return np.asarray(np.logical_or.reduce(list(masks.values())))
+def find_missing(arrays: Mapping[str, Array | Coded], *, omit: bool) -> Array | None:
+    """Which rows lack a value, if any do; an error for the first unless they are to be omitted."""
+    found = None
+    for argument, array in arrays.items():
+        missing = missing_rows(array)
+        if missing is not None and missing.any():
+            if not omit:
+                raise InputError.missing(argument, int(missing.argmax()))
+            found = missing if found is None else found | missing
+    return found
 
 
-def _refuse_infinities(argument: str, array: Array) -> None:
-    if array.dtype == np.float64 and (infinite := np.isinf(array)).any():
+def _refuse_infinities(argument: str, array: Array | Coded) -> None:
+    if isinstance(array, Coded) or array.dtype != np.float64:
+        return
+    if (infinite := np.isinf(array)).any():
         row = int(np.argwhere(infinite)[0, 0])
-        raise refusal(argument, row, array[row], INFINITE)
+        problem = f"{INFINITE} {MINUS_INFINITY}" if array.ndim == 2 else INFINITE
+        raise refusal(argument, row, array[row], problem)
 
 
-def _blank(array: Array, missing: Array) -> Array:
+def _blank(array: Array | Coded, missing: Array) -> Array | Coded:
     """Keeps NaN out of compiled loops, which take every number to be finite."""
-    if array.dtype != np.float64:
+    if isinstance(array, Coded) or array.dtype != np.float64:
         return array
     blanked = array.copy()
     blanked[missing] = 0.0
@@ -110,7 +150,7 @@ def _read_weights(sample_weight: Any, rows: int) -> Array:
     return np.repeat(weights, rows) if scalar else weights
 
 
-def _column_labels(y_pred: Any, truth: Array) -> tuple[Label, ...] | None:
+def _column_labels(y_pred: Any, truth: Array | Coded) -> tuple[Label, ...] | None:
     columns = frame_columns(y_pred)
     if columns is None or len(columns) < 2:
         return None

@@ -5,16 +5,18 @@ class scores, and None where missing. Class scores may also be a float64 matrix.
 """
 
 import contextlib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from streammetrics.errors import InputError
-from streammetrics.inputs._objects import find_repeats, is_none
+from streammetrics.inputs._objects import is_none
 from streammetrics.inputs.arrays import Array, object_array, to_array, with_own_labels
+from streammetrics.inputs.coded import Coded, encode
 from streammetrics.inputs.scalars import (
     LARGEST_FLOAT_LABEL,
+    Scalar,
     UnusableValueError,
     is_missing,
     is_scalar,
@@ -24,12 +26,23 @@ from streammetrics.inputs.scalars import (
     refusal,
 )
 
+ReadScore: TypeAlias = Callable[[Any], Scalar]
 
-def read_array(argument: str, values: object) -> Array:
+
+def read_strings(values: object) -> Coded | None:
+    """A string or categorical column as codes of valid strings and None, if that is all it has."""
+    coded = encode(values)
+    if coded is None:
+        return None
+    texts = [value for value in coded.values if value is not None]
+    return coded if set(map(type, texts)) == {str} and is_unicode(texts) else None
+
+
+def read_array(argument: str, values: object, read_score: ReadScore = plain_scalar) -> Array:
     """A plain array of one or two dimensions; `(n, 1)` becomes `(n,)`."""
     array = to_array(argument, values)
     if array.dtype == object and array.ndim == 1:
-        array = _from_objects(argument, array.tolist())
+        array = _from_objects(argument, array.tolist(), read_score)
     elif array.ndim not in (1, 2):
         raise InputError(f"has shape {array.shape}. Pass one row for each sample.", argument)
     elif array.dtype.kind == "f":
@@ -37,10 +50,8 @@ def read_array(argument: str, values: object) -> Array:
             array = array.astype(np.float64, copy=False)
     elif array.dtype.kind in "bi" or (array.dtype.kind == "u" and array.max(initial=0) < 2.0**63):
         array = array.astype(np.int64, copy=False)
-    elif array.dtype.kind == "U" and array.ndim == 1 and array.size:
-        array = _from_strings(argument, array)
     elif array.dtype.kind in "uOUST":
-        array = _from_objects(argument, array.tolist())
+        array = _from_objects(argument, array.tolist(), read_score)
     else:
         raise InputError(f"holds {array.dtype}. Convert it to real numbers or strings.", argument)
     if array.ndim == 1:
@@ -60,22 +71,22 @@ def read_flat(argument: str, values: object) -> Array:
     return array
 
 
-def missing_rows(array: Array) -> Array:
+def missing_rows(array: Array | Coded) -> Array | None:
+    """Which rows lack a value, or None where none can."""
+    if isinstance(array, Coded):
+        absent = is_none(array.values)
+        return absent[array.codes] if absent.any() else None
+    if array.dtype == np.int64:
+        return None
     if array.dtype == object:
         return is_none(array)
     missing: Array = np.isnan(array)
     return missing if array.ndim == 1 else np.asarray(missing.any(axis=1))
 
 
-def _from_strings(argument: str, array: Array) -> Array:
-    rows, codes = find_repeats(array)
-    texts = array[rows].tolist()
-    if not is_unicode(texts):
-        return _from_objects(argument, array.tolist())  # to name the row
-    return np.asarray(object_array(texts)[codes])
-
-
-def _from_objects(argument: str, items: list[Any]) -> Array:
+def _from_objects(
+    argument: str, items: list[Any], read_score: ReadScore, read_item: ReadScore = plain_scalar
+) -> Array:
     kinds = set(map(type, items))
     if kinds <= {float, np.float64, np.float32}:
         return np.array(items, dtype=np.float64)
@@ -87,8 +98,10 @@ def _from_objects(argument: str, items: list[Any]) -> Array:
     if not all(map(is_scalar, items)):
         items = list(map(with_own_labels, items))
     if not all(map(is_scalar, items)):
-        return _from_rows(argument, items)
-    plain = [_plain_item(argument, row, item) for row, item in enumerate(items)]
+        return _from_rows(argument, items, read_score)
+    plain = [
+        _plain_item(argument, row, item, read_score, read_item) for row, item in enumerate(items)
+    ]
     if all(map(_fits_float, plain)):
         return np.array(plain, dtype=np.int64 if set(map(type, plain)) == {int} else np.float64)
     return object_array(plain)
@@ -100,16 +113,18 @@ def _fits_float(item: object) -> bool:
     return item is None or isinstance(item, float)
 
 
-def _plain_item(argument: str, row: int, item: object) -> object:
+def _plain_item(
+    argument: str, row: int, item: object, read_score: ReadScore, read_item: ReadScore
+) -> object:
     if isinstance(item, Mapping) and argument != "y_pred":
         raise refusal(argument, row, item, "but only y_pred can hold class scores.")
     try:
-        return plain_scores(item) if isinstance(item, Mapping) else plain_scalar(item)
+        return plain_scores(item, read_score) if isinstance(item, Mapping) else read_item(item)
     except UnusableValueError as error:
         raise refusal(argument, row, item, str(error)) from None
 
 
-def _from_rows(argument: str, items: list[Any]) -> Array:
+def _from_rows(argument: str, items: list[Any], read_score: ReadScore) -> Array:
     """Rows that are sequences themselves: class scores, or single values in lists."""
     rows = [to_array(argument, item).tolist() if not is_scalar(item) else None for item in items]
     width = next(len(row) for row in rows if row is not None)
@@ -119,7 +134,7 @@ def _from_rows(argument: str, items: list[Any]) -> Array:
             raise refusal(argument, index, item, f"but other rows hold {width} values each.")
         cells += [None] * width if row is None else row
     try:
-        flat = _from_objects(argument, cells)
+        flat = _from_objects(argument, cells, read_score, read_score if width > 1 else plain_scalar)
     except InputError as error:
         raise InputError(error.problem, argument, (error.row or 0) // width) from None
     if flat.ndim != 1:

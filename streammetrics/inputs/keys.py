@@ -5,35 +5,33 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from streammetrics.errors import InputError
-from streammetrics.inputs.arrays import Array, frame_columns, is_from, object_array, to_array
+from streammetrics.inputs._objects import is_plain_key, number_objects
+from streammetrics.inputs.arrays import Array, frame_columns, is_from, to_array
 from streammetrics.inputs.batches import check_length
-from streammetrics.inputs.columns import read_flat
+from streammetrics.inputs.coded import Coded, encode
 from streammetrics.inputs.scalars import (
     Label,
     UnusableValueError,
     is_scalar,
-    is_unicode,
     plain_label,
     plain_scalar,
     refusal,
 )
 
 Key: TypeAlias = Label | tuple[Label, ...]
+KeyColumn: TypeAlias = Array | Coded
+"""int64, or codes of distinct keys, with None for a missing one."""
 
-
-def is_plain_key(value: object) -> bool:
-    """Whether a value is a key just as it stands."""
-    if type(value) is int:
-        return -0x8000_0000_0000_0000 <= value <= 0xFFFF_FFFF_FFFF_FFFF
-    if type(value) is str:
-        return value.isascii() or is_unicode([value])
-    if type(value) is not tuple or len(value) < 2:
-        return False
-    return tuple not in map(type, value) and all(map(is_plain_key, value))
+_NOT_A_KEY = (
+    "but it must be a string, a whole number, or a tuple of them. "
+    "To group by a continuous value, bucket it first."
+)
 
 
 def read_key(argument: str, value: Any, row: int | None = None) -> Key | None:
     """One key, or None if it or a part of it is missing."""
+    if is_plain_key(value):
+        return value
     if is_from(value, "uuid", "UUID"):
         return str(value)
     parts = [value] if is_scalar(value) else to_array(argument, value).tolist()
@@ -42,59 +40,82 @@ def read_key(argument: str, value: Any, row: int | None = None) -> Key | None:
     except UnusableValueError:
         labels = []
     if not labels:
-        problem = "but it must be a string, a whole number, or a tuple of them. Bin measurements."
-        raise refusal(argument, row, value, problem)
+        raise refusal(argument, row, value, _NOT_A_KEY)
     known = tuple(label for label in labels if label is not None)
     if len(known) < len(labels):
         return None
     return known if len(known) > 1 else known[0]
 
 
-def read_keys(argument: str, values: Any, rows: int, *, single: bool) -> Array:
-    """A key for each row, as int64 or as objects with None where one is missing."""
+def read_keys(argument: str, values: Any, rows: int, *, single: bool) -> KeyColumn:
+    """A key for each row."""
     if single or is_scalar(values):
-        return np.repeat(object_array([read_key(argument, values)]), rows)
-    columns = _columns(values)
-    if columns is None:
-        keys = _read_column(argument, values)
-    else:
-        parts = [_read_column(argument, column) for column in columns]
-        for part in parts:
-            check_length(argument, len(part), rows)
-        together = zip(*(part.tolist() for part in parts), strict=True)
-        keys = object_array([None if None in key else key for key in together])
-    check_length(argument, len(keys), rows)
-    return keys
+        return Coded(np.zeros(rows, np.int64), [read_key(argument, values)])
+    columns = [_read_column(argument, column) for column in _columns(values) or [values]]
+    for column in columns:
+        check_length(argument, len(column), rows)
+    return columns[0] if len(columns) == 1 else _as_tuples(list(map(as_coded, columns)))
+
+
+def as_coded(keys: KeyColumn) -> Coded:
+    if isinstance(keys, Coded):
+        return keys
+    distinct, codes = _distinct_integers(keys)
+    return Coded(codes, distinct.tolist())
+
+
+def _distinct_integers(integers: Array) -> tuple[Array, Array]:
+    low, high = (int(integers.min()), int(integers.max())) if len(integers) else (0, 0)
+    if high - low > 8 * len(integers):
+        return np.unique(integers, return_inverse=True)
+    offsets = integers - low  # A narrow range needs no sorting.
+    present = np.zeros(high - low + 1, np.bool_)
+    present[offsets] = True
+    return np.flatnonzero(present) + low, (np.cumsum(present) - 1)[offsets]
+
+
+def _as_tuples(columns: list[Coded]) -> Coded:
+    codes, tuples = columns[0].codes, [(key,) for key in columns[0].values]
+    for column in columns[1:]:
+        width, keys = len(column.values), column.values.tolist()
+        pairs, codes = _distinct_integers(codes * width + column.codes)
+        tuples = [(*tuples[pair // width], keys[pair % width]) for pair in pairs.tolist()]
+    return without_repeats(codes, [None if None in key else key for key in tuples])
+
+
+def without_repeats(codes: Array, keys: list[Any]) -> Coded:
+    """The column of `keys[codes]`, with one code for each key."""
+    if len(set(keys)) == len(keys):
+        return Coded(codes, keys)
+    numbers, distinct = number_objects(keys)
+    return Coded(numbers[codes], distinct)
 
 
 def _columns(values: Any) -> list[Any] | None:
     """Several keys given side by side: a data frame, a matrix, or a tuple of columns."""
-    if (named := frame_columns(values)) is not None:
-        columns = [column for _, column in named]
-    elif isinstance(values, np.ndarray) and values.ndim == 2:
-        columns = list(values.T)
+    if isinstance(values, np.ndarray):
+        columns = list(values.T) if values.ndim == 2 else []
     elif isinstance(values, tuple) and not any(is_scalar(v) or type(v) is tuple for v in values):
         columns = list(values)
     else:
-        return None
+        columns = [column for _, column in frame_columns(values) or ()]
     return columns if len(columns) > 1 else None
 
 
-def _read_column(argument: str, values: Any) -> Array:
+def _read_column(argument: str, values: Any) -> KeyColumn:
+    coded = encode(values)
+    if coded is None:
+        array = to_array(argument, values)
+        array = array[:, 0] if array.shape[1:] == (1,) else array
+        if array.ndim == 1 and np.can_cast(array.dtype, np.int64):
+            return np.ascontiguousarray(array, np.int64)
+        if array.ndim == 1 and array.dtype.kind in "uf":
+            distinct, codes = np.unique(array, return_inverse=True)
+            coded = Coded(codes, distinct.tolist())
+        else:
+            coded = Coded(*number_objects(array.tolist()))
     try:
-        array = read_flat(argument, values)
-    except InputError:
-        array = to_array(argument, values)  # perhaps of tuples
-    if array.ndim == 1 and array.dtype == np.int64:
-        return array
-    items = array.tolist()
-    try:
-        distinct = {item: read_key(argument, item) for item in set(items) if item == item}
-        return object_array(list(map(distinct.get, items)))
-    except (InputError, TypeError):
-        return object_array([read_key(argument, item, row) for row, item in enumerate(items)])
-
-
-def kinds_of(key: Key) -> tuple[bool, ...]:
-    """Keys can be sorted together, and told apart in text, only if these are the same."""
-    return tuple(isinstance(part, str) for part in (key if isinstance(key, tuple) else (key,)))
+        return without_repeats(coded.codes, [read_key(argument, key) for key in coded.values])
+    except InputError:  # Reading row by row names the row, and passes over unused values.
+        keys = [read_key(argument, key, row) for row, key in enumerate(coded)]
+        return Coded(*number_objects(keys))

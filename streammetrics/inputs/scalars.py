@@ -4,7 +4,7 @@ import math
 import numbers
 import reprlib
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import filterfalse
 from typing import Any, TypeAlias
 
@@ -17,8 +17,10 @@ Scalar: TypeAlias = str | int | float | None
 
 INTEGERS = range(-(2**63), 2**64)
 LARGEST_FLOAT_LABEL = 2**53
-MISSING = 'is missing or NaN. To leave such rows out, set nan_policy="omit" on the metric.'
+# Stands in for a class logit of -inf, so that compiled loops see only finite numbers.
+RULED_OUT = -sys.float_info.max
 INFINITE = "which is not finite. Remove the row, or clip the value."
+MINUS_INFINITY = "A class logit may be -inf where every metric has from_logits=True."
 
 
 class UnusableValueError(Exception):
@@ -62,6 +64,12 @@ def plain_scalar(value: Any) -> Scalar:
     if getattr(value, "ndim", None) == 0:
         return plain_scalar(value[()] if isinstance(value, np.ndarray) else value.item())
     raise UnusableValueError("which is neither a number nor a string. Convert it to one.")
+
+
+def plain_logit(value: Any) -> Scalar:
+    """Like `plain_scalar`, but -inf is allowed."""
+    number = value.item() if getattr(value, "ndim", None) == 0 else value
+    return RULED_OUT if isinstance(number, float) and number == -math.inf else plain_scalar(value)
 
 
 def is_missing(value: object) -> bool:
@@ -117,13 +125,16 @@ def plain_label(value: object) -> Label:
     return label
 
 
-def plain_scores(scores: Mapping[Any, Any]) -> dict[Label, float] | None:
+def plain_scores(
+    scores: Mapping[Any, Any], read_score: Callable[[Any], Scalar] = plain_scalar
+) -> dict[Label, float] | None:
     """A fresh `{label: score}`, or None if any score is missing."""
     try:
-        plain = {plain_label(label): plain_scalar(score) for label, score in scores.items()}
+        plain = {plain_label(label): read_score(score) for label, score in scores.items()}
     except UnusableValueError:
         raise UnusableValueError(
-            "but class scores must map labels (strings or integers) to finite numbers."
+            "but class scores must map labels (strings or integers) to finite numbers. "
+            + MINUS_INFINITY
         ) from None
     if any(isinstance(score, str) for score in plain.values()):
         raise UnusableValueError("but class scores must be numbers. Convert them.")

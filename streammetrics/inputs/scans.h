@@ -14,18 +14,24 @@ WIDE("avx2") static int top_exponent(const double *numbers, ptrdiff_t size) {
     return top;
 }
 
+/* The least and the greatest of some integers; 0 and 0 if there are none. */
+WIDE("avx2")
+static void exact_range(const int64_t *integers, ptrdiff_t size, int64_t *low, int64_t *high) {
+    int64_t least = size ? integers[0] : 0, most = least;
+    for (ptrdiff_t i = 0; i < size; i++) {
+        least = integers[i] < least ? integers[i] : least;
+        most = integers[i] > most ? integers[i] : most;
+    }
+    *low = least;
+    *high = most;
+}
+
 /* A range that holds every integer. It need not be tight, which makes the usual case cheap. */
 WIDE("avx2")
 static void integer_range(const int64_t *integers, ptrdiff_t size, int64_t *low, int64_t *high) {
     int64_t least = 0, most = 0;
     for (ptrdiff_t i = 0; i < size; i++) most |= integers[i];
-    if (most < 0) {
-        most = INT64_MIN;
-        for (ptrdiff_t i = 0; i < size; i++) {
-            least = integers[i] < least ? integers[i] : least;
-            most = integers[i] > most ? integers[i] : most;
-        }
-    }
+    if (most < 0) exact_range(integers, size, &least, &most);
     *low = least;
     *high = most;
 }
@@ -38,6 +44,28 @@ WIDE("avx2") static ptrdiff_t count_ones(const int64_t *integers, ptrdiff_t size
         seen |= integers[i];
     }
     return seen > 1 ? -1 : (ptrdiff_t)ones;
+}
+
+/* Whether one of the 64-bit words is the wanted one. */
+WIDE("avx2") static int contains(const void *words, ptrdiff_t size, int64_t wanted) {
+    int64_t found = 0;
+    for (ptrdiff_t i = 0; i < size; i++) {
+        int64_t word;
+        memcpy(&word, (const char *)words + 8 * i, 8);
+        found |= word == wanted;
+    }
+    return found != 0;
+}
+
+/* The sum of the scores, or infinity if one is negative or above 1. */
+static inline double sum_of_probabilities(const double *scores, ptrdiff_t size) {
+    double sums[4] = {0}; /* Four, so that no addition waits for the one before. */
+    int outside = 0;
+    for (ptrdiff_t i = 0; i < size; i++) {
+        outside |= (uint64_t)bits_of(scores[i]) > (uint64_t)bits_of(1.0);
+        sums[i & 3] += scores[i];
+    }
+    return outside ? INFINITY : (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 /* Whether every integer lies in 0..limit - 1. */

@@ -25,7 +25,18 @@ _SHAPE = (
 )
 
 
-def read_texts(y_true: Any, y_pred: Any, *, omit: bool) -> Batch:
+def read_texts(y_true: Any, y_pred: Any, *, omit: bool, one_reference: bool) -> Batch:
+    batch = _read_sentences(y_true, y_pred, omit=omit)
+    if one_reference:
+        references, hypotheses, _ = batch.arrays()
+        for row, given in enumerate(references):
+            if given is not None and len(given) > 1 and hypotheses[row] is not None:
+                problem = "but an error rate takes one reference for each sentence."
+                raise batch.refusal(row, "y_true", problem)
+    return batch
+
+
+def _read_sentences(y_true: Any, y_pred: Any, *, omit: bool) -> Batch:
     if is_scalar(y_pred):
         with unnumbered():
             return _read_rows([y_true], [y_pred], omit=omit, single=True)
@@ -58,8 +69,7 @@ def _read_rows(y_true: list[Any], y_pred: list[Any], *, omit: bool, single: bool
     if not _are_plain(y_pred):
         y_pred = [_text("y_pred", row, item) for row, item in enumerate(y_pred)]
     truth, prediction, weights = object_array(references), object_array(y_pred), None
-    if None in references or None in y_pred:
-        missing = find_missing({"y_true": truth, "y_pred": prediction}, omit=omit)
+    if (missing := find_missing({"y_true": truth, "y_pred": prediction}, omit=omit)) is not None:
         weights = np.where(missing, np.nan, 1.0)
     return Batch.of(Column(truth), Column(prediction), weights, single)
 
@@ -77,7 +87,8 @@ def _references(row: int, item: Any) -> tuple[str, ...] | None:
     if not given:
         raise refusal("y_true", row, item, "but a sentence needs at least one reference.")
     texts = [_text("y_true", row, text) for text in given]
-    return None if None in texts else tuple(map(str, texts))
+    # As in sacrebleu, None lets the number of references vary.
+    return tuple(text for text in texts if text is not None) or None
 
 
 def _text(argument: str, row: int, item: Any) -> str | None:

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.records import path_columns
+from streammetrics.core.structure import has_layer, readings
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
+from streammetrics.inputs.times import MICROSECONDS
 from streammetrics.metrics.intervals import check_confidence
 from streammetrics.monitoring.monitor import Monitor
-from streammetrics.plots.series import numbers_in
-from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.grouped import Grouped
-from streammetrics.wrappers.time_window import TimeWindow
+from streammetrics.wrappers.time_window import TimeWindow, window_no_earlier
 
 if not TYPE_CHECKING:
     import_extra("prometheus_client", "prometheus")
@@ -63,7 +64,7 @@ class Collector(registry.Collector):
 
     def collect(self) -> Iterator[Metric]:
         scores = self._current()
-        if any(isinstance(layer, Grouped) for layer in scores._layers()):
+        if has_layer(scores, Grouped):
             yield from self._gauges(scores, "", "by group")
             scores = scores.overall()
         yield from self._gauges(scores, "overall_", "over all rows")
@@ -74,11 +75,11 @@ class Collector(registry.Collector):
         source, at, lag = self._source, None if self._at is None else self._at(), 0
         scores: Accumulator
         if isinstance(source, Monitor):
-            scores, lag = source.snapshot(at), source._lag
+            scores, lag = source.snapshot(at), round(source.lag * MICROSECONDS)
         else:
             scores = source if isinstance(source, Accumulator) else source()
         if isinstance(scores, TimeWindow):
-            return scores._window_no_earlier(at, lag)
+            return window_no_earlier(scores, at, lag)
         if at is not None:
             raise SettingError("at moves a TimeWindow, which must be the outermost wrapper.")
         return scores
@@ -88,23 +89,22 @@ class Collector(registry.Collector):
             name: GaugeMetricFamily(f"{self._prefix}_{scope}{name}", f"{text}, {description}.")
             for name, text in _HELP.items()
         }
-        for names, answer in [
-            (["value"], scores.result()),
-            (
-                ["interval_low", "interval_high"],
-                scores._answer_if_any("interval", self._confidence),
-            ),
-            (["bound_low", "bound_high"], scores._answer_if_any("bounds")),
-            (["support_rows"], scores._ask("_support")),
-        ]:
-            for path, found in numbers_in(answer):
-                numbers = found if isinstance(found, tuple) else [found]
-                for name, number in zip(names, numbers, strict=True):
-                    # NaN would never fire an alert, and would poison every average.
-                    if not math.isnan(number):
-                        family = families[name]
-                        family.add_sample(family.name, _labels(scores, path), number)
+        for name, path, number in self._samples(scores):
+            # NaN would never fire an alert, and would poison every average.
+            if not math.isnan(number):
+                labels = {label: str(key) for label, key in path_columns(path).items()}
+                families[name].add_sample(families[name].name, labels, number)
         return (family for family in families.values() if family.samples)
+
+    def _samples(self, scores: Accumulator) -> Iterator[tuple[str, dict[str, Any], float]]:
+        for reading in readings(scores):
+            yield "support_rows", reading.path, reading.metric.count
+            for path, value, bounds, interval in reading.numbers(self._confidence):
+                yield "value", path, value
+                for name, ends in (("interval", interval), ("bound", bounds)):
+                    if ends:
+                        yield f"{name}_low", path, ends[0]
+                        yield f"{name}_high", path, ends[1]
 
     def _join_series(self, monitor: Monitor) -> Iterator[Metric]:
         counts, coverage = monitor.counts(), monitor.coverage()
@@ -126,16 +126,3 @@ class Collector(registry.Collector):
         if not math.isnan(coverage):
             text = "Share of the window's predictions that have a label."
             yield GaugeMetricFamily(f"{self._prefix}_label_coverage_ratio", text, coverage)
-
-
-def _labels(scores: Accumulator, path: tuple[Any, ...]) -> dict[str, str]:
-    """Names the keys that lead to a number in a result."""
-    layers = [layer for layer in scores._layers() if isinstance(layer, Grouped | Collection)]
-    roles = ["group" if isinstance(layer, Grouped) else "metric" for layer in layers]
-    labels = {"metric": scores.name}
-    for role, key in zip([*roles, "class"], path, strict=False):
-        if isinstance(key, tuple):
-            labels |= {f"{role}_{position}": str(part) for position, part in enumerate(key)}
-        else:
-            labels[role] = str(key)
-    return labels

@@ -8,6 +8,7 @@ import numpy as np
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.metric import Metric
+from streammetrics.core.structure import form_of, layers_of
 from streammetrics.errors import InputError, MergeError, SettingError
 from streammetrics.extras import import_extra
 from streammetrics.metrics.probability import CalibrationError, LogLoss, ProbabilityMetric
@@ -49,7 +50,7 @@ class Adapter:
             self.metric.update(y_true, y_pred, None if w == 1.0 else w)
 
     def revert(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
-        if self.metric._is_window:
+        if isinstance(self.metric, Rolling):
             raise InputError("Rolling is a window already. Give river's windows a plain metric.")
         if (y_pred := self._prepared(y_pred)) is not None:
             self.metric.revert(y_true, y_pred, None if w == 1.0 else w)
@@ -82,7 +83,7 @@ class Adapter:
 
     @property
     def works_with_weights(self) -> bool:
-        return self._score._takes_weights
+        return form_of(self._score).takes_weights
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (_public_class(self), type(self).__name__, self.metric)
@@ -91,11 +92,13 @@ class Adapter:
 class _ClassificationAdapter(Adapter):
     def __init__(self, metric: Accumulator) -> None:
         super().__init__(metric)
-        settings = self._score.settings
-        self._takes_labels = self._score.family != "scores" and settings.get("threshold") is None
+        form = form_of(self._score)
+        self._takes_labels = form.prediction != "scores"
         self._fmt = ",.6f" if isinstance(self._score, ProbabilityMetric) else ".2%"
         # Where 1 is the positive label, a whole number serves as a label and as a score alike.
-        as_scores = _adapter_for(self._score) is BinaryAdapter and settings["pos_label"] is None
+        as_scores = (
+            _adapter_for(self._score) is BinaryAdapter and form.label_rules[0].pos_label is None
+        )
         self._label_types = () if self._takes_labels or as_scores else _LABELS
         self._as_given -= {bool, *self._label_types} if self._label_types else set()
 
@@ -103,7 +106,7 @@ class _ClassificationAdapter(Adapter):
         # Some ensembles send labels even to a metric that asks for probabilities.
         if isinstance(y_pred, self._label_types):
             return {y_pred: 1.0}
-        return Adapter._prepared(self, y_pred)
+        return super()._prepared(y_pred)
 
     @property
     def requires_labels(self) -> bool:
@@ -144,7 +147,7 @@ def to_river(metric: Accumulator, name: str | None = None) -> Any:
     """
     adapter = _adapter_for(_score_in(metric))
     if name is None:
-        name = "".join(type(layer).__name__ for layer in metric._layers())
+        name = "".join(type(layer).__name__ for layer in layers_of(metric))
     if not (isinstance(name, str) and name and name.isprintable()):
         raise SettingError(f"name is {name!r}, but it must be printable text.")
     return _restore(adapter, name, metric)
@@ -154,7 +157,7 @@ def _score_in(metric: object) -> Metric:
     score = metric.metric if isinstance(metric, Rolling) else metric
     if not (
         isinstance(score, Metric)
-        and score.family != "text"
+        and not form_of(score).is_text
         and isinstance(score.empty().result(), float)
     ):
         raise SettingError(
@@ -165,15 +168,12 @@ def _score_in(metric: object) -> Metric:
 
 
 def _adapter_for(score: Metric) -> type:
-    settings = score.settings
-    if score.family == "regression":
+    form = form_of(score)
+    if form.truth == "number":
         return RegressionAdapter
     if isinstance(score, LogLoss | CalibrationError):
         return ProbabilityAdapter
-    if settings.get("threshold") is not None or settings.get("average") == "binary":
-        return BinaryAdapter
-    is_binary = score.family == "scores" and "pos_label" in settings and "average" not in settings
-    return BinaryAdapter if is_binary else MultiClassAdapter
+    return BinaryAdapter if form.label_rules[0].binary else MultiClassAdapter
 
 
 @functools.cache

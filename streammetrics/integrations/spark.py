@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.structure import has_layer
 from streammetrics.errors import SettingError, StreamMetricsError
 from streammetrics.extras import import_extra
 from streammetrics.tables.columns import Request, find_columns, request
@@ -21,7 +22,7 @@ def evaluate(source: Any, metric: Accumulator, *, y_true: Any, y_pred: Any, **co
     """Like `streammetrics.evaluate`, for a Spark data frame. Only states leave the executors."""
     import_extra("pyspark", "spark")
     wanted = request(metric, y_true=y_true, y_pred=y_pred, **columns)
-    if any(isinstance(layer, Rolling) for layer in wanted.template._layers()):
+    if has_layer(wanted.template, Rolling):
         raise SettingError("metric has a Rolling in it, but Spark keeps no order. Use TimeWindow.")
     positions = sorted({*find_columns(wanted.names, source.columns).values()})
     # By position and under plain names, since Spark reads dots and backticks in a name as syntax.

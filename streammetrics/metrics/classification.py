@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from streammetrics.core.checks import number
+from streammetrics.core.readings import Interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.confusion import ConfusionMetric, LabelMetric
-from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Interval, wilson
+from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, wilson
 from streammetrics.metrics.labelled import mean
+from streammetrics.states.labels.pairs import LabelPairs
 
 
 class Rate(ConfusionMetric):
@@ -165,7 +167,7 @@ class BalancedAccuracy(LabelMetric, name="balanced_accuracy"):
     """
 
     def result(self) -> float:
-        return mean(_recalls(self))
+        return mean(_recalls(self._pairs()))
 
 
 class GeometricMean(LabelMetric, name="geometric_mean"):
@@ -176,7 +178,7 @@ class GeometricMean(LabelMetric, name="geometric_mean"):
     """
 
     def result(self) -> float:
-        recalls = _recalls(self)
+        recalls = _recalls(self._pairs())
         return math.exp(mean(list(map(math.log, recalls)))) if all(recalls) else 0.0
 
 
@@ -212,8 +214,8 @@ class CohenKappa(LabelMetric, name="cohen_kappa"):
         return (right * total - chance) / (total**2 - chance) if total**2 != chance else math.nan
 
 
-def _recalls(metric: LabelMetric) -> list[float]:
-    return [tp / (tp + fn) for tp, _, fn, _ in metric._pairs().outcomes() if tp + fn]
+def _recalls(pairs: LabelPairs) -> list[float]:
+    return [tp / (tp + fn) for tp, _, fn, _ in pairs.outcomes() if tp + fn]
 
 
 def _margins(

@@ -8,18 +8,22 @@ from typing import ClassVar, Literal
 from streammetrics.core.checks import number, one_of
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
+from streammetrics.inputs.form import Form, LabelRule
 from streammetrics.metrics.contingency import Contingency, Pairs
-from streammetrics.states._census import Census
 from streammetrics.states._state import State
-from streammetrics.states.label_pairs import LabelPairs
+from streammetrics.states.labels.kinds import LabelKinds
+from streammetrics.states.labels.pairs import LabelPairs
 
 
 class ContingencyMetric(Metric):
     family = "clustering"
     _takes_weights = False
 
+    def _make_form(self) -> Form:
+        return self._form_of_labels(LabelRule("cluster"))
+
     def _make_states(self) -> tuple[State, ...]:
-        return Census("cluster"), LabelPairs()
+        return LabelKinds(*self._form.label_rules), LabelPairs()
 
 
 class PairCounts(ContingencyMetric, name="pair_counts"):

@@ -7,11 +7,14 @@ from typing import Any, ClassVar, TypeAlias
 
 from streammetrics.core.checks import number, number_or_nan, optional
 from streammetrics.core.settings import setting
+from streammetrics.errors import SettingError
+from streammetrics.inputs.doubts import Doubt
+from streammetrics.inputs.form import Form
 from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean
-from streammetrics.states._census import Census
 from streammetrics.states._state import State
-from streammetrics.states.label_pairs import LabelPairs
+from streammetrics.states.labels.pairs import LabelPairs
+from streammetrics.states.scores.cuts import log_odds_reaching
 
 Counts: TypeAlias = tuple[float, float, float, float]  # tp, fp, fn, tn
 
@@ -28,12 +31,28 @@ class LabelMetric(LabelledMetric):
     def _is_binary(self) -> bool:
         return False
 
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if self.from_logits and not 0 <= (self.threshold or 0) <= 1:
+            raise SettingError(
+                f"threshold is {self.threshold!r}, but with from_logits=True it is a probability, "
+                "from 0 to 1. To compare scores as they are, leave from_logits out."
+            )
+
+    def _make_form(self) -> Form:
+        if self.threshold is None:
+            rule = self._rule("top class" if self.from_logits else "label", binary=self._is_binary)
+            return self._form_of_scores(rule, Doubt.NONE)
+        return self._form_of_scores(
+            self._rule("binary score"), Doubt.OUT_OF_RANGE, thresholds=frozenset([self.threshold])
+        )
+
     def _make_states(self) -> tuple[State, ...]:
         if self.threshold is None:
-            census = Census("label", self._is_binary, self.pos_label, self._columns)
-            return census, LabelPairs(None, None, self._columns)
-        census = Census("binary score", True, self.pos_label, self._columns)
-        return census, LabelPairs(self.threshold, self.pos_label, self._columns)
+            return self._label_kinds(), LabelPairs(None, None, self._columns)
+        threshold = log_odds_reaching(self.threshold) if self.from_logits else self.threshold
+        pairs = LabelPairs(threshold, self.pos_label, self._columns, self.from_logits)
+        return self._label_kinds(), pairs
 
     def _pairs(self) -> LabelPairs:
         pairs: LabelPairs = self._states[1]

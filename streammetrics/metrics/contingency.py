@@ -10,7 +10,7 @@ import numpy as np
 from streammetrics.core.records import Record
 from streammetrics.errors import LimitError
 from streammetrics.inputs.arrays import Array
-from streammetrics.states.label_pairs import LabelPairs
+from streammetrics.states.labels.pairs import LabelPairs
 
 MOST_CHANCE_TERMS = 200_000_000
 

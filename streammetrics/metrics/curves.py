@@ -46,7 +46,8 @@ class ROCCurve(HistogramMetric, name="roc_curve"):
     """
 
     def result(self) -> ROCPoints:
-        thresholds, negatives, positives, _ = self._ranking()
+        edges, negatives, positives, _ = self._ranking()
+        thresholds = self._thresholds(edges)
         return ROCPoints(rates(negatives), rates(positives), np.append(np.inf, thresholds))
 
     def plot(self, ax: Any = None) -> Any:
@@ -63,7 +64,8 @@ class PRCurve(HistogramMetric, name="pr_curve"):
     """
 
     def result(self) -> PRPoints:
-        thresholds, negatives, positives, _ = self._ranking()
+        edges, negatives, positives, _ = self._ranking()
+        thresholds = self._thresholds(edges)
         found = np.cumsum(positives)
         precision = np.append(1.0, found / (found + np.cumsum(negatives)))
         # Without positives, scikit-learn counts all of them as found.

@@ -6,12 +6,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from streammetrics.core.metric import Metric
+from streammetrics.core.settings import with_settings
 from streammetrics.errors import SettingError
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.form import Form
 from streammetrics.states import faults
 from streammetrics.states._state import State
-from streammetrics.states.computed import ComputedSum
+from streammetrics.states.computed.bases import ComputedSum
 
 
 class MeanMetric(Metric):
@@ -33,6 +35,9 @@ class MeanMetric(Metric):
     def term(self, y_true: Array, y_pred: Array) -> Any:
         """One finite number for each row of two float64 arrays, depending on that row alone."""
 
+    def _make_form(self) -> Form:
+        return self._form_of("number", "number")
+
     def _make_states(self) -> tuple[State, ...]:
         return (_TermSum(type(self), *self._settings.items()),)
 
@@ -51,8 +56,7 @@ class _TermSum(ComputedSum):
         y_true = _numbers(batch, "y_true", truth, rows)
         y_pred = _numbers(batch, "y_pred", prediction, rows)
         cls, *settings = self.parameters
-        formula = cls.__new__(cls)  # It needs settings, but no state of its own.
-        formula._adopt(dict(settings))
+        formula = with_settings(cls, dict(settings))
         with np.errstate(all="ignore"):
             returned = formula.term(y_true, y_pred)
             real = np.where(np.imag(returned) == 0, np.real(returned), np.nan)

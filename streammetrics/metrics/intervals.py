@@ -2,15 +2,14 @@
 
 import functools
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from streammetrics.core.checks import number
+from streammetrics.core.readings import Interval
 from streammetrics.core.settings import checked
-from streammetrics.states.histograms import Ranking
-
-Interval: TypeAlias = tuple[float, float]
+from streammetrics.states.scores.histograms import Ranking
 
 NO_INTERVAL = (math.nan, math.nan)
 NEEDS_JACKKNIFE = "An average over classes has no interval of its own. Wrap it in Jackknife."

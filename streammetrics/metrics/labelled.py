@@ -2,22 +2,40 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from streammetrics.core.checks import label_list, one_of, optional
+from streammetrics.core.checks import flag, label_list, one_of, optional
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
+from streammetrics.inputs.doubts import PADDING_LABEL, Doubt
+from streammetrics.inputs.form import Form, LabelReading, LabelRule
 from streammetrics.inputs.scalars import Label, plain_label
+from streammetrics.states.labels.kinds import LabelKinds
 
 Average: TypeAlias = Literal["binary", "macro", "micro", "weighted"] | None
 
 average_choice = one_of("binary", "macro", "micro", "weighted", None)
 
 
-class LabelledMetric(Metric):
+class ClassMetric(Metric):
+    """A metric whose truth is a class label."""
+
+    def _form_of_classes(self, rule: LabelRule, doubts: Doubt = Doubt.NONE, **more: Any) -> Form:
+        # Binary labels without a `pos_label` are -1, 0 or 1, so padding is refused there.
+        refused = rule.binary and rule.pos_label is None and rule.reading != "any score"
+        if not refused and PADDING_LABEL not in (rule.pos_label, *(rule.labels or ())):
+            doubts |= Doubt.PADDING
+        return self._form_of_labels(rule, doubts=doubts, **more)
+
+    def _label_kinds(self) -> LabelKinds:
+        return LabelKinds(*self._form.label_rules)
+
+
+class LabelledMetric(ClassMetric):
     pos_label: Label | None = setting(optional(plain_label), default=None)
     labels: Sequence[Label] | None = setting(optional(label_list), default=None)
+    from_logits: bool = setting(flag, default=False, added=True)
 
     @property
     def _positive(self) -> Label:
@@ -26,6 +44,15 @@ class LabelledMetric(Metric):
     @property
     def _columns(self) -> tuple[Label, ...] | None:
         return None if self.labels is None else tuple(self.labels)
+
+    def _rule(self, reading: LabelReading, *, binary: bool = True) -> LabelRule:
+        return LabelRule(reading, binary, self.pos_label, self._columns)
+
+    def _form_of_scores(self, rule: LabelRule, doubt: Doubt, **more: Any) -> Form:
+        """`doubt` is what to warn of in several columns, unless they are logits."""
+        if self.from_logits:
+            return self._form_of_classes(rule, logits=True)
+        return self._form_of_classes(rule, doubt, **more)
 
     def _check_settings(self) -> None:
         if self.labels is not None and self.pos_label not in (None, *self.labels):

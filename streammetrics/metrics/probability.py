@@ -7,16 +7,17 @@ from typing import Any, ClassVar
 import numpy as np
 
 from streammetrics.core.checks import flag, label_list, optional, whole
-from streammetrics.core.metric import Metric
+from streammetrics.core.readings import Interval
 from streammetrics.core.settings import setting
+from streammetrics.inputs.doubts import Doubt
+from streammetrics.inputs.form import Form, LabelRule
 from streammetrics.inputs.scalars import Label
-from streammetrics.metrics.intervals import Interval, wilson
-from streammetrics.metrics.labelled import LabelledMetric
+from streammetrics.metrics.intervals import wilson
+from streammetrics.metrics.labelled import ClassMetric, LabelledMetric
 from streammetrics.plots.classifiers import draw_reliability
-from streammetrics.states._calibration import CalibrationBins
-from streammetrics.states._census import Census
 from streammetrics.states._state import State
-from streammetrics.states.sums import ScoreSum
+from streammetrics.states.scores._calibration import CalibrationBins
+from streammetrics.states.sums.means import ScoreSum
 
 
 class ProbabilityMetric(LabelledMetric):
@@ -29,13 +30,21 @@ class ProbabilityMetric(LabelledMetric):
 class LogLoss(ProbabilityMetric, name="log_loss"):
     """Mean negative log of the probability given to the true label, binary or multiclass.
 
+    Probabilities are clipped at 2**-52, unless `clip=False`.
+
     >>> LogLoss().update(1, 0.5).update(2, {1: 0.5, 2: 0.5}).result()
     0.693...
     """
 
+    clip: bool = setting(flag, default=True, added=True)
+
+    def _make_form(self) -> Form:
+        return self._form_of_scores(self._rule("any score"), Doubt.NOT_NORMALIZED)
+
     def _make_states(self) -> tuple[State, ...]:
-        census = Census("any score", True, self.pos_label, self._columns)
-        return census, ScoreSum("log loss", self.from_logits, self.pos_label, self._columns)
+        reading = self.from_logits, self.pos_label, self._columns
+        losses = ScoreSum("log loss" if self.clip else "unclipped log loss", *reading)
+        return self._label_kinds(), losses
 
     def result(self) -> float:
         return float(self._states[1].mean())
@@ -48,9 +57,12 @@ class Brier(ProbabilityMetric, name="brier"):
     0.125
     """
 
+    def _make_form(self) -> Form:
+        return self._form_of_scores(self._rule("binary score"), Doubt.NOT_NORMALIZED)
+
     def _make_states(self) -> tuple[State, ...]:
-        census = Census("binary score", True, self.pos_label, self._columns)
-        return census, ScoreSum("brier", self.from_logits, self.pos_label, self._columns)
+        squares = ScoreSum("brier", self.from_logits, self.pos_label, self._columns)
+        return self._label_kinds(), squares
 
     def result(self) -> float:
         return float(self._states[1].mean())
@@ -68,12 +80,13 @@ class CalibrationError(ProbabilityMetric, name="calibration_error"):
 
     bins: int = setting(whole(1, 1000), default=15)
 
+    def _make_form(self) -> Form:
+        rule = self._rule("any score" if self.pos_label is None else "binary score")
+        return self._form_of_scores(rule, Doubt.NOT_NORMALIZED)
+
     def _make_states(self) -> tuple[State, ...]:
-        binary = self.pos_label is not None
-        return (
-            Census("binary score" if binary else "any score", True, self.pos_label, self._columns),
-            CalibrationBins(self.bins, self.from_logits, self.pos_label, self._columns),
-        )
+        bins = CalibrationBins(self.bins, self.from_logits, self.pos_label, self._columns)
+        return self._label_kinds(), bins
 
     def result(self) -> float:
         gaps = sum(abs(hits - confidence) for _, hits, confidence in self._states[1].units())
@@ -86,7 +99,7 @@ class CalibrationError(ProbabilityMetric, name="calibration_error"):
         return draw_reliability(ax, confidences / weights, hits / weights, weights / weights.sum())
 
 
-class TopKAccuracy(Metric, name="top_k_accuracy"):
+class TopKAccuracy(ClassMetric, name="top_k_accuracy"):
     """The share of rows whose true label is among the `k` with the highest scores.
 
     >>> TopKAccuracy(2).update([1, 2], [[0.5, 0.3, 0.2], [0.5, 0.3, 0.2]]).result()
@@ -98,11 +111,16 @@ class TopKAccuracy(Metric, name="top_k_accuracy"):
 
     k: int = setting(whole(1), kw_only=False)
     labels: Sequence[Label] | None = setting(optional(label_list), default=None)
+    from_logits: bool = setting(flag, default=False, added=True)
+
+    def _make_form(self) -> Form:
+        columns = None if self.labels is None else tuple(self.labels)
+        rule = LabelRule("class scores", labels=columns)
+        return self._form_of_classes(rule, logits=self.from_logits)
 
     def _make_states(self) -> tuple[State, ...]:
-        columns = None if self.labels is None else tuple(self.labels)
-        census = Census("class scores", False, None, columns)
-        return census, ScoreSum("top k", False, None, columns, self.k)
+        columns = self._form.label_rules[0].labels
+        return self._label_kinds(), ScoreSum("top k", self.from_logits, None, columns, self.k)
 
     def result(self) -> float:
         return float(self._states[1].mean())

@@ -1,22 +1,32 @@
 """Scores for how well positives are ranked above negatives, each with bounds."""
 
 import math
-import warnings
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from streammetrics.core.checks import whole
+from streammetrics.core.checks import optional, score_list, whole
+from streammetrics.core.readings import Interval
 from streammetrics.core.settings import setting
-from streammetrics.errors import ResolutionWarning, SettingError
+from streammetrics.errors import SettingError
 from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.doubts import Doubt, warn
+from streammetrics.inputs.form import Form, LabelRule
 from streammetrics.inputs.scalars import Label
-from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Interval, delong_error, normal_quantile
+from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, delong_error, normal_quantile
 from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean
-from streammetrics.states._census import Census
+from streammetrics.metrics.resolution import resolution_warning
 from streammetrics.states._state import State
-from streammetrics.states.histograms import MOST_BINS, ClassHistograms, Histogram, Ranking
+from streammetrics.states.scores.cuts import pack_cuts, sigmoid
+from streammetrics.states.scores.histograms import (
+    MOST_BINS,
+    ClassHistograms,
+    CrowdedCell,
+    Histogram,
+    Ranking,
+)
 
 WIDEST_QUIET_BOUNDS = 0.01
 _ROUNDING = 1e-12  # so that bounds contain the exact value after rounding, too
@@ -32,15 +42,36 @@ UNDEFINED = Estimate(math.nan, math.nan, math.nan)
 
 
 class HistogramMetric(LabelledMetric):
-    """Exact up to `max_bins` distinct scores. Past that, close scores share a bin."""
+    """Exact up to `max_bins` distinct scores. Past that, close scores share a bin.
+
+    Each of `cuts` keeps a bin of its own, and keeps the scores on either side of it apart.
+    """
 
     family = "scores"
 
     max_bins: int = setting(whole(8, MOST_BINS), default=8192)
+    cuts: Sequence[float] | None = setting(optional(score_list), default=None, added=True)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if self.from_logits and not all(0 <= cut <= 1 for cut in self.cuts or ()):
+            raise SettingError(
+                "cuts must lie from 0 to 1, since with from_logits=True they are probabilities."
+            )
+
+    def _make_form(self) -> Form:
+        return self._form_of_scores(self._rule("binary score"), Doubt.OUT_OF_RANGE)
 
     def _make_states(self) -> tuple[State, ...]:
-        census = Census("binary score", True, self.pos_label, self._columns)
-        return census, Histogram(self.max_bins, self.pos_label, self._columns)
+        return self._label_kinds(), Histogram(*self._grid(), self.pos_label, self._columns)
+
+    def _grid(self) -> tuple[int, bytes, bool]:
+        cuts = pack_cuts(tuple(self.cuts), self.from_logits) if self.cuts else b""
+        return self.max_bins, cuts, self.from_logits
+
+    def _thresholds(self, edges: Array) -> Array:
+        """The edges of cells, in the terms of `threshold=`."""
+        return np.array(list(map(sigmoid, edges.tolist()))) if self.from_logits else edges
 
     def _ranking(self) -> Ranking:
         histogram: Histogram = self._states[1]
@@ -59,9 +90,12 @@ class RankingScore(HistogramMetric):
     def result(self) -> Any:
         """A float, or with `average=None` a dict by label."""
         estimates = self._estimates()
-        if isinstance(estimates, dict):
-            return {label: self._value(estimate) for label, estimate in estimates.items()}
-        return self._value(estimates)
+        if not isinstance(estimates, dict):
+            self._warn_if_wide(estimates)
+            return estimates.value
+        for label, estimate in estimates.items():
+            self._warn_if_wide(estimate, label)
+        return {label: estimate.value for label, estimate in estimates.items()}
 
     def bounds(self) -> Any:
         """`(low, high)` around the value that unbinned scores would give, shaped as the result."""
@@ -70,16 +104,15 @@ class RankingScore(HistogramMetric):
             return {label: (low, high) for label, (_, low, high) in estimates.items()}
         return estimates.low, estimates.high
 
-    def _value(self, estimate: Estimate) -> float:
+    def _crowded_cell(self, label: Label | None) -> CrowdedCell:
+        histogram: Histogram = self._states[1]
+        return histogram.crowded_cell()
+
+    def _warn_if_wide(self, estimate: Estimate, label: Label | None = None) -> None:
         if estimate.high - estimate.low > WIDEST_QUIET_BOUNDS:
-            warnings.warn(
-                f"{type(self).__name__} is only known to lie from {estimate.low:.4f} to "
-                f"{estimate.high:.4f}, because many scores share a bin. "
-                f"Raise max_bins from {self.max_bins}.",
-                ResolutionWarning,
-                stacklevel=3,
-            )
-        return estimate.value
+            name = type(self).__name__ + ("" if label is None else f" of {label!r}")
+            cell = self._crowded_cell(label)
+            warn(resolution_warning(name, estimate[1:], cell, self.max_bins, self.from_logits))
 
 
 class OneAgainstRest(RankingScore):
@@ -87,11 +120,25 @@ class OneAgainstRest(RankingScore):
 
     average: Average = setting(average_choice, default="binary")
 
+    def _make_form(self) -> Form:
+        if self.average == "binary":
+            return super()._make_form()
+        rule = LabelRule("class scores", labels=self._columns)
+        return self._form_of_scores(rule, Doubt.OUT_OF_RANGE)
+
     def _make_states(self) -> tuple[State, ...]:
         if self.average == "binary":
             return super()._make_states()
-        census = Census("class scores", False, None, self._columns)
-        return census, ClassHistograms(self.max_bins, self._columns)
+        return self._label_kinds(), ClassHistograms(*self._grid(), self._columns)
+
+    def _crowded_cell(self, label: Label | None) -> CrowdedCell:
+        if self.average == "binary":
+            return super()._crowded_cell(label)
+        histograms: ClassHistograms = self._states[1]
+        labels = [label] if label is not None else self.labels or sorted(histograms.by_label)
+        if self.average == "micro":
+            return histograms.crowded_cell(labels)
+        return max(histograms.crowded_cell([each]) for each in labels)
 
     def _estimates(self) -> Estimate | dict[Label, Estimate]:
         if self.average == "binary":
@@ -179,7 +226,7 @@ class AveragePrecision(OneAgainstRest, name="average_precision"):
         cells = np.flatnonzero(ranking.positives)
         if not len(cells):
             return Estimate(0.0, 0.0, 0.0)  # as in scikit-learn
-        _, negatives, positives, blurred = (column[cells] for column in ranking)
+        _, negatives, positives, binned = (column[cells] for column in ranking)
         found, wrong, total = _above(positives), _above(ranking.negatives)[cells], positives.sum()
         tied = positives * ((found + positives) / (found + positives + wrong + negatives))
         # At best a cell's positives are tied above its negatives. At worst they trail them, each
@@ -188,7 +235,7 @@ class AveragePrecision(OneAgainstRest, name="average_precision"):
         ahead = found + wrong + negatives
         worst = positives - (wrong + negatives) * np.log1p(positives / np.where(ahead, ahead, 1))
         return _widened(
-            *(float(np.where(blurred, end, tied).sum() / total) for end in (tied, worst, best))
+            *(float(np.where(binned, end, tied).sum() / total) for end in (tied, worst, best))
         )
 
 
@@ -200,13 +247,13 @@ class KolmogorovSmirnov(RankingScore, name="kolmogorov_smirnov"):
     """
 
     def _estimate(self, ranking: Ranking) -> Estimate:
-        _, negatives, positives, blurred = ranking
+        _, negatives, positives, binned = ranking
         if not (negatives.any() and positives.any()):
             return UNDEFINED
         fpr, tpr = rates(negatives), rates(positives)
         gap = float(np.abs(tpr - fpr).max())
         inside = np.maximum(tpr[1:] - fpr[:-1], fpr[1:] - tpr[:-1])
-        return _widened(gap, gap, float(inside.max(where=blurred, initial=gap)))
+        return _widened(gap, gap, float(inside.max(where=binned, initial=gap)))
 
 
 def rates(weights: Array) -> Array:
@@ -220,11 +267,11 @@ def _above(weights: Array) -> Array:
 
 
 def _pair_weights(ranking: Ranking) -> tuple[float, float, float, float]:
-    """Of positive-negative pairs: in order, out of order, in one cell, and in one blurred cell."""
-    _, negatives, positives, blurred = ranking
+    """Of positive-negative pairs: in order, out of order, in one cell, and in one binned cell."""
+    _, negatives, positives, binned = ranking
     right, wrong = negatives * _above(positives), positives * _above(negatives)
     tied = positives * negatives
-    return float(right.sum()), float(wrong.sum()), float(tied.sum()), float(tied[blurred].sum())
+    return float(right.sum()), float(wrong.sum()), float(tied.sum()), float(tied[binned].sum())
 
 
 def _auc(ranking: Ranking) -> Estimate:

@@ -8,14 +8,18 @@ from typing import ClassVar
 from streammetrics.core.checks import number, whole
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
+from streammetrics.inputs.form import Form
 from streammetrics.states._state import State
-from streammetrics.states.sums import RegressionSum
+from streammetrics.states.sums.means import RegressionSum
 
 
 class RegressionMetric(Metric):
     family = "regression"
     higher_is_better: ClassVar[bool | None] = False
     _terms: ClassVar[tuple[str, ...]]
+
+    def _make_form(self) -> Form:
+        return self._form_of("number", "number")
 
     def _make_states(self) -> tuple[State, ...]:
         return tuple(map(RegressionSum, self._terms))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streammetrics.core.checks import number_or_nan
+from streammetrics.core.metric import read_as
 from streammetrics.core.records import Record
 from streammetrics.core.settings import setting
 from streammetrics.errors import InputError, LimitError
@@ -152,11 +153,11 @@ class ClassificationReport(LabelMetric, name="classification_report"):
             micro=ReportRow(*self._scores("micro"), support=total),
             macro=ReportRow(*self._scores("macro"), support=total),
             weighted=ReportRow(*self._scores("weighted"), support=total),
-            accuracy=self._read_as(Accuracy).result(),
+            accuracy=read_as(self, Accuracy).result(),
         )
 
     def _scores(self, average: Average) -> tuple[Any, Any, Any]:
         precision, recall, f1 = (
-            self._read_as(kind, average=average).result() for kind in (Precision, Recall, F1)
+            read_as(self, kind, average=average).result() for kind in (Precision, Recall, F1)
         )
         return precision, recall, f1

@@ -4,8 +4,9 @@ import math
 from typing import ClassVar
 
 from streammetrics.core.metric import Metric
+from streammetrics.inputs.form import Form
 from streammetrics.states._state import State
-from streammetrics.states.ngram_counts import EditCounts
+from streammetrics.states.computed.ngram_counts import EditCounts
 
 
 class TextMetric(Metric):
@@ -15,10 +16,16 @@ class TextMetric(Metric):
     higher_is_better: ClassVar[bool | None] = True
     _takes_weights = False
 
+    def _make_form(self) -> Form:
+        return self._form_of("references", "hypothesis")
+
 
 class ErrorRate(TextMetric):
     higher_is_better = False
     _unit: ClassVar[str]
+
+    def _make_form(self) -> Form:
+        return self._form_of("references", "hypothesis", one_reference=True)
 
     def _make_states(self) -> tuple[State, ...]:
         return (EditCounts(self._unit),)

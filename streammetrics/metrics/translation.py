@@ -14,7 +14,7 @@ from streammetrics.inputs.scalars import UnusableValueError, is_scalar
 from streammetrics.metrics.labelled import mean
 from streammetrics.metrics.text import TextMetric
 from streammetrics.states._state import State
-from streammetrics.states.ngram_counts import BleuCounts, ChrfCounts, chrf
+from streammetrics.states.computed.ngram_counts import BleuCounts, ChrfCounts, chrf
 from streammetrics.text.tokenizers import BLEU_TOKENIZERS, Tokenizer
 
 HIGHEST_ORDER = 32

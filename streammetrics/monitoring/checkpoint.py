@@ -3,10 +3,9 @@
 from typing import Any, TypedDict
 
 from streammetrics.errors import StateError
-from streammetrics.monitoring.coverage import Coverage
-from streammetrics.monitoring.join import Join
+from streammetrics.monitoring._join import Join
 from streammetrics.states.stored import Count, parse, require, stored_key
-from streammetrics.wrappers.kept_rows import dump_value, load_value
+from streammetrics.wrappers.tree.kept_rows import dump_value, load_value
 
 
 class _Settings(TypedDict):
@@ -16,7 +15,7 @@ class _Settings(TypedDict):
     lag: float
 
 
-def dump(join: Join, coverage: Coverage) -> object:
+def dump(join: Join) -> object:
     predictions, labels = join.pending
     return (
         join.clock,
@@ -27,7 +26,7 @@ def dump(join: Join, coverage: Coverage) -> object:
         ],
         [(key, arrival, dump_value(y_true)) for key, (arrival, y_true) in labels.entries.items()],
         [(key, arrival) for key, (arrival,) in join.done.entries.items()],
-        [sorted(counts.items()) for counts in (coverage.predicted, coverage.labelled)],
+        [sorted(counts.items()) for counts in (join.coverage.predicted, join.coverage.labelled)],
     )
 
 
@@ -39,7 +38,7 @@ def split(metadata: dict[str, Any]) -> tuple[_Settings, object]:
     return settings, stored
 
 
-def load(data: object, join: Join, coverage: Coverage) -> None:
+def load(data: object, join: Join) -> None:
     join.clock, counts, predictions, labels, done, panes = parse(
         data,
         tuple[
@@ -61,6 +60,7 @@ def load(data: object, join: Join, coverage: Coverage) -> None:
         join.pending[1].add(stored_key(key), (arrival, load_value(y_true)))
     for key, arrival in done:
         join.done.add(stored_key(key), (arrival,))
-    for counter, stored in zip((coverage.predicted, coverage.labelled), panes, strict=True):
+    counters = join.coverage.predicted, join.coverage.labelled
+    for counter, stored in zip(counters, panes, strict=True):
         require(all(count for _, count in stored), "a pane has no predictions")
         counter.update(stored)

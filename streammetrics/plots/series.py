@@ -1,34 +1,29 @@
 """Pictures of scores across groups and across time."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from streammetrics.errors import LimitError, SettingError
+from streammetrics.errors import LimitError
 from streammetrics.extras import import_extra
 from streammetrics.plots.axes import axes_or_new, literal, tidy
 
 MOST_DRAWN = 200
 
 
-def numbers_in(nested: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
-    """Each number or pair of numbers in nested dicts, with the keys that lead to it."""
-    if isinstance(nested, dict):
-        for key, value in nested.items():
-            yield from numbers_in(value, (*path, key))
-    elif isinstance(nested, int | float | tuple):
-        yield path, nested
+class Point(NamedTuple):
+    place: Any  # a group, or a time in epoch seconds
+    series: tuple[Any, ...]  # the parts of its name
+    value: float = math.nan
+    interval: tuple[float, float] | None = None
 
 
-def _series(results: dict[Any, Any]) -> dict[tuple[Any, ...], dict[Any, Any]]:
-    """Turns the outermost keys into the points of one series for each path below them."""
-    series: dict[tuple[Any, ...], dict[Any, Any]] = {}
-    for (point, *path), value in numbers_in(results):
-        series.setdefault(tuple(path), {})[point] = value
-    if results and not series:
-        raise SettingError("Only numbers can be drawn side by side. Plot one part at a time.")
+def _series(points: Iterable[Point]) -> dict[tuple[Any, ...], dict[Any, Point]]:
+    series: dict[tuple[Any, ...], dict[Any, Point]] = {}
+    for point in points:
+        series.setdefault(point.series, {})[point.place] = point
     return series
 
 
@@ -45,29 +40,31 @@ def _legend(ax: Any, handles: list[Any], paths: list[tuple[Any, ...]]) -> None:
             text.set_text(name)  # Given directly, a name that starts with _ would be hidden.
 
 
-def draw_groups(ax: Any, name: str, results: dict[Any, Any], intervals: Any) -> Any:
-    _require_legible(len(results))
-    series, ends = _series(results), _series(intervals) if any((intervals or {}).values()) else {}
-    ax = axes_or_new(ax, 6, 1.2 + len(results) * (0.2 + 0.1 * len(series)))
+def draw_groups(ax: Any, name: str, points: Iterable[Point]) -> Any:
+    points = list(points)
+    groups, series = list(dict.fromkeys(point.place for point in points)), _series(points)
+    _require_legible(len(groups))
+    ax = axes_or_new(ax, 6, 1.2 + len(groups) * (0.2 + 0.1 * len(series)))
     handles = []
-    for index, (path, values) in enumerate(series.items()):
-        rows = np.arange(len(results)) + 0.5 * ((index + 0.5) / len(series) - 0.5)
-        (dots,) = ax.plot([values.get(group, math.nan) for group in results], rows, "o")
-        spans = [ends.get(path, {}).get(group, (math.nan, math.nan)) for group in results]
+    for index, (path, by_group) in enumerate(series.items()):
+        drawn = [by_group.get(group) or Point(group, path) for group in groups]
+        rows = np.arange(len(groups)) + 0.5 * ((index + 0.5) / len(series) - 0.5)
+        (dots,) = ax.plot([point.value for point in drawn], rows, "o")
+        spans = [point.interval or (math.nan, math.nan) for point in drawn]
         ax.hlines(rows, *zip(*spans, strict=True), color=dots.get_color())
         handles.append(dots)
-    ax.set_yticks(range(len(results)), list(map(literal, results)))
+    ax.set_yticks(range(len(groups)), list(map(literal, groups)))
     _legend(ax, handles, list(series))
     xlabel = "value" if name == "collection" else literal(name)
-    return tidy(ax, xlabel=xlabel, ylim=(max(len(results), 1) - 0.5, -0.5))
+    return tidy(ax, xlabel=xlabel, ylim=(max(len(groups), 1) - 0.5, -0.5))
 
 
-def draw_history(ax: Any, name: str, history: dict[float, Any], step: float) -> Any:
-    series = _series(history)
+def draw_history(ax: Any, name: str, points: Iterable[Point], step: float) -> Any:
+    series = _series(points)
     _require_legible(len(series))
     ax, handles = axes_or_new(ax, 7, 3.4), []
-    for values in series.values():
-        starts, scores = np.array(list(values.items())).T
+    for by_time in series.values():
+        starts, scores = np.array([(point.place, point.value) for point in by_time.values()]).T
         gaps = np.flatnonzero(np.diff(starts) > 1.5 * step) + 1  # Lines break at empty panes.
         times = (np.insert(starts, gaps, starts[gaps]) * 1e6).astype("M8[us]")
         handles += ax.plot(times, np.insert(scores, gaps, np.nan), marker=".")

@@ -26,7 +26,7 @@ cdef class Counters(State):
         """Write what the row adds to which counters, each at most once, and return how many."""
         return 0
 
-    cdef bint holds(self, const Row* row) except -1:
+    cdef bint can_subtract_row(self, const Row* row) except -1:
         cdef Share[MOST_SHARES] shares
         cdef int i
         self.allocate()
@@ -39,7 +39,7 @@ cdef class Counters(State):
         cdef Share[MOST_SHARES] shares
         return add_shares(self, shares, self.shares(row, shares), sign)
 
-    def covers(self, Counters other not None):
+    def can_subtract(self, Counters other not None):
         cdef Py_ssize_t i
         self.allocate()
         other.allocate()
@@ -48,12 +48,14 @@ cdef class Counters(State):
                 return False
         return True
 
-    def combine(self, Counters other not None, int sign):
+    cdef int combine(self, State state, int sign) except -1:
+        cdef Counters other = <Counters?>state
         cdef Py_ssize_t i
         if other.counters != NULL:
             self.allocate()
             for i in range(min(self.size, other.size)):
                 self.counters[i] = plus(self.counters[i], signed_by(other.counters[i], sign))
+        return 0
 
     def weights(self):
         """A row of (whole, fraction) for each counter."""

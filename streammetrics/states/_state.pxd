@@ -6,18 +6,24 @@ cdef class Tally:
     cdef Totals totals
 
     cdef int check_room(self, Totals more) except -1
-    cdef bint covers(self, Totals part) noexcept
+    cdef bint can_subtract(self, Totals part) noexcept
     cdef void add(self, Totals more, int sign) noexcept
 
 
 cdef class State:
     cdef readonly tuple parameters
-    cdef public Tally tally
+    cdef readonly Tally tally
+    cdef public bint is_computed
 
     cdef object fault(self, const Row* row)
-    cdef bint holds(self, const Row* row) except -1
+    cdef bint can_subtract_row(self, const Row* row) except -1
     cdef int add_row(self, const Row* row, int sign) except -1
-    cdef Batch digest(self, Batch batch)
+
+    cdef Batch condensed(self, Batch batch)
     cdef object first_fault(self, Batch batch)
-    cpdef check(self, Batch batch)
-    cpdef add(self, Batch batch)
+    cdef int check(self, Batch batch) except -1
+    cdef int check_room(self, Batch batch) except -1
+    cdef int add(self, Batch batch) except -1
+
+    cdef int check_merge(self, State other) except -1
+    cdef int combine(self, State other, int sign) except -1

@@ -20,10 +20,11 @@ from streammetrics.states import faults
 
 
 @cython.final
+@cython.no_gc
 cdef class Tally:
     """How many rows were taken, and their total weight."""
 
-    def __init__(self, rows=0, weightless=0, skipped=0, units=0):
+    def set(self, rows, weightless, skipped, units):
         self.totals = Totals(rows, weightless, skipped, from_units(units))
 
     @property
@@ -60,7 +61,7 @@ cdef class Tally:
             raise LimitError("The number of rows would reach 2**63.")
         return 0
 
-    cdef bint covers(self, Totals part) noexcept:
+    cdef bint can_subtract(self, Totals part) noexcept:
         return (
             part.rows <= self.totals.rows
             and part.weightless <= self.totals.weightless
@@ -79,12 +80,14 @@ cdef class Tally:
 cdef class State:
     """Statistics of rows.
 
-    Every change has two steps, so that several states can change together or not at all: a
-    question that alters nothing (`fault`, `holds`, `check`, `check_merge`, `covers`), then an
-    action that cannot be refused (`add_row`, `add`, `combine`). A sign of -1 subtracts.
+    Every change has two steps, so that several states can change together or not at all. First
+    come questions that alter nothing: `fault`, `can_subtract_row`, `check`, `check_room`,
+    `check_merge` and `can_subtract`. Then comes an action that cannot be refused: `add_row`, `add`
+    or `combine`, where a sign of -1 subtracts. Actions run no Python code, so that a signal cannot
+    interrupt them.
 
-    A compiled state defines the three row methods and gets batches for free. A state written in
-    Python overrides `check` and `add`, and sees one row as a batch.
+    A compiled state defines the three row methods, and gets batches from them. One that
+    `is_computed` defines `summarize` in Python, and sees one row as a batch.
     """
 
     def __init__(self, *parameters):
@@ -97,22 +100,31 @@ cdef class State:
         """An empty state that loses nothing by adding rows and taking them out again."""
         return self.empty()
 
-    def check_merge(self, other):
-        """Raise unless `other` can be added."""
+    def summarize(self, batch):
+        """A state of just these rows, to `combine` with this one."""
+        raise NotImplementedError
+
+    def can_subtract(self, other):
+        raise NotImplementedError
+
+    def dump(self):
+        raise NotImplementedError
+
+    def load(self, data):
+        raise NotImplementedError
 
     cdef object fault(self, const Row* row):
         """Why the row cannot be added, or None."""
         return faults.BATCHES_ONLY
 
-    cdef bint holds(self, const Row* row) except -1:
-        """Whether the row can be subtracted."""
+    cdef bint can_subtract_row(self, const Row* row) except -1:
         return False
 
     cdef int add_row(self, const Row* row, int sign) except -1:
         raise TypeError(f"{type(self).__name__} only reads batches.")
 
-    cdef Batch digest(self, Batch batch):
-        """Fewer rows that this state cannot tell from the batch."""
+    cdef Batch condensed(self, Batch batch):
+        """The batch with rows merged that are equal to this state, their weights summed."""
         return batch
 
     cdef object first_fault(self, Batch batch):
@@ -125,15 +137,28 @@ cdef class State:
                     return index, *fault
         return None
 
-    cpdef check(self, Batch batch):
-        """Raise unless every row can be added."""
-        if self.first_fault(self.digest(batch)) is not None:
+    cdef int check(self, Batch batch) except -1:
+        """Raise if a row has a fault."""
+        if not self.is_computed and self.first_fault(self.condensed(batch)) is not None:
             raise batch.refusal(*self.first_fault(batch))
+        return 0
 
-    cpdef add(self, Batch batch):
+    cdef int check_room(self, Batch batch) except -1:
+        """Raise if the rows would take this state past a limit."""
+        return 0
+
+    cdef int add(self, Batch batch) except -1:
         cdef Row row
         cdef Py_ssize_t index
-        batch = self.digest(batch)
+        batch = self.condensed(batch)
         for index in range(batch.size):
             if load(batch, index, &row):
                 self.add_row(&row, 1)
+        return 0
+
+    cdef int check_merge(self, State other) except -1:
+        """Raise unless `other` can be added."""
+        return 0
+
+    cdef int combine(self, State other, int sign) except -1:
+        raise NotImplementedError

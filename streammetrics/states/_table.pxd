@@ -7,13 +7,18 @@ from streammetrics.inputs._row cimport Label, same_label
 from streammetrics.inputs._weight cimport Weight
 
 
-cdef extern from "streammetrics/states/grid.h":
+cdef extern from "streammetrics/states/scores/grid.h":
     uint64_t place_of(int64_t edge)
 
 
-cdef struct ScoreCell:
+cdef struct CountCell:
     int64_t edge  # the bits of a float
-    Weight weights[2]  # of negative and of positive rows
+    uint32_t counts[2]  # of negative and of positive rows
+
+
+cdef struct WeightCell:
+    int64_t edge
+    Weight weights[2]
 
 
 cdef struct PairCell:
@@ -27,7 +32,8 @@ cdef struct MarginCell:
 
 
 ctypedef fused Cell:
-    ScoreCell
+    CountCell
+    WeightCell
     PairCell
     MarginCell
 
@@ -38,7 +44,7 @@ cdef struct Table:
     uint32_t* slots  # a position plus one, or 0 if free
     Py_ssize_t size, capacity
     int slot_bits
-    int shift  # of the grid that score cells lie on
+    int skipped_bits  # the last bits of an edge, which hashing leaves out
 
 
 cdef inline uint64_t folded(uint64_t bits) noexcept:
@@ -46,10 +52,10 @@ cdef inline uint64_t folded(uint64_t bits) noexcept:
 
 
 cdef inline size_t home(const Table* table, const Cell* key) noexcept:
-    # Multiples of the golden ratio, and of its two-dimensional kin, spread neighbours evenly.
+    # Multiples of the golden ratio, and of its analogue in two dimensions, spread neighbours evenly.
     cdef uint64_t code
-    if Cell is ScoreCell:
-        code = folded(place_of(key.edge) >> table.shift) * 0x9E3779B97F4A7C15ULL
+    if Cell is CountCell or Cell is WeightCell:
+        code = folded(place_of(key.edge) >> table.skipped_bits) * 0x9E3779B97F4A7C15ULL
     elif Cell is PairCell:
         code = folded(key.truth.code) * 0xC13FA9A902A6328FULL
         code += folded(key.prediction.code) * 0x91E10DA5C79E7B1DULL
@@ -59,7 +65,7 @@ cdef inline size_t home(const Table* table, const Cell* key) noexcept:
 
 
 cdef inline bint same_key(const Cell* left, const Cell* right) noexcept:
-    if Cell is ScoreCell:
+    if Cell is CountCell or Cell is WeightCell:
         return left.edge == right.edge
     elif Cell is PairCell:
         return same_label(left.truth, right.truth) and same_label(left.prediction, right.prediction)
@@ -91,6 +97,8 @@ cdef inline int reserve(Table* table, Cell* kind, Py_ssize_t size) except -1:
     """Make room for `size` cells of the type of `kind`."""
     cdef Py_ssize_t position, capacity = 4
     cdef int slot_bits = 4  # Four slots a cell keep collisions, and so mispredictions, rare.
+    if Cell is CountCell:
+        slot_bits = 3  # Four would take as much memory as the cell.
     if size <= table.capacity:
         return 0
     while capacity + capacity // 8 + 1 < size:

@@ -59,6 +59,15 @@ SCORE_AS_LABEL = Fault(
     "y_pred", "which is not a class label. To score probabilities, set threshold=0.5 on the metric."
 )
 LABEL_AS_SCORE = Fault("y_pred", "which is not a score. Pass probabilities or other numbers.")
+LOG_ODDS_AS_LABEL = Fault(
+    "y_pred",
+    "but without a threshold, from_logits=True needs a logit for each class. For one column of "
+    "log-odds, set threshold=0.5 on the metric too.",
+)
+INFINITE_LOSS = Fault(
+    "y_true",
+    "whose loss is infinite, as it has probability 0. Leave the row out, or keep clip=True.",
+)
 NO_SCORES = Fault("y_pred", "which has no label to choose. Leave the row out.")
 NEEDS_CLASS_SCORES = Fault(
     "y_pred",
@@ -66,7 +75,9 @@ NEEDS_CLASS_SCORES = Fault(
     'One score a row suits average="binary".',
 )
 TRUTH_WITHOUT_COLUMN = Fault(
-    "y_true", "which has no column in y_pred. Name the columns, in order, with labels=."
+    "y_true",
+    "which has no column in y_pred. Name the columns, in order, with labels=. "
+    "If it is padding, give the row a sample_weight of 0.",
 )
 POSITIVE_WITHOUT_COLUMN = Fault(
     "y_pred", "which has no column for pos_label. Name the columns, in order, with labels=."

@@ -1,4 +1,4 @@
-"""What every state needs to write plain data and to distrust it when reading it back."""
+"""What every state needs to write plain data and to check it when reading it back."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,8 +8,9 @@ import msgspec
 import numpy as np
 
 from streammetrics.errors import StateError
+from streammetrics.inputs._objects import is_plain_key
 from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.keys import Key, is_plain_key
+from streammetrics.inputs.keys import Key
 from streammetrics.inputs.scalars import Label
 
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.structure import form_of, keywords_of
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.inputs.columns import read_flat
-from streammetrics.inputs.scalars import Label, quote
-from streammetrics.states._census import Census, Rules
+from streammetrics.inputs.form import Form
+from streammetrics.inputs.scalars import quote
 from streammetrics.tables.temporal import as_keys, as_times
 from streammetrics.wrappers.grouped import Grouped
 
@@ -35,23 +36,8 @@ class Request:
         return list(dict.fromkeys(name for names in self.arguments.values() for name in names))
 
     @property
-    def leaf(self) -> Any:
-        *_, leaf = self.template._layers()
-        return leaf
-
-    @property
-    def label_rules(self) -> list[Rules]:
-        return [state.rules for state in self.leaf._states if isinstance(state, Census)]
-
-    @property
-    def declared_labels(self) -> list[Label]:
-        """The labels that `pos_label=` and `labels=` name."""
-        named = (x for rules in self.label_rules for x in (rules.pos_label, *(rules.labels or ())))
-        return [label for label in named if label is not None]
-
-    @property
-    def reads_text(self) -> bool:
-        return bool(self.leaf._reads_text)
+    def form(self) -> Form:
+        return form_of(self.template)
 
     def describe(self, argument: str) -> str:
         return f"column {', '.join(map(quote, self.arguments[argument]))}"
@@ -69,7 +55,7 @@ class Request:
         if len(own) == 1:
             return own[0]
         if argument in KEY_ARGUMENTS:
-            return tuple(to_array(argument, column) for column in own)
+            return tuple(own)
         matrix = side_by_side([to_array(argument, column) for column in own], len(own[0]))
         if argument == "y_true":
             return matrix
@@ -79,7 +65,7 @@ class Request:
     def _column_labels(self, truth: Array) -> Sequence[Any] | None:
         """The label of each score column, or None if the columns go by position."""
         names = self.arguments["y_pred"]
-        declared = next(filter(None, (rules.labels for rules in self.label_rules)), None)
+        declared = next(filter(None, (rules.labels for rules in self.form.label_rules)), None)
         if declared:
             for spell in (str, folded):
                 by_name = {spell(label): label for label in declared}
@@ -116,7 +102,7 @@ def request(
         if several or not names or not all(isinstance(name, str | int) for name in names):
             raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
         arguments[argument] = names
-    keywords = metric._keywords()
+    keywords = keywords_of(metric)
     if "group" in arguments and "group" not in keywords:
         metric = Grouped(metric.empty())
     for keyword, wrapper in {"time": "TimeWindow", "key": "Jackknife"}.items():

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from streammetrics.errors import InputError, Remedy
 from streammetrics.inputs.arrays import object_array
+from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.instants import standard_spelling
 from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, quote
@@ -28,6 +29,12 @@ from streammetrics.tables.text_labels import TextLabels
 NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
 LABELS, CLUSTERS = "labels", "clusters"
 
+_CELLS_OF = {
+    **dict.fromkeys(["number", "scores"], NUMBERS),
+    **dict.fromkeys(["references", "hypothesis"], SENTENCES),
+    "label": LABELS,
+    "cluster": CLUSTERS,
+}
 _MAYBE_A_TIME = r"^\d{4}[-/]|\d:\d\d\."
 _NOT_NUMBERED = (
     "but this metric's labels are numbers. For named classes, set pos_label= to the positive one, "
@@ -49,7 +56,7 @@ class Decoder:
     def __init__(self, source: Source, request: Request, text_spaces: Mapping[str, str]) -> None:
         self._source, self._request, self._text_spaces = source, request, dict(text_spaces)
         self._marks, self.rows_read = DecimalMarks(), 0
-        self._declared = [label for label in request.declared_labels if isinstance(label, str)]
+        self._declared = [label for label in request.form.declared_labels if isinstance(label, str)]
         if self._declared:
             self._text_spaces[LABELS] = "the metric's settings name them with strings"
         self._texts = {
@@ -58,8 +65,10 @@ class Decoder:
             )
             for space in self._text_spaces
         }
-        binary = any(rule.binary and rule.reading != "any score" for rule in request.label_rules)
-        self._numbers_only = binary or bool(request.declared_labels)
+        binary = any(
+            rule.binary and rule.reading != "any score" for rule in request.form.label_rules
+        )
+        self._numbers_only = binary or bool(request.form.declared_labels)
         self._roles = _roles(request)
 
     def batches(self) -> Iterator[tuple[dict[str, list[Any]], float]]:
@@ -171,11 +180,10 @@ class Decoder:
                 self._refuse_scores(distinct, codes)
             labels = self._texts[space].labels(name, distinct)
         if not self._source.typed:
-            return object_array(labels)[codes]
+            return Coded(codes, labels)
         # An empty string is a value here. Only null is missing.
-        values = object_array([label or "" for label in labels])[codes]
-        values[np.asarray(texts.is_null())] = None
-        return values
+        codes = np.where(np.asarray(texts.is_null()), len(labels), codes)
+        return Coded(codes, [*(label or "" for label in labels), None])
 
     def _refuse_scores(self, distinct: list[str], codes: Any) -> None:
         for code, number in enumerate(map(cells.read_cell, distinct)):
@@ -196,15 +204,9 @@ class Decoder:
 
 def _roles(request: Request) -> dict[str, str]:
     """What each argument's cells are read as, apart from groups and keys."""
-    readings = {rule.reading for rule in request.label_rules}
-    if request.reads_text:
-        truth, prediction = SENTENCES, SENTENCES
-    elif not readings:
-        truth, prediction = NUMBERS, NUMBERS
-    elif readings - {"label", "cluster"} or len(request.arguments["y_pred"]) > 1:
-        truth, prediction = LABELS, NUMBERS
-    else:
-        truth, prediction = LABELS, LABELS if "label" in readings else CLUSTERS
+    truth, prediction = _CELLS_OF[request.form.truth], _CELLS_OF[request.form.prediction]
+    if prediction != SENTENCES and len(request.arguments["y_pred"]) > 1:
+        prediction = NUMBERS
     return {"y_true": truth, "y_pred": prediction, "sample_weight": NUMBERS, "time": TIMES}
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from streammetrics.errors import InputError
 from streammetrics.inputs.arrays import Array, to_array
-from streammetrics.inputs.columns import missing_rows, read_array, read_flat
+from streammetrics.inputs.columns import read_array, read_flat
+from streammetrics.inputs.doubts import Doubt
 from streammetrics.inputs.scalars import is_missing, quote
-from streammetrics.metrics.probability import Brier, CalibrationError, LogLoss
 from streammetrics.tables.columns import Request
 from streammetrics.tables.findings import ClassNames, Findings
 from streammetrics.tables.stringified import (
@@ -21,7 +21,6 @@ from streammetrics.tables.stringified import (
     stringified_integer,
 )
 from streammetrics.tables.temporal import SAMPLED_ROWS, first_rows
-from streammetrics.wrappers.collection import Collection
 
 _STRINGIFIED, _SEVERAL_MODELS = "stringified", "several models"
 
@@ -46,7 +45,7 @@ class MistakeChecks:
 
     def __init__(self, request: Request, findings: Findings) -> None:
         self._request, self._findings = request, findings
-        rules = request.label_rules
+        rules = request.form.label_rules
         self._reads_one_score = any(rule.reading == "binary score" for rule in rules)
         self._reads_labels = bool(rules)
         self._compares_labels = any(rule.reading == "label" for rule in rules)
@@ -55,7 +54,8 @@ class MistakeChecks:
             bool(rules)
             and len(request.arguments["y_pred"]) > 1
             and not any(rule.labels for rule in rules)
-            and any(map(_takes_any_scores, _metrics(request.leaf)))
+            # A metric that needs probabilities warns by itself of those that do not sum to 1.
+            and not (request.form.logits or Doubt.NOT_NORMALIZED in request.form.doubts)
         )
 
     def check(
@@ -82,7 +82,7 @@ class MistakeChecks:
         return self._findings.class_names.mismatch() if argument == "y_pred" else None
 
     def _check_stringified(self, columns: Mapping[str, Sequence[Any]], place: str) -> None:
-        is_text = self._request.reads_text
+        is_text = self._request.form.is_text
         looks_nested = is_stringified_text if is_text else is_stringified
         found = {}
         for argument in ("y_true", "y_pred"):
@@ -167,22 +167,13 @@ class MistakeChecks:
             return
         rows = (row for row in to_array("y_pred", y_pred) if isinstance(row, dict))
         truth = read_flat("y_true", y_true)
-        labels = {*truth[~missing_rows(truth)].tolist(), *self._request.declared_labels}
+        known = (label for label in truth.tolist() if not is_missing(label))
+        labels = {*known, *self._request.form.declared_labels}
         if not any(isinstance(label, str) for label in labels):
             labels |= self._positive_labels
         where = f"{place}{self._request.describe('y_pred')}"
         keys = {key for row in rows for key in row if not is_missing(key)}
         names.merge(ClassNames(where, set(map(_whole, keys)), set(map(_whole, labels))))
-
-
-def _metrics(leaf: Any) -> list[Any]:
-    return [leaf[name] for name in leaf] if isinstance(leaf, Collection) else [leaf]
-
-
-def _takes_any_scores(metric: Any) -> bool:
-    """Whether a metric reads probabilities without itself checking that they sum to 1."""
-    checks_sums = isinstance(metric, LogLoss | Brier | CalibrationError)
-    return not checks_sums and not getattr(metric, "from_logits", False)
 
 
 def _names_a_label_set(cell: str) -> bool:

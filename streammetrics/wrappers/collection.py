@@ -6,12 +6,13 @@ from typing import Any, Self
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.metric import Metric
-from streammetrics.core.records import Record
+from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.errors import MergeError
+from streammetrics.inputs.form import Form
 from streammetrics.inputs.scalars import UnusableValueError, is_scalar, plain_scalar
-from streammetrics.states._census import Census
 from streammetrics.states._state import State
+from streammetrics.states.labels.kinds import LabelKinds
 from streammetrics.states.stored import parse
 from streammetrics.wrappers.composite import Composite
 
@@ -24,13 +25,12 @@ class Members(dict[str, Metric]):
     def __init__(self, templates: Mapping[str, Metric]) -> None:
         super().__init__(templates)
         distinct = {_key(state): state for metric in self.values() for state in metric._states}
-        self.states = sorted(distinct.values(), key=lambda state: not isinstance(state, Census))
+        self.states = sorted(distinct.values(), key=lambda state: not isinstance(state, LabelKinds))
         position = {_key(state): index for index, state in enumerate(self.states)}
         self.positions = {
             name: [position[_key(state)] for state in metric._states]
             for name, metric in self.items()
         }
-        self.weightless = next(filter(None, (metric._weightless for metric in self.values())), None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, ({name: metric.empty() for name, metric in self.items()},)
@@ -54,7 +54,7 @@ def _members(metrics: Any) -> Members:
             )
         if metric.count or metric.skipped:
             raise UnusableValueError("but members must be empty. Pass metric.empty().")
-    if len({metric.family == "text" for metric in listed}) > 1:
+    if len({metric._form.is_text for metric in listed}) > 1:
         raise UnusableValueError("which mixes text metrics with others. Make two collections.")
     names = list(metrics) if isinstance(metrics, Mapping) else [metric.name for metric in listed]
     if not all(isinstance(name, str) and plain_scalar(name) for name in names):
@@ -76,6 +76,8 @@ class Collection(Leaf, Composite, name="collection"):
     {'mae': 4.0, 'rmse': 5.0}
     """
 
+    _nests_by = "metric"
+
     metrics: Sequence[Metric] | Mapping[str, Metric] = setting(_members, kw_only=False)
 
     @property
@@ -93,48 +95,25 @@ class Collection(Leaf, Composite, name="collection"):
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)
 
-    def _start(self) -> None:
-        super()._start()
-        self._bound: dict[str, Metric] = {}
-
     def _views(self) -> dict[str, Metric]:
         """The members, reading this collection's states. Made when first read, to save memory."""
-        if not self._bound:
-            self._bound = {
-                name: template.empty()._over(
-                    self._tally, tuple(self._states[i] for i in self._members.positions[name])
-                )
+        tally, views = vars(self).get("_kept_views", (None, {}))
+        if tally is not self._tally:
+            views = {
+                name: template._over(self._select(self._members.positions[name]))
                 for name, template in self._members.items()
             }
-        return self._bound
+            self._kept_views = self._tally, views
+        return dict(views)
+
+    def _make_form(self) -> Form:
+        return Form.shared_by([metric._form for metric in self._members.values()])
 
     def _make_states(self) -> tuple[State, ...]:
         return tuple(state.empty() for state in self._members.states)
 
-    @property
-    def _omits_missing(self) -> bool:
-        return all(metric._omits_missing for metric in self._members.values())
-
-    @property
-    def _weightless(self) -> str | None:
-        return self._members.weightless
-
-    @property
-    def _reads_text(self) -> bool:
-        return next(iter(self._members.values()))._reads_text
-
-    def _ask(self, method: str, *arguments: Any) -> dict[str, Any]:
-        answers = {
-            n: member._answer_if_any(method, *arguments) for n, member in self._views().items()
-        }
-        return {name: answer for name, answer in answers.items() if answer is not None}
-
-    def _records(self) -> list[Record]:
-        return [
-            record | {"metric": name}
-            for name, member in self._views().items()
-            for record in member._records()
-        ]
+    def _readings(self) -> Iterator[Reading]:
+        return (Reading({"metric": name}, member) for name, member in self._views().items())
 
     def _check_same(self, other: object) -> None:
         if not isinstance(other, Collection):

@@ -1,18 +1,17 @@
 """Gaps between groups in a classifier's rates (Hardt, Price and Srebro, 2016)."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, NoReturn, Self
 
-from streammetrics.core.checks import label_list, number, one_of, optional, whole
-from streammetrics.core.records import Record
+from streammetrics.core.checks import flag, label_list, number, one_of, optional, whole
+from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs.keys import Key
 from streammetrics.inputs.scalars import Label, plain_label
 from streammetrics.metrics.classification import Recall
-from streammetrics.plots.series import draw_groups
+from streammetrics.plots.series import Point, draw_groups
 from streammetrics.wrappers.grouped import ByGroup
 
 
@@ -36,12 +35,20 @@ class Fairness(ByGroup):
     pos_label: Label | None = setting(optional(plain_label), default=None)
     labels: Sequence[Label] | None = setting(optional(label_list), default=None)
     nan_policy: Literal["raise", "omit"] = setting(one_of("raise", "omit"), default="raise")
+    from_logits: bool = setting(flag, default=False, added=True)
 
-    @cached_property
+    @property
     def _template(self) -> Recall:
         """Any binary metric would do: it is there to hold one group's confusion counts."""
-        shared = Recall._declared.keys() & self._settings.keys()
-        return Recall(**{name: self._settings[name] for name in shared})
+        if "_counts" not in vars(self):
+            shared = Recall._declared.keys() & self._settings.keys()
+            self._counts = Recall(**{name: self._settings[name] for name in shared})
+        return self._counts
+
+    def _over(self, part: Any) -> Self:
+        view = super()._over(part)
+        view._counts = self._template
+        return view
 
     @property
     def name(self) -> str:
@@ -57,23 +64,25 @@ class Fairness(ByGroup):
 
     def details(self) -> dict[Key, GroupRates]:
         """Every group's rates, also where it is too small to count."""
-        return {group: _rates(self._parts[group]) for group in sorted(self._parts)}
+        return {group: _rates(counts) for group, counts in self._each(sorted(self._split.parts))}
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the compared rates of each group, and return the axes."""
-        compared = {
-            group: {name: getattr(rates, name) for name in self._compared}
+        points = [
+            Point(group, (name,), getattr(rates, name))
             for group, rates in self.details().items()
-        }
-        return draw_groups(ax, "rate", compared, None)
+            for name in self._compared
+        ]
+        return draw_groups(ax, "rate", points)
 
-    def _ask(self, method: str, *arguments: Any) -> Any:
-        if method not in ("details", "_support"):
-            raise SettingError(f"{type(self).__name__} has no {method}() without a Jackknife.")
-        return self.details() if method == "details" else self.count
+    def bounds(self) -> NoReturn:
+        raise SettingError(f"{type(self).__name__} has no bounds(), since it is exact.")
 
-    def _records(self) -> list[Record]:
-        return [{"metric": self.name, "value": self.result()}]
+    def interval(self, confidence: float = 0.95) -> NoReturn:
+        raise SettingError(f"{type(self).__name__} has no interval() without a Jackknife.")
+
+    def _readings(self) -> Iterator[Reading]:
+        yield Reading({"metric": self.name}, self)
 
 
 def _rates(counts: Recall) -> GroupRates:

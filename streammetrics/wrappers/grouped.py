@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+from streammetrics.core._plan import Part
 from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.checks import whole
-from streammetrics.core.records import Record
+from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
-from streammetrics.errors import StreamMetricsError
+from streammetrics.core.structure import has_layer
 from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.keys import Key, is_plain_key, read_keys
+from streammetrics.inputs.keys import Key, KeyColumn, read_keys
 from streammetrics.plots.series import draw_groups
 from streammetrics.states.stored import stored_key
 from streammetrics.wrappers.partitioned import Revertible
+from streammetrics.wrappers.points import points_by_group
 from streammetrics.wrappers.rolling import Rolling
-from streammetrics.wrappers.witness import Witness
+from streammetrics.wrappers.tree._axes import Axis, GroupAxis
 from streammetrics.wrappers.wrapper import template
 
 
@@ -24,25 +25,13 @@ class ByGroup(Revertible):
 
     max_groups: int = setting(whole(1), default=100_000)
 
-    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> Array:
+    def _make_axis(self, blank: Part, inner: Axis | None) -> Axis:
+        return GroupAxis(blank, inner)
+
+    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> KeyColumn:
         return read_keys("group", self._required(keys), batch.size, single=batch.single)
 
-    def _take_row(
-        self, y_true: Any, y_pred: Any, sample_weight: Any, keys: dict[str, Any], witness: Witness
-    ) -> bool:
-        group: Any = keys.get("group")
-        if type(group) is str and (part := self._parts.get(group)):
-            return bool(part._take_row(y_true, y_pred, sample_weight, keys, witness))
-        if not is_plain_key(group):
-            return False
-        if group not in witness.groups:
-            try:
-                witness.see_groups([group])
-            except StreamMetricsError:
-                return False
-        return self._take_into(group, y_true, y_pred, sample_weight, keys, witness)
-
-    def _stored_key(self, data: object) -> Key:
+    def _stored_place(self, data: object) -> Key:
         return stored_key(data)
 
 
@@ -55,45 +44,43 @@ class Grouped(ByGroup, name="grouped"):
     ({'de': 2.0, 'fr': 3.5}, 3.0)
     """
 
+    _nests_by = "group"
+
     metric: Accumulator = setting(template, kw_only=False)
 
     def result(self, **keywords: Any) -> dict[Key, Any]:
         """Each group's result. `at=` is passed down to a time window inside."""
-        return {group: self._parts[group].result(**keywords) for group in self}
+        return {group: view.result(**keywords) for group, view in self._each(self)}
 
     def overall(self) -> Any:
         """A new accumulator with the rows of all groups.
 
         Rolling windows give a plain one, since merging them would let some groups push others out.
         """
-        if not any(isinstance(layer, Rolling) for layer in self._layers()):
+        if not has_layer(self, Rolling):
             return self._view()
-        return merge([self._leaf.empty(), *(part._bottom() for part in self._parts.values())])
+        return merge([self._leaf.empty(), *(self._at(group)._bottom() for group in self)])
 
     def __getitem__(self, group: Key) -> Any:
         """A copy of one group's accumulator."""
-        return self._parts[group].copy()
+        return self._at(group).copy()
 
     def __iter__(self) -> Iterator[Key]:  # type: ignore[override]
-        return iter(sorted(self._parts))
+        return iter(sorted(self._split.parts))
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each group's value, with its interval if it has one, and return the axes."""
-        return draw_groups(ax, self.name, self.result(), self._answer_if_any("interval", 0.95))
+        return draw_groups(ax, self.name, points_by_group(self))
 
-    def _ask(self, method: str, *arguments: Any) -> dict[Key, Any]:
-        self._template._ask(method, *arguments)  # Without groups too, refuse what is not offered.
-        return {group: self._parts[group]._ask(method, *arguments) for group in self}
-
-    def _records(self) -> list[Record]:
-        return [
-            _group_columns(group) | record
-            for group in self
-            for record in self._parts[group]._records()
-        ]
+    def _readings(self) -> Iterator[Reading]:
+        for group in self:
+            for reading in self._at(group)._readings():
+                yield reading._replace(path={"group": group} | reading.path)
 
 
-def _group_columns(group: Key) -> Record:
-    if isinstance(group, tuple):
-        return {f"group_{position}": part for position, part in enumerate(group)}
-    return {"group": group}
+def grouped_view(accumulator: Accumulator) -> Grouped | None:
+    """The `Grouped` inside any other wrappers, with the rows that count. It must not be changed."""
+    view: Any = accumulator if has_layer(accumulator, Grouped) else None
+    while not isinstance(view, Grouped | None):
+        view = view._view()
+    return view

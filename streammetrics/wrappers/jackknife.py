@@ -1,29 +1,35 @@
 """An interval for any metric, from leaving out one bucket of rows at a time."""
 
-import zlib
-from collections.abc import Container, Iterator
-from functools import partial
+from collections.abc import Callable, Container, Iterator
+from functools import cache, partial
 from itertools import compress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from streammetrics.core.accumulator import Accumulator, Commit, Keys
+from streammetrics.core._plan import Part, absorb
+from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import whole
-from streammetrics.core.envelope import encode
+from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
+from streammetrics.core.structure import has_layer
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array, object_array
-from streammetrics.inputs.keys import Key, is_plain_key, read_keys
+from streammetrics.inputs.coded import Coded
+from streammetrics.inputs.keys import KeyColumn, read_keys, without_repeats
 from streammetrics.metrics.intervals import jackknife
 from streammetrics.plots.series import draw_groups
 from streammetrics.states.stored import parse, require
 from streammetrics.wrappers.grouped import Grouped
-from streammetrics.wrappers.partitioned import Revertible, mapped
+from streammetrics.wrappers.partitioned import Revertible, has_rows, with_leaves
+from streammetrics.wrappers.points import points_by_group
 from streammetrics.wrappers.rolling import Rolling
-from streammetrics.wrappers.witness import Witness
+from streammetrics.wrappers.tree._axes import Axis, BucketAxis
+from streammetrics.wrappers.tree.recent_rows import RecentRows
 from streammetrics.wrappers.wrapper import template
+
+# For each bucket in use: its rows, and the results without it by their path.
+Estimates: TypeAlias = list[tuple[int, dict[tuple[Any, ...], Any]]]
 
 
 class Jackknife(Revertible, name="jackknife"):
@@ -40,154 +46,119 @@ class Jackknife(Revertible, name="jackknife"):
     """
 
     _keyword = "key"
-    _counters = ("_unplaced", "_position")
+    _stored_counters = ("unplaced", "position")
 
     metric: Accumulator = setting(template, kw_only=False)
     buckets: int = setting(whole(2, 10_000), default=64, kw_only=False)
 
-    def _start(self) -> None:
-        super()._start()
-        self._position = 0  # rows that came without a key
-        # A rolling window must see all rows in order. It keeps them, so they are spread when read.
-        self._rolls = any(isinstance(layer, Rolling) for layer in self.metric._layers())
-
-    @property
-    def count(self) -> int:
-        # Buckets' windows may end at different times until they are merged.
-        has_window = any(layer._is_window for layer in self.metric._layers())
-        return int(self._view().count) if has_window else super().count
-
     def result(self, **keywords: Any) -> Any:
         """The metric's own result. `at=` is passed down to a time window inside."""
         return self._view().result(**keywords)
-
-    def _ask(self, method: str, *arguments: Any) -> Any:
-        if method != "interval":
-            return super()._ask(method, *arguments)
-        (confidence,), whole = arguments, self._view()
-        rows = whole.count
-        estimates = [(rows - rest.count, rest.result()) for rest in self._leaving_one_out(whole)]
-        used = [(size, result) for size, result in estimates if size]
-        intervals = _intervals(whole.result(), used, rows, confidence)
-        if intervals is None:
-            raise SettingError(f"{self.metric!r} has no interval, since it is not a number.")
-        return intervals
 
     def overall(self) -> Any:
         """A new accumulator with the rows of all the groups inside, and their interval."""
         if self._rolls or not isinstance(self.metric, Grouped):
             return super().overall()
         merged = Jackknife(self.metric.metric, self.buckets)
-        parts = {bucket: part.overall() for bucket, part in self._parts.items()}
-        merged._parts = {
-            bucket: part for bucket, part in parts.items() if part.count or part.skipped
-        }
+        parts = {bucket: part.merged(part.parts) for bucket, part in self._split.parts.items()}
+        merged._split.parts.update({b: part for b, part in parts.items() if has_rows(part)})
         return merged
 
     def plot(self, ax: Any = None) -> Any:
         """Draw what is wrapped, and return the axes."""
         if isinstance(self.metric, Grouped):
-            return draw_groups(ax, self.name, self.result(), self.interval())
+            return draw_groups(ax, self.name, points_by_group(self))
         return super().plot(ax)
 
-    def _leaving_one_out(self, whole: Accumulator) -> Iterator[Any]:
-        if self._rolls:
-            for bucket in range(self.buckets):
-                yield mapped(whole, partial(self._rolling_without, bucket))
-        elif self._parts:
-            # Emptied, rather than empty, so that time windows stay where the whole has them.
-            yield from _halving(
-                mapped(whole, lambda leaf: leaf.empty()),
-                [self._parts[k] for k in sorted(self._parts)],
-            )
+    @property
+    def _rolls(self) -> bool:
+        """A rolling window must see all rows in order. It keeps them, to be spread when read."""
+        return has_layer(self.metric, Rolling)
 
-    def _rolling_without(self, bucket: int, rolling: Rolling) -> Rolling:
-        kept = self._bucket(np.arange(len(rolling._rows), dtype=np.uint64)) != bucket
-        return rolling.empty()._extend(compress(rolling._rows, kept))
+    def _make_axis(self, blank: Part, inner: Axis | None) -> Axis:
+        return BucketAxis(blank, inner, 1 if self._rolls else self.buckets)
 
-    def _bucket(self, number: Any) -> Any:
-        """Scrambles an integer or uint64 array, so that no period in the data can line up."""
-        for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
-            number = (number ^ number >> 31) * factor & 2**64 - 1
-        return (number >> 32) * self.buckets >> 32
-
-    def _bucket_of(self, key: Key) -> int:
-        return int(self._bucket(key % 2**64 if isinstance(key, int) else zlib.crc32(encode(key))))
-
-    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> Array | None:
+    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> KeyColumn | None:
         if keys.get("key") is None:
             return None
         if self._rolls:
             raise InputError("cannot be kept in a Rolling. Leave it out.", "key")
+        axis: BucketAxis = self._split.axis
         ids = read_keys("key", keys["key"], batch.size, single=batch.single)
-        if ids.dtype != object:
-            return np.asarray(self._bucket(ids.astype(np.uint64)), np.int64)
-        return object_array([None if key is None else self._bucket_of(key) for key in ids.tolist()])
+        if not isinstance(ids, Coded):
+            return axis.buckets_of(ids)
+        buckets = [None if key is None else axis.bucket_of_key(key) for key in ids.values]
+        return without_repeats(ids.codes, buckets)
 
-    def _take_row(
-        self, y_true: Any, y_pred: Any, sample_weight: Any, keys: dict[str, Any], witness: Witness
-    ) -> bool:
-        key = keys.get("key")
-        if key is None:
-            bucket = 0 if self._rolls else self._bucket(self._position)
-        elif is_plain_key(key) and not self._rolls:
-            bucket = self._bucket_of(key)
-        else:
-            return False
-        taken = self._take_into(bucket, y_true, y_pred, sample_weight, keys, witness)
-        self._position += taken and key is None
-        return taken
+    def _readings(self) -> Iterator[Reading]:
+        whole = self._view()
+        estimates = cache(partial(self._estimates, whole))
+        for reading in whole._readings():
+            yield reading._replace(jackknife=partial(_interval, reading, estimates))
 
-    def _plan_rows(self, batch: Batch, keys: Keys, sign: int) -> Commit:
-        if "key" in keys:
-            return super()._plan_rows(batch, keys, sign)
-        if sign < 0:
-            raise InputError("is needed to find a row again. Pass it to update() too.", "key")
-        positions = np.arange(self._position, self._position + batch.size, dtype=np.uint64)
-        buckets = self._bucket(positions).astype(np.int64) * (not self._rolls)
-        add = self._plan_parts(batch, keys, sign, buckets)
+    def _estimates(self, whole: Accumulator) -> tuple[int, Estimates]:
+        rows, estimates = whole.count, []
+        for rest in map(self.metric._over, self._leaving_one_out(whole._part)):
+            if size := rows - rest.count:
+                results = {(*r.path.values(),): r.metric.result() for r in rest._readings()}
+                estimates.append((size, results))
+        return rows, estimates
 
-        def commit() -> None:
-            add()
-            self._position += batch.size
+    def _leaving_one_out(self, whole: Part) -> Iterator[Part]:
+        parts = self._split.parts
+        if self._rolls:
+            axis = BucketAxis(whole, None, self.buckets)
+            for bucket in range(self.buckets):
+                yield with_leaves(whole, partial(_without_bucket, axis, bucket))
+        elif parts:
+            # Drop rows but keep panes, so that every window ends at the same time.
+            no_rows = with_leaves(whole, lambda leaf: leaf._blank())
+            yield from _all_but_one(no_rows, [parts[bucket] for bucket in sorted(parts)])
 
-        return commit
-
-    def _stored_key(self, data: object) -> int:
+    def _stored_place(self, data: object) -> int:
         bucket: int = parse(data, int)
         require(0 <= bucket < (1 if self._rolls else self.buckets), "a bucket does not exist")
         return bucket
 
-    def _minds_order(self, keywords: Container[str]) -> bool:
+    def _depends_on_order(self, keywords: Container[str]) -> bool:
         return "key" not in keywords
 
-    def _shards_freely(self, keywords: Container[str]) -> bool:
-        return "key" in keywords or self._rolls
+    def _depends_on_sharding(self, keywords: Container[str]) -> bool:
+        return "key" not in keywords and not self._rolls
 
 
-def _halving(outside: Accumulator, parts: list[Accumulator]) -> Iterator[Accumulator]:
+def _without_bucket(axis: BucketAxis, bucket: int, recent: RecentRows) -> RecentRows:
+    rest = recent._blank()
+    positions = np.arange(len(recent.rows), dtype=np.int64)
+    rest.restore(compress(recent.rows, axis.buckets_of(positions) != bucket))
+    return rest
+
+
+def _all_but_one(outside: Part, parts: list[Part]) -> Iterator[Part]:
     """`outside` with all parts but one, for each one, in n log n merges and log n copies."""
     if len(parts) == 1:
         yield outside
         return
     halves = parts[: len(parts) // 2], parts[len(parts) // 2 :]
     for inside, added in (halves, halves[::-1]):
-        rest = outside.copy()
-        for part in added:
-            rest._plan_merge(part)()
-        yield from _halving(rest, inside)
+        rest = outside._blank()
+        for part in (outside, *added):
+            absorb(rest, part)
+        yield from _all_but_one(rest, inside)
 
 
-def _intervals(result: Any, estimates: list[tuple[int, Any]], rows: int, confidence: float) -> Any:
-    """Intervals nested as the result is, leaving out what is not a number."""
+def _interval(
+    reading: Reading, estimates: Callable[[], tuple[int, Estimates]], confidence: float
+) -> Any:
+    """Shaped as the reading's result."""
+    result = reading.metric.result()
+    if not isinstance(result, float | dict):
+        raise SettingError(f"{reading.metric.empty()!r} has no interval, since it is not a number.")
+    rows, by_bucket = estimates()
+    others = [(size, results.get((*reading.path.values(),))) for size, results in by_bucket]
     if isinstance(result, float):
-        return jackknife(result, estimates, rows, confidence)
-    if not isinstance(result, dict):
-        return None
-    nested = {
-        key: _intervals(
-            value, [(size, (other or {}).get(key)) for size, other in estimates], rows, confidence
-        )
-        for key, value in result.items()
+        return jackknife(result, others, rows, confidence)
+    return {
+        label: jackknife(value, [(n, (o or {}).get(label)) for n, o in others], rows, confidence)
+        for label, value in result.items()
     }
-    return {key: interval for key, interval in nested.items() if interval is not None}

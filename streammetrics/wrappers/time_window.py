@@ -1,15 +1,17 @@
 """A metric over the most recent stretch of event time."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from streammetrics.core.accumulator import Accumulator, Commit, Keys
+from streammetrics.core._plan import Part
+from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.settings import setting
-from streammetrics.errors import InputError, SettingError
+from streammetrics.errors import SettingError
 from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.batches import check_length
+from streammetrics.inputs.coded import Coded
+from streammetrics.inputs.keys import KeyColumn, as_coded
 from streammetrics.inputs.scalars import is_scalar, refusal
 from streammetrics.inputs.times import (
     MICROSECONDS,
@@ -21,12 +23,12 @@ from streammetrics.inputs.times import (
 from streammetrics.plots.series import draw_history
 from streammetrics.states.stored import parse, require
 from streammetrics.wrappers.partitioned import Partitioned
-from streammetrics.wrappers.witness import Witness
+from streammetrics.wrappers.points import points_at
+from streammetrics.wrappers.tree._axes import NO_PANE, Axis, TimeAxis
+from streammetrics.wrappers.tree._split import count_of
 from streammetrics.wrappers.wrapper import template
 
 MOST_PANES = 1_000_000
-
-_NO_PANE = -(2**63)
 
 
 class TimeWindow(Partitioned, name="time_window"):
@@ -41,7 +43,7 @@ class TimeWindow(Partitioned, name="time_window"):
     """
 
     _keyword = "time"
-    _counters = ("_unplaced", "_taken", "_skipped")
+    _stored_counters = ("unplaced", "taken", "skipped")
     _is_window = True
 
     metric: Accumulator = setting(template, kw_only=False)
@@ -58,21 +60,10 @@ class TimeWindow(Partitioned, name="time_window"):
                 f"number of steps, from 1 to {MOST_PANES:,}."
             )
 
-    def _start(self) -> None:
-        super()._start()
-        self._taken = self._skipped = 0  # ever, in the window or not
-        self._step: int = round(self.step * MICROSECONDS)
-        self._panes: int = round(self.length * MICROSECONDS) // self._step
-        self._newest = _NO_PANE
-
-    @property
-    def skipped(self) -> int:
-        return self._skipped
-
     @property
     def expired(self) -> int:
         """Rows that are not in the window: they have left it, or came too late for it."""
-        return self._taken - self.count
+        return self._split.counters["taken"] - self.count
 
     def result(self, at: Any = None) -> Any:
         """The value for the window that ends with the newest event, or with a later time."""
@@ -85,119 +76,87 @@ class TimeWindow(Partitioned, name="time_window"):
     def history(self, at: Any = None) -> dict[float, Any]:
         """The result of each pane that has rows, by its start in epoch seconds."""
         return {
-            pane * self._step / MICROSECONDS: self._parts[pane].result()
-            for pane in self._panes_at(at)
+            self._start_of(pane): view.result() for pane, view in self._each(self._panes_at(at))
         }
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the history, and return the axes."""
-        return draw_history(ax, self.name, self.history(), self.step)
+        points = [
+            point
+            for pane in self._panes_at(None)
+            for point in points_at(self._start_of(pane), self._at(pane))
+        ]
+        return draw_history(ax, self.name, points, self.step)
 
-    def _window_no_earlier(self, at: Any, lag: int) -> Any:
-        """For a clock that may trail the events: `window`, unless that would be in the past."""
-        moment = read_time(at, "at")
-        last = _NO_PANE if moment is None else (moment - lag) // self._step - bool(lag)
-        return self._merged(pane for pane in self._parts if pane > last - self._panes)
+    def _make_axis(self, blank: Part, inner: Axis | None) -> Axis:
+        step = round(self.step * MICROSECONDS)
+        return TimeAxis(blank, inner, step, round(self.length * MICROSECONDS) // step)
 
-    def _until(self, last: int, shorter: Self) -> Self:
-        """Fill an empty window with copies of the panes up to `last`, leaving later rows out."""
-        later = sum(part.count for pane, part in self._parts.items() if pane > last)
-        shorter._taken, shorter._skipped = self._taken - later, self._skipped
-        kept = [pane for pane in self._parts if 0 <= last - pane < shorter._panes]
-        shorter._parts = {pane: self._parts[pane].copy() for pane in kept}
-        shorter._advance(max(kept, default=_NO_PANE))
-        return shorter
+    def _start_of(self, pane: int) -> float:
+        return pane * axis_of(self).step / MICROSECONDS
 
     def _panes_at(self, at: Any) -> list[int]:
-        moment = read_time(at, "at")
-        last = self._newest if moment is None else moment // self._step
-        if last < self._newest:
+        moment, newest = read_time(at, "at"), self._split.counters["newest"]
+        last = newest if moment is None else moment // axis_of(self).step
+        if last < newest:
             raise refusal("at", None, at, "but the window has moved past it. Pass a later time.")
-        if moment is not None and last > self._newest:
+        if moment is not None and last > newest:
             check_not_ahead(moment, self.max_ahead, "at")
-        return sorted(pane for pane in self._parts if pane > last - self._panes)
+        return self._panes_kept_by(last)
 
-    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> Array:
+    def _panes_kept_by(self, last: int) -> list[int]:
+        first = axis_of(self).first_kept(last)
+        return sorted(pane for pane in self._split.parts if pane >= first)
+
+    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> KeyColumn:
         given = self._required(keys)
         times, missing = read_times([given] if batch.single or is_scalar(given) else given)
         if len(times):
             check_not_ahead(int(times.max()), self.max_ahead, "time", int(times.argmax()))
-        panes = times // self._step
-        if missing.any():
-            panes = panes.astype(object)
-            panes[missing] = None
+        panes = times // axis_of(self).step
         if is_scalar(given):
-            return np.repeat(panes, batch.size)
+            panes, missing = np.repeat(panes, batch.size), np.repeat(missing, batch.size)
         check_length("time", len(panes), batch.size)
-        return panes
+        if not missing.any():
+            return panes
+        coded = as_coded(panes)
+        return Coded(np.where(missing, len(coded.values), coded.codes), [*coded.values, None])
 
-    def _take_row(
-        self, y_true: Any, y_pred: Any, sample_weight: Any, keys: dict[str, Any], witness: Witness
-    ) -> bool:
-        try:
-            moment = read_time(keys.get("time"))
-        except InputError:
-            return False
-        return moment is not None and self._take_at(
-            moment, y_true, y_pred, sample_weight, keys, witness
-        )
-
-    def _take_at(
-        self, moment: int, y_true: Any, y_pred: Any, weight: Any, keys: Any, witness: Witness
-    ) -> bool:
-        pane = moment // self._step
-        if pane > self._newest or not self._take_into(pane, y_true, y_pred, weight, keys, witness):
-            return False
-        if pane <= self._newest - self._panes:
-            del self._parts[pane]
-        self._taken += 1
-        return True
-
-    def _plan_rows(self, batch: Batch, keys: Keys, sign: int) -> Commit:
-        if sign < 0:
-            raise InputError("Rows cannot be reverted from a window. They leave it by themselves.")
-        panes = keys["time"].copy()
-        known = np.not_equal(panes, np.array(None)) if panes.dtype == object else slice(None)
-        newest = int(panes[known].max(initial=self._newest))
-        # Rows that come too late are checked like any others, together in a pane that is dropped.
-        panes[known] = np.maximum(panes[known], max(newest - self._panes, _NO_PANE))
-        add = self._plan_parts(batch, keys, sign, panes)
-
-        def commit() -> None:
-            add()
-            self._taken += batch.size - batch.skipped
-            self._skipped += batch.skipped
-            self._advance(newest)
-
-        return commit
-
-    def _plan_merge(self, other: Self) -> Commit:
-        add = super()._plan_merge(other)
-
-        def commit() -> None:
-            add()
-            self._advance(other._newest)
-
-        return commit
-
-    def _advance(self, pane: int) -> None:
-        self._newest = max(self._newest, pane)
-        first = self._newest - self._panes + 1
-        if self._parts and min(self._parts) < first:
-            self._parts = {pane: part for pane, part in self._parts.items() if pane >= first}
-
-    def _mapped(self, change: Any) -> Self:
-        twin = super()._mapped(change)
-        twin._newest = self._newest
-        return twin
-
-    def _stored_key(self, data: object) -> int:
+    def _stored_place(self, data: object) -> int:
         pane: int = parse(data, int)
-        require(abs(pane * self._step) < 2**63, "a pane lies outside time")
+        require(abs(pane * axis_of(self).step) < 2**63, "a pane lies outside time")
         return pane
 
-    def _load(self, data: object) -> None:
-        super()._load(data)
-        self._newest = max(self._parts, default=_NO_PANE)
-        require(all(pane > self._newest - self._panes for pane in self._parts), "a pane is too old")
-        require(self.expired >= 0 and self._skipped >= super().skipped, "rows are miscounted")
+    def _load_part(self, data: object) -> None:
+        super()._load_part(data)
+        split = self._split
+        newest = max(split.parts, default=NO_PANE)
+        split.set_counters(split.counters | {"newest": newest})
+        require(len(self._panes_kept_by(newest)) == len(split.parts), "a pane is too old")
+        require(
+            self.expired >= 0 and self.skipped >= split.skipped_in_parts(), "rows are miscounted"
+        )
+
+
+def axis_of(window: TimeWindow) -> TimeAxis:
+    """The window's step in microseconds, and its number of panes."""
+    axis: TimeAxis = window._split.axis
+    return axis
+
+
+def window_no_earlier(window: TimeWindow, at: Any, lag: int) -> Any:
+    """For a clock that may trail the events: `window(at)`, unless that would be in the past."""
+    moment = read_time(at, "at")
+    last = NO_PANE if moment is None else (moment - lag) // axis_of(window).step - bool(lag)
+    return window._merged(window._panes_kept_by(last))
+
+
+def copy_until(window: TimeWindow, last: int, like: TimeWindow) -> TimeWindow:
+    """A shorter window, `like` another, with copies of the panes up to `last`."""
+    split, shorter = window._split, like.empty()
+    kept = [pane for pane in split.parts if 0 <= last - pane < axis_of(shorter).panes]
+    later = sum(count_of(part) for pane, part in split.parts.items() if pane > last)
+    shorter._split.parts.update({pane: split.merged([pane]) for pane in kept})
+    changed = {"unplaced": 0, "taken": split.counters["taken"] - later}
+    shorter._split.set_counters(split.counters | changed | {"newest": max(kept, default=NO_PANE)})
+    return shorter

@@ -8,7 +8,8 @@ import pytest
 
 import streammetrics as sm
 from streammetrics.core import envelope
-from streammetrics.states import histograms, label_pairs
+from streammetrics.states.labels import pairs as label_pairs
+from streammetrics.states.scores import histograms
 
 
 def test_label_pairs(monkeypatch):

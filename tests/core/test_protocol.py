@@ -162,7 +162,7 @@ def test_collection_members_share_states_and_match_their_own_results():
     rows = [0, 1, 1, 0], [0, 1, 0, 0], [1, 2, 3, 4]
     collection = sm.Collection(members).update(*rows)
     kinds = [type(state).__name__ for state in collection._states]
-    assert kinds == ["Census"] * 3 + ["LabelPairs", "RegressionSum", "Histogram"]
+    assert kinds == ["LabelKinds"] * 3 + ["LabelPairs", "RegressionSum", "Histogram"]
     for member in members:
         assert collection[member.name] == member.update(*rows)
         assert collection.result()[member.name] == member.result()

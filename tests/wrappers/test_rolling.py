@@ -10,6 +10,7 @@ from tests import catalog
 from tests.helpers import close
 
 
+@pytest.mark.filterwarnings("ignore:.*do not add up to 1")  # Scores are drawn one by one.
 @pytest.mark.parametrize(("template", "kind"), catalog.collection_cases(), ids=catalog.case_id)
 @settings(max_examples=15)
 @given(data=st.data(), size=st.integers(1, 9))

@@ -1,0 +1,27 @@
+"""One accumulator's way in for rows: its form, and the warnings that it has not yet given."""
+
+cimport cython
+
+from streammetrics.inputs._batch cimport plain_batch
+
+from streammetrics.inputs.doubts import warn_of_doubts
+
+
+@cython.final
+cdef class Intake:
+    def __cinit__(self, form):
+        self.form, self.takes_weights, self.finder = form, form.takes_weights, form.doubt_finder
+        self.doubts = self.finder.doubts
+
+    cpdef Batch read(self, y_true, y_pred, sample_weight):
+        cdef Batch batch = None
+        if self.takes_weights or sample_weight is None:
+            batch = plain_batch(y_true, y_pred, sample_weight)
+        if batch is None or self.form.is_text:
+            return self.form.read(y_true, y_pred, sample_weight)
+        return batch
+
+    cpdef warn(self, Batch batch):
+        """Call it before the rows are added, since a filter may turn a warning into an error."""
+        if self.doubts and self.finder.first(batch, self.doubts) is not None:
+            self.doubts = warn_of_doubts(self.finder, batch, self.doubts)

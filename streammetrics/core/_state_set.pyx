@@ -1,0 +1,127 @@
+"""States that see the same rows, and change together or not at all."""
+
+from streammetrics.core._plan cimport Plan, require_whole
+from streammetrics.inputs._batch cimport cache_of
+
+from streammetrics.errors import InputError
+
+NOT_ADDED = (
+    "These rows were not all added, so they cannot be reverted. "
+    "Pass the same values and weights as to update()."
+)
+
+
+cdef class StateSet(Part):
+    """Any `LabelKinds` go first, since the other states trust them."""
+
+    def __cinit__(self):
+        self.tally, self.states = Tally.__new__(Tally), ()
+
+    @property
+    def _tally(self):
+        require_whole(self)
+        return self.tally
+
+    @property
+    def _states(self):
+        require_whole(self)
+        return self.states
+
+    cpdef Part _blank(self):
+        return state_set(tuple([state.empty() for state in self.states]))
+
+    def _reversible(self):
+        """A blank that loses nothing by adding rows and taking them out again."""
+        return state_set(tuple([state.reversible() for state in self.states]))
+
+    def _select(self, positions):
+        """Some of these states, shared."""
+        cdef StateSet some = StateSet.__new__(StateSet)
+        some.tally, some.states = self._tally, tuple([self.states[i] for i in positions])
+        return some
+
+    cpdef _check(self, Batch batch):
+        """Raise if a row has a fault."""
+        self.tally.check_room(batch.totals)
+        for state in self.states:
+            (<State>state).check(batch)
+
+    cpdef _prepare(self, Batch batch):
+        """Do all that may fail before `add_rows`: check limits, and compute what Python must."""
+        cdef State state
+        self.tally.check_room(batch.totals)
+        for item in self.states:
+            state = <State>item
+            if state.is_computed:
+                summary = cache_of(batch)[state] = state.summarize(batch)
+                state.check_merge(summary)
+            else:
+                state.check_room(batch)
+
+    cpdef StateSet _of_rows(self, Batch batch):
+        """New states like these, with exactly these rows."""
+        cdef StateSet part = self._reversible()
+        part._check(batch)
+        part._prepare(batch)
+        add_rows(part, batch)
+        return part
+
+    cpdef _plan_rows(self, Batch batch, int sign, Plan plan):
+        if sign > 0:
+            StateSet._prepare(self, batch)
+            plan.add_step(ADD_ROWS, self, batch)
+            return
+        cdef StateSet part = self._of_rows(batch)
+        if not self.tally.can_subtract(part.tally.totals) or not all(
+            [mine.can_subtract(theirs) for mine, theirs in zip(self.states, part.states)]
+        ):
+            raise InputError(NOT_ADDED)
+        plan.add_step(subtract_states, self, part)
+
+    cpdef _plan_merge(self, Part part, Plan plan):
+        cdef StateSet other = <StateSet?>part
+        require_whole(other)
+        self.tally.check_room(other.tally.totals)
+        for mine, theirs in zip(self.states, other.states):
+            (<State>mine).check_merge(theirs)
+        plan.add_step(add_states, self, other)
+
+
+def state_set(tuple states not None):
+    """Puts empty states under one tally."""
+    cdef StateSet part = StateSet.__new__(StateSet)
+    cdef State state
+    for state in states:
+        state.tally = part.tally
+    part.states = states
+    return part
+
+
+cpdef add_rows(StateSet states, Batch batch):
+    """Add a prepared batch."""
+    cdef State state
+    for item in states.states:
+        state = <State>item
+        if state.is_computed:
+            state.combine(cache_of(batch)[state], 1)
+        else:
+            state.add(batch)
+    states.tally.add(batch.totals, 1)
+
+
+cdef object ADD_ROWS = globals()["add_rows"]
+
+
+cdef int combine(StateSet states, StateSet other, int sign) except -1:
+    for mine, theirs in zip(states.states, other.states):
+        (<State>mine).combine(theirs, sign)
+    states.tally.add(other.tally.totals, sign)
+    return 0
+
+
+cpdef add_states(StateSet states, StateSet other):
+    combine(states, other, 1)
+
+
+cpdef subtract_states(StateSet states, StateSet other):
+    combine(states, other, -1)

@@ -1,0 +1,56 @@
+"""What an accumulator is made of, for the packages that feed it or report on it.
+
+These are functions, since a method's name could clash with a setting of a user's own metric.
+"""
+
+from collections.abc import Container, Iterator
+from typing import Any
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.readings import Number, Reading
+from streammetrics.inputs.form import Form
+
+
+def form_of(accumulator: Accumulator) -> Form:
+    """What one row is."""
+    return accumulator._form
+
+
+def layers_of(accumulator: Accumulator) -> list[Any]:
+    """The accumulator, then the templates inside it."""
+    return list(accumulator._layers())
+
+
+def has_layer(accumulator: Accumulator, kind: Any) -> bool:
+    return any(isinstance(layer, kind) for layer in accumulator._layers())
+
+
+def keywords_of(accumulator: Accumulator) -> frozenset[str]:
+    """The extra keywords that `update` takes, over all layers."""
+    return frozenset(layer._keyword for layer in accumulator._layers() if layer._keyword)
+
+
+def has_window(accumulator: Accumulator) -> bool:
+    """Whether rows leave by themselves, and so cannot be reverted."""
+    return any(layer._is_window for layer in accumulator._layers())
+
+
+def depends_on_order(accumulator: Accumulator, keywords: Container[str]) -> bool:
+    """Whether the order matters of rows that come with these keywords."""
+    return any(layer._depends_on_order(keywords) for layer in accumulator._layers())
+
+
+def depends_on_sharding(accumulator: Accumulator, keywords: Container[str]) -> bool:
+    """Whether it matters in which shard such a row comes."""
+    return any(layer._depends_on_sharding(keywords) for layer in accumulator._layers())
+
+
+def readings(accumulator: Accumulator) -> Iterator[Reading]:
+    """Each metric inside, for each group, with the rows that count towards its result."""
+    return accumulator._readings()
+
+
+def numbers(accumulator: Accumulator, confidence: float | None = None) -> Iterator[Number]:
+    """Each number in the result. With `confidence`, they have intervals where there are any."""
+    for reading in accumulator._readings():
+        yield from reading.numbers(confidence)

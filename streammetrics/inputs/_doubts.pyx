@@ -1,0 +1,90 @@
+"""Finds the rows that `doubts.py` warns of."""
+
+cimport cython
+from libc.math cimport fabs
+from libc.stdint cimport int64_t
+
+from streammetrics.inputs._batch cimport INTEGERS, REALS, Batch, Column, load
+from streammetrics.inputs._class_scores cimport Classes, Entry, is_probability, next_entry
+from streammetrics.inputs._row cimport VECTOR, Label
+
+import numpy as np
+
+
+cdef extern from "streammetrics/inputs/scans.h":
+    bint contains(const void* words, Py_ssize_t size, int64_t wanted)
+    int64_t bits_of(double number)
+    double sum_of_probabilities(const double* scores, Py_ssize_t size)
+
+
+cdef inline double tolerance(Py_ssize_t classes) noexcept:
+    """How far from 1 a sum may be: enough for probabilities that are rounded to two decimals."""
+    return 0.001 + min(0.005 * classes, 0.05)
+
+
+cdef inline bint column_has(Batch batch, Column column, int64_t bits) noexcept:
+    return contains(<const int64_t*>column.view.buf + batch.start, batch.size, bits)
+
+
+@cython.final
+cdef class DoubtFinder:
+    def __init__(self, int doubts, list rounded_thresholds):
+        self.doubts = doubts
+        self.rounded_thresholds = np.array(rounded_thresholds, np.float64)
+
+    def first(self, Batch batch not None, int doubts):
+        """The index of the first row that raises one of these doubts, and which; or None."""
+        cdef Py_ssize_t index
+        cdef Row row
+        for index in range(batch.size if may_raise(self, batch, doubts) else 0):
+            if load(batch, index, &row) and (found := doubts_about(self, &row, doubts)):
+                return index, found & -found
+        return None
+
+    cdef bint is_rounded(self, double score) noexcept:
+        cdef Py_ssize_t i
+        for i in range(self.rounded_thresholds.shape[0]):
+            if score == self.rounded_thresholds[i]:
+                return True
+        return False
+
+    cdef int about_scores(self, const Row* row) noexcept:
+        cdef Py_ssize_t width = row.prediction.width
+        cdef bint is_vector = row.prediction.kind == VECTOR
+        if is_vector and not self.doubts & ROUNDED:
+            if fabs(sum_of_probabilities(row.prediction.scores, width) - 1) <= tolerance(width):
+                return 0
+        cdef Classes unnamed = Classes(Label(1, NULL), NULL, False)
+        cdef Entry entry
+        cdef double total = 0
+        cdef int found = 0
+        entry.position = 0
+        while next_entry(&unnamed, &row.prediction, &entry):
+            total += entry.score
+            found |= OUT_OF_RANGE * (not is_probability(entry.score))
+            found |= ROUNDED * self.is_rounded(entry.score)
+        # A dict may leave classes out, so only a sum above 1 is doubtful there.
+        if total - 1 > tolerance(width) or is_vector and 1 - total > tolerance(width):
+            found |= NOT_NORMALIZED
+        return found
+
+
+cdef bint may_raise(DoubtFinder finder, Batch batch, int doubts) except -1:
+    """Rules most batches out by vectorized scans."""
+    cdef Py_ssize_t i
+    cdef Batch labels = batch if batch.condensed is None else batch.condensed
+    if doubts & PADDING:
+        if labels.truth.layout == INTEGERS:
+            if column_has(labels, labels.truth, PADDING_LABEL):
+                return True
+        elif labels.truth.layout == REALS:
+            if column_has(labels, labels.truth, bits_of(PADDING_LABEL)):
+                return True
+        elif labels.truth.dictionary is None:  # A dictionary holds only strings.
+            return True
+    if batch.prediction.layout > INTEGERS:
+        return doubts > PADDING
+    for i in range(finder.rounded_thresholds.shape[0] if doubts & ROUNDED else 0):
+        if column_has(batch, batch.prediction, bits_of(finder.rounded_thresholds[i])):
+            return True
+    return False

@@ -1,0 +1,49 @@
+"""Made-up rows of a form, for checking the laws."""
+
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from streammetrics.inputs.form import Form
+
+_ROWS = 40
+_WORDS = ["we", "saw", "the", "old", "ship"]
+
+
+def example_rows(form: Form, chance: random.Random) -> Iterator[dict[str, list[Any]]]:
+    """The arguments of a batch, the most varied first. A metric may refuse some values."""
+
+    def column(draw: Callable[[], object]) -> list[Any]:
+        return [draw() for _ in range(_ROWS)]
+
+    for truth, prediction in _ways_to_draw(form, chance):
+        rows = {"y_true": column(truth), "y_pred": column(prediction)}
+        if form.takes_weights:
+            rows["sample_weight"] = column(
+                lambda: chance.choice([0, 1, 3 * chance.random() + 0.01])
+            )
+        yield rows
+
+
+def _ways_to_draw(form: Form, chance: random.Random) -> Iterator[tuple[Callable[[], Any], ...]]:
+    if form.is_text:
+        yield (lambda: " ".join(chance.choices(_WORDS, k=chance.randint(1, 9))),) * 2
+        return
+    if form.truth == "number":
+        yield (lambda: chance.uniform(1, 9),) * 2
+    for labels in _label_sets(form):
+
+        def label(labels: list[Any] = labels) -> Any:
+            return chance.choice(labels)
+
+        if form.prediction in ("scores", "number"):
+            yield label, chance.random
+            yield label, lambda labels=labels: {each: chance.random() for each in labels}
+        yield label, label
+
+
+def _label_sets(form: Form) -> list[list[Any]]:
+    declared = form.declared_labels
+    if len(declared) == 1:
+        declared.append("other" if isinstance(declared[0], str) else declared[0] ^ 1)
+    return [*([declared] if declared else []), [0, 1, 2], [0, 1]]

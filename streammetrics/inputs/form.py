@@ -1,0 +1,133 @@
+"""What one row is. Each metric declares it once, and whatever handles rows asks its form."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
+
+from streammetrics.errors import InputError
+from streammetrics.inputs._batch import Batch
+from streammetrics.inputs._doubts import DoubtFinder
+from streammetrics.inputs.arrays import to_array, with_own_labels
+from streammetrics.inputs.batches import read_batch
+from streammetrics.inputs.doubts import Doubt, rounded_down
+from streammetrics.inputs.scalars import (
+    Label,
+    UnusableValueError,
+    is_scalar,
+    plain_logit,
+    plain_scalar,
+    plain_scores,
+    refusal,
+)
+from streammetrics.inputs.texts import read_texts
+
+# Where the metrics of a collection differ, the role that is listed first holds.
+Truth: TypeAlias = Literal["references", "label", "number"]
+Prediction: TypeAlias = Literal["hypothesis", "scores", "label", "cluster", "number"]
+
+LabelReading: TypeAlias = Literal[
+    "label", "top class", "cluster", "binary score", "class scores", "any score"
+]
+
+
+class LabelRule(NamedTuple):
+    """What a metric of labels reads from `y_pred`, and which labels it allows.
+
+    A "label" is given, or is the best of class scores; a "top class" is only the latter. Under
+    `binary` and without `pos_label`, labels must be 0/1 or -1/1.
+    """
+
+    reading: LabelReading
+    binary: bool = False
+    pos_label: Label | None = None
+    labels: tuple[Label, ...] | None = None
+
+    @property
+    def prediction(self) -> Prediction:
+        return self.reading if self.reading == "label" or self.reading == "cluster" else "scores"
+
+
+@dataclass(frozen=True)
+class Form:
+    truth: Truth
+    prediction: Prediction
+    label_rules: tuple[LabelRule, ...] = ()
+    omits_missing: bool = False
+    unweighted_metric: str | None = None  # the name of one that takes no weights
+    logits: bool = False  # so that a class score may be -inf
+    one_reference: bool = False
+    doubts: Doubt = Doubt.NONE  # what to warn of
+    thresholds: frozenset[float] = frozenset()  # that scores are compared with
+
+    @classmethod
+    def shared_by(cls, forms: Sequence[Self]) -> Self:
+        """The rows that suit all of these."""
+        doubts = Doubt.NONE
+        for form in forms:
+            doubts |= form.doubts
+        return cls(
+            truth=min((form.truth for form in forms), key=get_args(Truth).index),
+            prediction=min((form.prediction for form in forms), key=get_args(Prediction).index),
+            label_rules=tuple(dict.fromkeys(rule for form in forms for rule in form.label_rules)),
+            omits_missing=all(form.omits_missing for form in forms),
+            unweighted_metric=next(filter(None, (form.unweighted_metric for form in forms)), None),
+            logits=all(form.logits for form in forms),
+            one_reference=any(form.one_reference for form in forms),
+            doubts=doubts,
+            thresholds=frozenset().union(*(form.thresholds for form in forms)),
+        )
+
+    @property
+    def is_text(self) -> bool:
+        return self.truth == "references"
+
+    @property
+    def declared_labels(self) -> list[Label]:
+        """The labels that `labels=` and `pos_label=` name."""
+        named = (x for rule in self.label_rules for x in (*(rule.labels or ()), rule.pos_label))
+        return [label for label in dict.fromkeys(named) if label is not None]
+
+    @cached_property
+    def takes_weights(self) -> bool:
+        return self.unweighted_metric is None
+
+    @cached_property
+    def doubt_finder(self) -> DoubtFinder:
+        rounded = [score for threshold in self.thresholds for score in rounded_down(threshold)]
+        return DoubtFinder(self.doubts | (Doubt.ROUNDED if rounded else Doubt.NONE), rounded)
+
+    def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
+        """The arguments of `update`, one row or many, as a checked batch."""
+        if sample_weight is not None and not self.takes_weights:
+            problem = f"was given, but {self.unweighted_metric} takes no weights. Leave it out."
+            raise InputError(problem, "sample_weight")
+        omit = self.omits_missing
+        if self.is_text:
+            return read_texts(y_true, y_pred, omit=omit, one_reference=self.one_reference)
+        return read_batch(y_true, y_pred, sample_weight, omit=omit, logits=self.logits)
+
+    def read_value(self, argument: str, value: Any) -> Any:
+        """One row's `y_true` or `y_pred`, as plain data that the caller cannot change later."""
+        try:
+            plain = self._plain(argument, with_own_labels(value))
+        except UnusableValueError as error:
+            raise refusal(argument, None, value, str(error)) from None
+        # A list is one row's references or class scores. Elsewhere it would be read as a batch.
+        if isinstance(plain, list) and argument != ("y_true" if self.is_text else "y_pred"):
+            problem = "but an id stands for one row. Log each by itself."
+            raise refusal(argument, None, value, problem)
+        if plain is None and not self.omits_missing:
+            raise InputError.missing(argument)
+        return plain
+
+    def _plain(self, argument: str, value: Any) -> Any:
+        read_score = plain_logit if self.logits else plain_scalar
+        if isinstance(value, Mapping):
+            return plain_scores(value, read_score)
+        if is_scalar(value):
+            return plain_scalar(value)
+        items = list(map(read_score, to_array(argument, value).tolist()))
+        known = [item for item in items if item is not None]
+        # A sentence may lack some of its references, but a row needs all of its class scores.
+        return known if known == items or (self.is_text and known) else None

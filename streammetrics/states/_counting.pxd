@@ -1,8 +1,0 @@
-from libc.stdint cimport int64_t
-
-from streammetrics.states._bins cimport Bins
-
-
-cdef int count_scores(
-    Bins bins, const double* scores, const int64_t* truths, int64_t positive, Py_ssize_t size
-) except -1

@@ -1,0 +1,59 @@
+"""The bases of states whose terms are worked out in Python, a batch at a time."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+from streammetrics.inputs._batch import Batch, Column
+from streammetrics.inputs.arrays import Array
+from streammetrics.states.computed._counts import Counts
+from streammetrics.states.stored import Count, parse, require
+from streammetrics.states.sums.means import Sum
+
+
+class ComputedSum(Sum):
+    __slots__ = ()
+
+    def __init__(self, *parameters: Any) -> None:
+        super().__init__(*parameters)
+        self.is_computed = True
+
+    @abstractmethod
+    def compute(self, batch: Batch) -> Array:
+        """A finite float for each row of positive weight."""
+
+    def summarize(self, batch: Batch) -> Sum:
+        summary, terms, weights = Sum(), Column(self.compute(batch)), batch.arrays()[2]
+        summary.add_terms(Batch.of(terms, terms, None if weights is None else weights[weights > 0]))
+        return summary
+
+
+class ComputedCounts(Counts):
+    """Whole numbers, chosen so that any that are not negative are possible together."""
+
+    __slots__ = ()
+
+    def __init__(self, size: int, *parameters: Any) -> None:
+        super().__init__(*parameters)
+        self.counts, self.is_computed = [0] * size, True
+
+    @abstractmethod
+    def compute(self, batch: Batch) -> Array:
+        """The batch's totals."""
+
+    def summarize(self, batch: Batch) -> Counts:
+        summary = Counts()
+        summary.counts = self.compute(batch).tolist()
+        return summary
+
+    def can_subtract(self, other: Self) -> bool:
+        rest = self.plus(other, -1)
+        return min(rest) >= 0 and (self.tally.rows > other.tally.rows or not any(rest))
+
+    def dump(self) -> list[int]:
+        return self.counts
+
+    def load(self, data: object) -> None:
+        counts = parse(data, list[Count])
+        require(len(counts) == len(self.counts), "counts are missing")
+        require(self.tally.rows or not any(counts), "there are counts without rows")
+        self.counts = counts

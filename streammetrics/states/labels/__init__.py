@@ -1,0 +1,1 @@
+"""Counts of labels: their kinds, and pairs of true and predicted ones."""

@@ -1,0 +1,264 @@
+"""Counts rows by the kinds of their labels. `kinds.py` decides which rows are allowed.
+
+A row is described by a few bits. Python judges each description once, and the verdict is kept.
+"""
+
+from cpython.bytearray cimport PyByteArray_AS_STRING
+from cpython.object cimport PyObject
+from cpython.tuple cimport PyTuple_GET_SIZE
+from libc.math cimport isnan
+from libc.stdint cimport int64_t, uint64_t
+
+from streammetrics.inputs._batch cimport INTEGERS, MATRIX, REALS, Batch, Column, integers, load
+from streammetrics.inputs._class_scores cimport (
+    Classes,
+    Entry,
+    column_labels,
+    entry_of,
+    next_entry,
+    predicted_label,
+    read_classes,
+)
+from streammetrics.inputs._condense cimport by_labels, by_truth
+from streammetrics.inputs._row cimport (
+    MAPPING,
+    REAL,
+    TEXT,
+    Label,
+    Row,
+    Value,
+    is_class_scores,
+    is_text,
+)
+from streammetrics.inputs._weight cimport is_zero
+from streammetrics.states._counters cimport Counters, Share, add_shares
+from streammetrics.states._state cimport State
+
+
+cdef extern from "streammetrics/inputs/scans.h":
+    Py_ssize_t count_ones(const int64_t* integers, Py_ssize_t size)
+    bint all_below(const int64_t* integers, Py_ssize_t size, uint64_t limit)
+
+
+cdef enum:  # the values of `ValueKind`
+    OTHER_INTEGER = 3  # after -1, 0 and 1
+    STRING = 4
+    FRACTION = 5
+
+cdef enum:  # the values of `ScoreFacts`
+    CLASS_SCORES = 1
+    EMPTY = 2
+    MIXED_WITH_TRUTH = 4
+    WRONG_WIDTH = 8
+    NO_POSITIVE_COLUMN = 16
+    NO_TRUE_COLUMN = 32
+
+cdef enum:  # the bits of `Mark`, with a counter each
+    TRUTH_NUMBER
+    TRUTH_TEXT
+    CLUSTER_NUMBER
+    CLUSTER_TEXT
+    ZERO
+    MINUS_ONE
+    NO_NEGATIVE
+    MARKS
+
+# For each sort of rule, a flag for each description of a row that it is known to allow.
+cdef dict ALLOWED = {}
+
+
+cdef inline int clashes(int marks) noexcept:
+    """The first mark of each pair that cannot go together."""
+    return marks & (marks >> 1) & (1 << TRUTH_NUMBER | 1 << CLUSTER_NUMBER | 1 << ZERO)
+
+
+cdef inline int kind_of_label(Label label) noexcept:
+    if label.box != NULL:
+        return STRING if is_text(label) else OTHER_INTEGER
+    return min(<uint64_t>label.code + 1, <uint64_t>OTHER_INTEGER)
+
+
+cdef inline int kind_of(const Value* value) noexcept:
+    return FRACTION if value.kind == REAL else kind_of_label(value.label)
+
+
+cdef inline int negative_mark(Label label) noexcept:
+    return (label.code == 0) << ZERO | (label.code == -1) << MINUS_ONE
+
+
+cdef class KindCounters(Counters):
+    cdef bint binary, reads_labels, reads_clusters, reads_any_score
+    cdef Classes classes
+    cdef bytearray allowed
+    cdef int seen  # the marks whose counters are not zero
+
+    def __init__(self, rule):
+        super().__init__(rule)
+        reading, binary, pos_label, labels = rule
+        self.size, self.binary = MARKS, binary and pos_label is None
+        self.reads_labels = reading in ("label", "top class")
+        self.reads_clusters, self.reads_any_score = reading == "cluster", reading == "any score"
+        self.classes = read_classes(pos_label, labels, False)
+        sort = reading, self.binary, type(pos_label), labels and type(labels[0])
+        if sort not in ALLOWED:
+            ALLOWED[sort] = bytearray(1 << 12)
+        self.allowed = ALLOWED[sort]
+
+    def fault_of(self, truth, prediction, facts):
+        """Why a row of this description is refused, or None."""
+        raise NotImplementedError
+
+    def clash_fault(self, clash, by_truth_alone):
+        """Why a row is refused whose marks clash with those of earlier rows."""
+        raise NotImplementedError
+
+    def merge_error(self, clash):
+        raise NotImplementedError
+
+    def recount(self):
+        """Note which counters are in use, and say whether they go together."""
+        self.note_seen()
+        return not clashes(self.seen)
+
+    cdef void note_seen(self) noexcept:
+        cdef int mark
+        self.seen = 0
+        for mark in range(0 if self.counters == NULL else MARKS):
+            self.seen |= (not is_zero(self.counters[mark])) << mark
+
+    cdef inline bint wants_binary(self, const Row* row) noexcept:
+        return self.binary and not (self.reads_any_score and is_class_scores(&row.prediction))
+
+    cdef inline int marks(self, const Row* row) except -1:
+        cdef int marks = 1 << (TRUTH_NUMBER + (row.truth.kind == TEXT))
+        if self.reads_clusters:
+            marks |= 1 << (CLUSTER_NUMBER + (row.prediction.kind == TEXT))
+        elif self.wants_binary(row):
+            marks |= negative_mark(row.truth.label)
+            if self.reads_labels:
+                marks |= negative_mark(predicted_label(&self.classes, row))
+        return marks
+
+    cdef inline int shares_of(self, int marks, const Row* row, Share* shares) noexcept:
+        shares[0] = Share(TRUTH_NUMBER + (marks >> TRUTH_TEXT & 1), row.fixed_weight)
+        if self.reads_clusters:
+            shares[1] = Share(CLUSTER_NUMBER + (marks >> CLUSTER_TEXT & 1), row.fixed_weight)
+            return 2
+        # ZERO, MINUS_ONE or NO_NEGATIVE, without a branch.
+        shares[1] = Share(ZERO + ((marks >> ZERO) + 2) % 3, row.fixed_weight)
+        return 1 + self.binary
+
+    cdef int shares(self, const Row* row, Share* shares) except -1:
+        return self.shares_of(self.marks(row), row, shares)
+
+    cdef int add_row(self, const Row* row, int sign) except -1:
+        cdef Share[2] shares
+        cdef int marks = self.marks(row)
+        add_shares(self, shares, self.shares_of(marks, row, shares), sign)
+        self.seen |= marks
+        if sign < 0:
+            self.note_seen()
+        return 0
+
+    cdef int score_facts(self, const Row* row) noexcept:
+        cdef const Value* scores = &row.prediction
+        cdef int facts = CLASS_SCORES | EMPTY * (scores.width == 0)
+        cdef Entry entry
+        entry.position = 0
+        while scores.source != NULL and next_entry(&self.classes, scores, &entry):
+            facts |= MIXED_WITH_TRUTH * (is_text(entry.label) != (row.truth.kind == TEXT))
+        if scores.kind == MAPPING or row.truth.kind == REAL:
+            return facts
+        cdef PyObject* columns = column_labels(&self.classes, scores)
+        if columns != NULL and PyTuple_GET_SIZE(<object>columns) != scores.width:
+            return facts | WRONG_WIDTH
+        if isnan(entry_of(&self.classes, scores, self.classes.positive)):
+            facts |= NO_POSITIVE_COLUMN
+        if isnan(entry_of(&self.classes, scores, row.truth.label)):
+            facts |= NO_TRUE_COLUMN
+        return facts
+
+    cdef inline object fault_after(self, const Row* row, int* seen):
+        """The row's fault, given the marks seen so far; adds its own to them."""
+        cdef int truth = kind_of(&row.truth), prediction = 0, facts = 0, before = seen[0]
+        if not is_class_scores(&row.prediction):
+            prediction = kind_of(&row.prediction)
+        else:
+            facts = self.score_facts(row)
+            if self.binary and self.reads_labels:
+                prediction = kind_of_label(predicted_label(&self.classes, row))
+        cdef char* allowed = PyByteArray_AS_STRING(self.allowed) + (
+            facts << 6 | prediction << 3 | truth
+        )
+        if not allowed[0]:
+            fault = self.fault_of(truth, prediction, facts)
+            if fault is not None:
+                return fault
+            allowed[0] = True
+        seen[0] |= self.marks(row)
+        if not clashes(seen[0]):
+            return None
+        return self.clash_fault(clashes(seen[0]), clashes(before | negative_mark(row.truth.label)))
+
+    cdef object fault(self, const Row* row):
+        cdef int seen = self.seen
+        return self.fault_after(row, &seen)
+
+    cdef object first_fault(self, Batch batch):
+        cdef Row row
+        cdef Py_ssize_t index
+        cdef int seen = self.seen
+        for index in range(batch.size):
+            if load(batch, index, &row) and (fault := self.fault_after(&row, &seen)) is not None:
+                return index, *fault
+        return None
+
+    cdef Batch condensed(self, Batch batch):
+        return by_labels(batch) if self.reads_labels or self.reads_clusters else by_truth(batch)
+
+    cdef int typical_rows(self, Batch batch, Row* rows) noexcept:
+        """Up to two rows that stand for a batch of integer labels, with all its weight; else 0."""
+        cdef Column prediction = batch.prediction
+        if batch.truth.layout != INTEGERS or not batch.size or not load(batch, 0, &rows[0]):
+            return 0
+        cdef const int64_t* truths = integers(batch.truth, batch.start)
+        rows[0].fixed_weight = batch.totals.weight
+        if not self.wants_binary(&rows[0]):
+            if prediction.layout == MATRIX:
+                is_plain = prediction.names is None and self.classes.columns == NULL
+                return is_plain and all_below(truths, batch.size, prediction.width)
+            return prediction.layout == INTEGERS
+        if self.reads_labels or prediction.layout != REALS or batch.weights is not None:
+            return 0
+        cdef Py_ssize_t ones = count_ones(truths, batch.size)
+        if ones <= 0 or ones == batch.size:
+            return ones >= 0
+        rows[1] = rows[0]
+        rows[0].truth.label.code, rows[0].fixed_weight.whole = 0, batch.size - ones
+        rows[1].truth.label.code, rows[1].fixed_weight.whole = 1, ones
+        return 2
+
+    cdef int check(self, Batch batch) except -1:
+        cdef Row[2] rows
+        cdef int count = self.typical_rows(batch, rows)
+        if not count or self.fault(&rows[0]) or self.fault(&rows[count - 1]):
+            Counters.check(self, batch)
+        return 0
+
+    cdef int add(self, Batch batch) except -1:
+        cdef Row[2] rows
+        cdef int i, count = self.typical_rows(batch, rows)
+        for i in range(count):
+            self.add_row(&rows[i], 1)
+        return 0 if count else Counters.add(self, batch)
+
+    cdef int check_merge(self, State other) except -1:
+        cdef int clash = clashes(self.seen | (<KindCounters?>other).seen)
+        if clash:
+            raise self.merge_error(clash)
+        return 0
+
+    cdef int combine(self, State other, int sign) except -1:
+        Counters.combine(self, other, sign)
+        self.note_seen()
+        return 0

@@ -1,0 +1,21 @@
+from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.scalars import Label
+from streammetrics.states._state import State
+
+class PairTable(State):
+    size: int
+    limit: int
+    def __init__(
+        self,
+        threshold: float | None = None,
+        pos_label: Label | None = None,
+        labels: tuple[Label, ...] | None = None,
+        from_logits: bool = False,
+    ) -> None: ...
+    def put(self, truth: Label, prediction: Label, units: int) -> None: ...
+    def columns(self) -> tuple[list[Label], list[Label], list[int]]: ...
+    def outcomes(
+        self, labels: list[Label] | None = None
+    ) -> list[tuple[float, float, float, float]]: ...
+    def numbered(self) -> Array: ...
+    def agreement(self) -> float: ...

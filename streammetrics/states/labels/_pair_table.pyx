@@ -1,0 +1,261 @@
+"""The weight of each pair of true and predicted label that occurs."""
+
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from libc.stdint cimport int64_t
+
+from streammetrics.inputs._batch cimport Batch, load
+from streammetrics.inputs._condense cimport by_labels, by_threshold
+from streammetrics.inputs._row cimport Label, Row, label_object, same_label
+from streammetrics.inputs._weight cimport (
+    Weight,
+    from_units,
+    is_less,
+    is_zero,
+    minus,
+    plus,
+    signed_by,
+    to_double,
+    to_units,
+)
+from streammetrics.inputs._class_scores cimport (
+    Classes,
+    as_label,
+    positive_score,
+    predicted_label,
+    read_classes,
+)
+from streammetrics.states._state cimport State
+from streammetrics.states._table cimport (
+    MarginCell,
+    PairCell,
+    Table,
+    find,
+    insert,
+    release,
+    remove,
+    reserve,
+)
+
+import numpy as np
+
+from streammetrics.errors import LimitError
+from streammetrics.states import faults
+
+
+cdef inline MarginCell* margin_of(Table* margins, Label label) except NULL:
+    cdef MarginCell key
+    key.label = label
+    cdef MarginCell* margin = find(margins, &key)
+    if margin == NULL:
+        key.hits = key.truths = key.predictions = Weight(0, 0)
+        return insert(margins, &key)
+    return margin
+
+
+cdef inline Py_ssize_t number_of(Table* margins, Label label) except -1:
+    cdef MarginCell* margin = margin_of(margins, label)
+    return margin - <MarginCell*>margins.cells
+
+
+cdef class PairTable(State):
+    """With a threshold, the predicted label is 1 for scores that reach it and 0 for others.
+
+    From logits, the threshold is in log-odds.
+    """
+
+    cdef Table table  # owns a reference to each boxed label
+    cdef Classes classes
+    cdef bint thresholded
+    cdef double threshold
+    cdef public Py_ssize_t limit
+
+    def __init__(self, threshold=None, pos_label=None, labels=None, from_logits=False):
+        super().__init__(threshold, pos_label, labels, from_logits)
+        self.classes = read_classes(pos_label, labels, from_logits)
+        self.thresholded = threshold is not None
+        self.threshold = threshold or 0.0
+
+    def __dealloc__(self):
+        cdef Py_ssize_t i
+        for i in range(self.table.size):
+            Py_XDECREF(self.cell(i).truth.box)
+            Py_XDECREF(self.cell(i).prediction.box)
+        release(&self.table)
+
+    @property
+    def size(self):
+        return self.table.size
+
+    cdef inline PairCell* cell(self, Py_ssize_t position) noexcept:
+        return <PairCell*>self.table.cells + position
+
+    cdef inline int pair_of(self, const Row* row, PairCell* pair) except -1:
+        pair.truth, pair.weight = row.truth.label, row.fixed_weight
+        if self.thresholded:
+            pair.prediction = Label(positive_score(&self.classes, row) >= self.threshold, NULL)
+        else:
+            pair.prediction = predicted_label(&self.classes, row)
+        return 0
+
+    cdef inline bint has(self, PairCell* pair) noexcept:
+        cdef PairCell* cell = find(&self.table, pair)
+        return cell != NULL and not is_less(cell.weight, pair.weight)
+
+    cdef inline int add_pair(self, PairCell* pair, int sign) except -1:
+        cdef PairCell* cell = find(&self.table, pair)
+        cdef PairCell emptied
+        if cell == NULL:
+            cell = insert(&self.table, pair)
+            Py_XINCREF(cell.truth.box)
+            Py_XINCREF(cell.prediction.box)
+            return 0
+        cell.weight = plus(cell.weight, signed_by(pair.weight, sign))
+        if is_zero(cell.weight):
+            emptied = cell[0]
+            remove(&self.table, cell)
+            Py_XDECREF(emptied.truth.box)
+            Py_XDECREF(emptied.prediction.box)
+        return 0
+
+    cdef object fault(self, const Row* row):
+        return None if self.table.size < self.limit else faults.BATCHES_ONLY
+
+    cdef bint can_subtract_row(self, const Row* row) except -1:
+        cdef PairCell pair
+        self.pair_of(row, &pair)
+        return self.has(&pair)
+
+    cdef int add_row(self, const Row* row, int sign) except -1:
+        cdef PairCell pair
+        self.pair_of(row, &pair)
+        return self.add_pair(&pair, sign)
+
+    cdef Batch condensed(self, Batch batch):
+        return by_threshold(batch, self.threshold) if self.thresholded else by_labels(batch)
+
+    cdef int check(self, Batch batch) except -1:
+        return 0
+
+    cdef int check_room(self, Batch batch) except -1:
+        if self.table.size + batch.size <= self.limit:
+            return 0
+        cdef PairTable pairs = self.empty()
+        pairs.add(batch)
+        return self.check_merge(pairs)
+
+    cdef int add(self, Batch batch) except -1:
+        cdef Row row
+        cdef PairCell pair
+        cdef Py_ssize_t index
+        batch = self.condensed(batch)
+        for index in range(batch.size):  # as the base does, but without a call for each row
+            if load(batch, index, &row):
+                self.pair_of(&row, &pair)
+                self.add_pair(&pair, 1)
+        return 0
+
+    cdef int check_merge(self, State state) except -1:
+        cdef PairTable other = <PairTable?>state
+        cdef Py_ssize_t i, size = self.table.size
+        for i in range(other.table.size if size + other.table.size > self.limit else 0):
+            size += find(&self.table, other.cell(i)) == NULL
+        if size > self.limit:
+            raise LimitError(
+                f"There would be more than {self.limit:,} distinct pairs of labels. "
+                "Check that y_true and y_pred hold labels, not row ids or measurements."
+            )
+        return 0
+
+    def can_subtract(self, PairTable other not None):
+        cdef Py_ssize_t i
+        for i in range(other.table.size):
+            if not self.has(other.cell(i)):
+                return False
+        return True
+
+    cdef int combine(self, State state, int sign) except -1:
+        cdef PairTable other = <PairTable?>state
+        cdef Py_ssize_t i = 0
+        while i < other.table.size:
+            self.add_pair(other.cell(i), sign)
+            i += 1
+        return 0
+
+    def put(self, truth, prediction, units):
+        cdef PairCell pair = PairCell(as_label(truth), as_label(prediction), from_units(units))
+        self.add_pair(&pair, 1)
+
+    def columns(self):
+        """True labels, predicted labels and weights in units of 2**-64, in no fixed order."""
+        cdef list truths = [], predictions = [], units = []
+        cdef Py_ssize_t i
+        for i in range(self.table.size):
+            truths.append(label_object(self.cell(i).truth))
+            predictions.append(label_object(self.cell(i).prediction))
+            units.append(to_units(self.cell(i).weight))
+        return truths, predictions, units
+
+    def numbered(self):
+        """Three arrays: each cell's whole weight, and a number from 0 for either of its labels."""
+        cdef Table truths = Table(NULL, NULL, 0, 0, 0, 0), predictions = truths
+        cdef Py_ssize_t i, size = self.table.size
+        cdef bytes packed = PyBytes_FromStringAndSize(NULL, 3 * size * sizeof(int64_t))
+        cdef int64_t* out = <int64_t*><char*>packed
+        try:
+            for i in range(size):
+                out[i] = self.cell(i).weight.whole
+                out[size + i] = number_of(&truths, self.cell(i).truth)
+                out[2 * size + i] = number_of(&predictions, self.cell(i).prediction)
+        finally:
+            release(&truths)
+            release(&predictions)
+        return np.frombuffer(packed, np.int64).reshape(3, size)
+
+    def agreement(self):
+        """The weight of the rows whose two labels are the same."""
+        cdef Weight total = Weight(0, 0)
+        cdef Py_ssize_t i
+        for i in range(self.table.size):
+            if same_label(self.cell(i).truth, self.cell(i).prediction):
+                total = plus(total, self.cell(i).weight)
+        return to_double(total)
+
+    def outcomes(self, list labels=None):
+        """For each label against the rest: (tp, fp, fn, tn), each summed exactly.
+
+        The labels, in the same order, are appended to `labels` if that is given.
+        """
+        cdef Table margins = Table(NULL, NULL, 0, 0, 0, 0)
+        cdef Weight total = Weight(0, 0), fp, fn, tn
+        cdef MarginCell* margin
+        cdef list outcomes = []
+        cdef Py_ssize_t i
+        try:
+            reserve(&margins, <MarginCell*>NULL, min(2 * self.table.size, 16))
+            for i in range(self.table.size):
+                total = plus(total, self.cell(i).weight)
+                self.add_to_margins(self.cell(i), &margins)
+            # Labels first: making a tuple can run the collector, and code that frees them.
+            for i in range(0 if labels is None else margins.size):
+                labels.append(label_object((<MarginCell*>margins.cells)[i].label))
+            for i in range(margins.size):
+                margin = <MarginCell*>margins.cells + i
+                fp, fn = minus(margin.predictions, margin.hits), minus(margin.truths, margin.hits)
+                tn = minus(minus(total, margin.truths), fp)
+                outcomes.append(
+                    (to_double(margin.hits), to_double(fp), to_double(fn), to_double(tn))
+                )
+        finally:
+            release(&margins)
+        return outcomes
+
+    cdef inline int add_to_margins(self, const PairCell* cell, Table* margins) except -1:
+        cdef MarginCell* margin = margin_of(margins, cell.truth)
+        margin.truths = plus(margin.truths, cell.weight)
+        if same_label(cell.truth, cell.prediction):
+            margin.hits = plus(margin.hits, cell.weight)
+        else:
+            margin = margin_of(margins, cell.prediction)
+        margin.predictions = plus(margin.predictions, cell.weight)
+        return 0

@@ -1,0 +1,124 @@
+"""Which labels a metric allows. Their kinds are counted, to refuse a mix however rows are split."""
+
+import enum
+
+from streammetrics.errors import MergeError
+from streammetrics.inputs.form import LabelRule
+from streammetrics.states import faults
+from streammetrics.states.faults import Fault
+from streammetrics.states.labels._kinds import KindCounters
+from streammetrics.states.stored import require, total_units
+
+
+class ValueKind(enum.IntEnum):
+    MINUS_ONE = 0
+    ZERO = 1
+    ONE = 2
+    OTHER_INTEGER = 3
+    STRING = 4
+    FRACTION = 5
+
+
+class ScoreFacts(enum.IntFlag):
+    """About a prediction that has a score for each class. A dict lacks no column."""
+
+    CLASS_SCORES = 1
+    EMPTY = 2
+    MIXED_WITH_TRUTH = 4
+    WRONG_WIDTH = 8
+    NO_POSITIVE_COLUMN = 16
+    NO_TRUE_COLUMN = 32
+
+
+class Mark(enum.IntFlag):
+    """What clashes: a number with a string, on either side, and a negative label of 0 with -1."""
+
+    TRUTH = 1
+    CLUSTER = 4
+    NEGATIVE = 16
+
+
+class LabelKinds(KindCounters):
+    """Goes before the other states of a metric, which can then trust what its rule promises."""
+
+    __slots__ = ()
+
+    @property
+    def rule(self) -> LabelRule:
+        rule: LabelRule = self.parameters[0]
+        return rule
+
+    @property
+    def _is_binary(self) -> bool:
+        return self.rule.binary and self.rule.pos_label is None
+
+    def fault_of(self, truth: int, prediction: int, facts: int) -> Fault | None:
+        reading, _, pos_label, labels = self.rule
+        declared = labels[0] if pos_label is None and labels else pos_label
+        if truth == ValueKind.FRACTION:
+            return faults.not_a_label("y_true")
+        if declared is not None and isinstance(declared, str) != (truth == ValueKind.STRING):
+            return faults.mixed_with_setting(declared)
+        fault = self._scores_fault(facts) if facts else self._scalar_fault(truth, prediction)
+        if fault or not self._is_binary or (facts and reading == "any score"):
+            return fault
+        if truth > ValueKind.ONE:
+            return faults.not_binary("y_true")
+        if reading in ("label", "top class") and prediction > ValueKind.ONE:
+            return faults.not_binary("y_pred")
+        return None
+
+    def _scalar_fault(self, truth: int, prediction: int) -> Fault | None:
+        is_string = prediction == ValueKind.STRING
+        match self.rule.reading:
+            case "cluster":
+                return faults.not_a_label("y_pred") if prediction == ValueKind.FRACTION else None
+            case "label" if prediction == ValueKind.FRACTION:
+                return faults.SCORE_AS_LABEL
+            case "label":
+                return None if is_string == (truth == ValueKind.STRING) else faults.MIXED_WITH_TRUTH
+            case "top class":
+                return faults.LOG_ODDS_AS_LABEL
+            case "class scores":
+                return faults.NEEDS_CLASS_SCORES
+        return faults.LABEL_AS_SCORE if is_string else None
+
+    def _scores_fault(self, facts: int) -> Fault | None:
+        reading, _, _, labels = self.rule
+        if reading == "cluster":
+            return faults.not_a_label("y_pred")
+        if reading in ("label", "top class") and facts & ScoreFacts.EMPTY:
+            return faults.NO_SCORES
+        if facts & ScoreFacts.MIXED_WITH_TRUTH:
+            return faults.MIXED_WITH_TRUTH
+        if facts & ScoreFacts.WRONG_WIDTH:
+            return faults.wrong_width(len(labels or ()))
+        if reading == "binary score" and facts & ScoreFacts.NO_POSITIVE_COLUMN:
+            return faults.POSITIVE_WITHOUT_COLUMN
+        if reading == "binary score" and self._is_binary:
+            return None  # Whether the negative label is 0 or -1, its column is not read.
+        return faults.TRUTH_WITHOUT_COLUMN if facts & ScoreFacts.NO_TRUE_COLUMN else None
+
+    def clash_fault(self, clash: int, by_truth_alone: int) -> Fault:
+        if clash & Mark.NEGATIVE:
+            return faults.second_negative("y_true" if by_truth_alone else "y_pred")
+        return faults.mixed_with_earlier("y_true" if clash & Mark.TRUTH else "y_pred")
+
+    def merge_error(self, clash: int) -> MergeError:
+        if clash == Mark.NEGATIVE:
+            return MergeError(
+                "One side's negative label is 0 and the other's is -1. Use the same labels "
+                "everywhere, or name the positive class with pos_label=."
+            )
+        return MergeError(
+            "One side's labels are strings and the other's are numbers. Convert them, "
+            "so that all are of one kind."
+        )
+
+    def load(self, data: object) -> None:
+        super().load(data)
+        require(self.recount(), "labels of two kinds are mixed")
+        truths, others = map(total_units, (self.weights()[:2], self.weights()[2:]))
+        counted_twice = self._is_binary or self.rule.reading == "cluster"
+        require(truths == self.tally.units, "labels are miscounted")
+        require(others == counted_twice * self.tally.units, "labels are miscounted")

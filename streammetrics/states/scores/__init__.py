@@ -1,0 +1,1 @@
+"""Weights by score: histograms and calibration bins."""

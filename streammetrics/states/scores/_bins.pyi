@@ -1,0 +1,19 @@
+from typing import Any, final
+
+import numpy as np
+
+from streammetrics.inputs.arrays import Array
+
+CELL: np.dtype[Any]
+
+@final
+class Bins:
+    shift: int
+    most_cells: int
+    units: int
+    def __init__(self, max_bins: int, cuts: bytes = b"", shift: int = 0) -> None: ...
+    def edge(self, score: float) -> float: ...
+    def can_subtract(self, other: Bins) -> bool: ...
+    def combine(self, other: Bins, sign: int) -> None: ...
+    def cells(self) -> Array: ...
+    def put(self, cells: Array) -> None: ...

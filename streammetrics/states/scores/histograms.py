@@ -1,0 +1,185 @@
+"""Score histograms: merging, storage, and reading them out in order."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.scalars import Label
+from streammetrics.states.scores._binning import BinaryBinning, ClassBinning
+from streammetrics.states.scores._bins import CELL, Bins
+from streammetrics.states.scores.cuts import cut_edges, lowest_float
+from streammetrics.states.stored import (
+    Count,
+    PackedWeights,
+    as_floats,
+    pack_weights,
+    parse,
+    require,
+    require_sorted,
+    total_units,
+    unpack_array,
+    unpack_weights,
+)
+
+MOST_BINS = 2**30
+MOST_CLASSES = 100_000
+
+PackedBins: TypeAlias = tuple[Count, bytes, PackedWeights, PackedWeights]
+
+
+class Ranking(NamedTuple):
+    """Cells from the highest score down. The order of the rows inside a binned one is lost."""
+
+    thresholds: Array
+    negatives: Array
+    positives: Array
+    binned: Array
+
+
+class CrowdedCell(NamedTuple):
+    """The binned cell that hides the order of the most pairs of a negative and a positive row."""
+
+    hidden_pairs: float  # as a share of all such pairs
+    share_of_rows: float
+    low: float
+    high: float  # the first score past it
+
+
+class Histogram(BinaryBinning):
+    __slots__ = ()
+
+    def ranking(self) -> Ranking:
+        return _ranking(self.bins, self.parameters[1])
+
+    def crowded_cell(self) -> CrowdedCell:
+        return _crowded_cell(self.bins, self.parameters[1])
+
+    def reversible(self) -> Self:
+        return type(self)(MOST_BINS, *self.parameters[1:])
+
+    def can_subtract(self, other: Self) -> bool:
+        return self.bins.can_subtract(other.bins)
+
+    def dump(self) -> PackedBins:
+        return _pack(self.bins)
+
+    def load(self, data: object) -> None:
+        self.bins.combine(_unpack(parse(data, PackedBins), *self.parameters[:3]), 1)
+        require(self.bins.units == self.tally.units, "bins are miscounted")
+
+
+class ClassHistograms(ClassBinning):
+    __slots__ = ()
+
+    def __init__(
+        self, max_bins: int, cuts: bytes, from_logits: bool, labels: tuple[Label, ...] | None
+    ) -> None:
+        super().__init__(max_bins, cuts, from_logits, labels)
+        self.limit = MOST_CLASSES
+
+    def ranking(self, labels: Iterable[Label]) -> Ranking:
+        """Each of these classes against the rest, pooled."""
+        return _ranking(self._pooled(labels), self.parameters[1])
+
+    def crowded_cell(self, labels: Iterable[Label]) -> CrowdedCell:
+        return _crowded_cell(self._pooled(labels), self.parameters[1])
+
+    def _pooled(self, labels: Iterable[Label]) -> Bins:
+        pooled, nothing = Bins(MOST_BINS, self.parameters[1]), Bins(MOST_BINS)
+        unscored = np.zeros(1, CELL)
+        unscored["edge"] = self.no_score
+        for label in labels:
+            bins = self.by_label.get(label, nothing)
+            pooled.combine(bins, 1)
+            # Negatives without a score are not stored, since a dict need not mention them.
+            if units := self.tally.units - bins.units:
+                unscored["weights"][0, 0] = divmod(units, 2**64)
+                pooled.put(unscored)
+        return pooled
+
+    def reversible(self) -> Self:
+        return type(self)(MOST_BINS, *self.parameters[1:])
+
+    def can_subtract(self, other: Self) -> bool:
+        rest = self.tally.units - other.tally.units
+        nothing = Bins(MOST_BINS)
+        parts = [
+            (bins, other.by_label.get(label, nothing)) for label, bins in self.by_label.items()
+        ]
+        return other.by_label.keys() <= self.by_label.keys() and all(
+            bins.units - part.units <= rest and (part is nothing or bins.can_subtract(part))
+            for bins, part in parts
+        )
+
+    def dump(self) -> list[tuple[Label, PackedBins]]:
+        return [(label, _pack(self.by_label[label])) for label in sorted(self.by_label)]
+
+    def load(self, data: object) -> None:
+        classes = parse(data, list[tuple[Label, PackedBins]])
+        require(len(classes) <= self.limit, "there are too many classes")
+        require_sorted([label for label, _ in classes])
+        positives = 0
+        for label, packed in classes:
+            bins = _unpack(packed, *self.parameters[:3])
+            require(0 < bins.units <= self.tally.units, "a class is miscounted")
+            positives += total_units(bins.cells()["weights"][:, 1])
+            self.put(label, bins, 1)
+        require(positives == self.tally.units, "classes are miscounted")
+
+
+def _ascending(bins: Bins) -> tuple[Array, Array]:
+    cells = bins.cells()
+    order = np.argsort(cells["edge"])
+    return cells["edge"][order], cells["weights"].take(order, axis=0)
+
+
+def _ranking(bins: Bins, cuts: bytes) -> Ranking:
+    edges, weights = _ascending(bins)
+    thresholds = edges[::-1]
+    negatives, positives = np.ascontiguousarray(as_floats(weights)[::-1].T)
+    binned = np.isfinite(thresholds) & (thresholds != 0) & (thresholds != 1) & (bins.shift > 0)
+    if cuts:
+        binned &= ~np.isin(thresholds, cut_edges(cuts))
+    return Ranking(thresholds, negatives, positives, binned)
+
+
+def _crowded_cell(bins: Bins, cuts: bytes) -> CrowdedCell:
+    edges, negatives, positives, binned = _ranking(bins, cuts)
+    pairs = np.where(binned, negatives * positives, -1.0)
+    cell = int(pairs.argmax())
+    return CrowdedCell(
+        float(pairs[cell] / (negatives.sum() * positives.sum() or math.inf)),
+        float((negatives[cell] + positives[cell]) / (negatives.sum() + positives.sum())),
+        float(edges[cell]),
+        lowest_float(lambda score: bins.edge(score) > edges[cell]),
+    )
+
+
+def _pack(bins: Bins) -> PackedBins:
+    edges, weights = _ascending(bins)
+    negatives, positives = pack_weights(weights[:, 0]), pack_weights(weights[:, 1])
+    return bins.shift, edges.astype("<f8").tobytes(), negatives, positives
+
+
+def _unpack(packed: PackedBins, max_bins: int, cuts: bytes, from_logits: bool) -> Bins:
+    shift, packed_edges, packed_negatives, packed_positives = packed
+    edges = unpack_array(packed_edges, "<f8")
+    require(shift < (64 if len(edges) else 1), "the grid does not fit")
+    bins = Bins(max_bins, cuts, shift)
+    require(len(edges) <= bins.most_cells, "the grid does not fit")
+    are_scores = ~np.isnan(edges) if from_logits else np.isfinite(edges)
+    require(are_scores.all() and (edges[1:] > edges[:-1]).all(), "bins are out of order")
+    negatives = unpack_weights(packed_negatives, len(edges))
+    positives = unpack_weights(packed_positives, len(edges))
+    filled = negatives | positives
+    require((filled[:, 0] | filled[:, 1]).all(), "a bin is empty")
+    wholes = negatives[:, 0].sum(dtype=np.float64) + positives[:, 0].sum(dtype=np.float64)
+    require(wholes < 1.5 * 2**63, "the total weight overflows")
+    cells = np.empty(len(edges), CELL)
+    cells["edge"], cells["weights"][:, 0], cells["weights"][:, 1] = edges, negatives, positives
+    bins.put(cells)
+    require(np.array_equal(bins.cells()["edge"], edges), "a bin is off the grid")
+    return bins

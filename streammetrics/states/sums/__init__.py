@@ -1,0 +1,1 @@
+"""Exact sums of one term for each row."""

@@ -1,0 +1,63 @@
+"""Exact sums of a term for each row: merging, storage, and exact reading."""
+
+from fractions import Fraction
+from typing import Self, TypeAlias
+
+from streammetrics.states.stored import Count, parse, require
+from streammetrics.states.sums._exact_sum import ExactSum
+from streammetrics.states.sums._regression_terms import RegressionTerms
+from streammetrics.states.sums._score_terms import ScoreTerms
+from streammetrics.states.sums._term_sum import TermSum
+
+PackedSum: TypeAlias = tuple[Count, bytes]
+
+_MOST_BITS = 2098 + 63  # float64's range, times the largest total weight
+
+
+def pack_sum(total: ExactSum) -> PackedSum:
+    units = total.units
+    zeros = (units & -units).bit_length() - 1 if units else 0
+    odd = units >> zeros
+    return zeros, odd.to_bytes(odd.bit_length() // 8 + 1, "little", signed=True)
+
+
+def unpack_sum(packed: PackedSum) -> ExactSum:
+    zeros, digits = packed
+    odd = int.from_bytes(digits, "little", signed=True)
+    require(zeros + odd.bit_length() <= _MOST_BITS, "a sum is too large")
+    return ExactSum.from_units(odd << zeros)
+
+
+def difference(total: ExactSum, part: ExactSum) -> ExactSum:
+    return ExactSum.from_units(total.units - part.units)
+
+
+class Sum(TermSum):
+    __slots__ = ()
+
+    def exact_mean(self) -> Fraction:
+        """The weighted mean as a fraction. There must be rows."""
+        return Fraction(self.total.units, self.tally.units << (1074 - 64))
+
+    def can_subtract(self, other: Self) -> bool:
+        weight = (self.tally.units - other.tally.units) / 2**64
+        return self.is_possible(difference(self.total, other.total).over(weight))
+
+    def dump(self) -> PackedSum:
+        return pack_sum(self.total)
+
+    def load(self, data: object) -> None:
+        self.total.combine(unpack_sum(parse(data, PackedSum)), 1)
+        require(self.is_possible(self.total.over(self.tally.weight)), "a mean is out of range")
+
+
+class RegressionSum(Sum, RegressionTerms):
+    """A term of the truth `y`, the prediction `p` and the error `e = p - y`."""
+
+    __slots__ = ()
+
+
+class ScoreSum(Sum, ScoreTerms):
+    """A term of a label and its scores."""
+
+    __slots__ = ()

@@ -1,0 +1,1 @@
+"""The bare statistics inside wrappers: a tree of parts, and the route of rows into it."""

@@ -1,0 +1,99 @@
+"""The ways to split rows. An axis turns a row's key into a place, and says which places expire."""
+
+cimport cython
+from libc.stdint cimport INT64_MIN
+
+import zlib
+
+import numpy as np
+
+from streammetrics.core.envelope import encode
+
+NO_PANE = INT64_MIN
+
+
+cdef class Axis:
+    """`blank` is an empty part, like those at its places. `inner` is that part's axis, if any."""
+
+    def __init__(self, str keyword, Part blank not None, Axis inner):
+        self.keyword, self.blank = keyword, blank
+        self.bit = {"group": GROUP, "time": TIME, "key": KEY}[keyword]
+        self.bits_within = self.bit | (0 if inner is None else inner.bits_within)
+
+    cdef object place_of(self, const RowKeys* keys, const Counters* counters):
+        """The place of one row, or None if the row needs a plan."""
+        raise NotImplementedError
+
+    cdef void count(self, Counters* counters, int64_t rows, int64_t skipped, bint keyed) noexcept:
+        """Note that rows have come, some of which are skipped."""
+
+    cpdef int64_t first_kept(self, int64_t newest) noexcept:
+        """Places below this have expired."""
+        return INT64_MIN
+
+
+@cython.final
+cdef class GroupAxis(Axis):
+    def __init__(self, blank, inner):
+        super().__init__("group", blank, inner)
+
+    cdef object place_of(self, const RowKeys* keys, const Counters* counters):
+        return <object>keys.group
+
+
+@cython.final
+cdef class TimeAxis(Axis):
+    """Places are panes of `step` microseconds since the epoch. The newest `panes` are kept."""
+
+    cdef readonly int64_t step, panes
+
+    def __init__(self, blank, inner, step, panes):
+        super().__init__("time", blank, inner)
+        self.step, self.panes = step, panes
+
+    cdef object place_of(self, const RowKeys* keys, const Counters* counters):
+        cdef int64_t pane = keys.microseconds // self.step - (keys.microseconds % self.step < 0)
+        if pane > counters.newest:
+            return None  # Older panes may expire.
+        return pane
+
+    cdef void count(self, Counters* counters, int64_t rows, int64_t skipped, bint keyed) noexcept:
+        counters.taken += rows - skipped
+        counters.skipped += skipped
+
+    cpdef int64_t first_kept(self, int64_t newest) noexcept:
+        return max(newest, INT64_MIN + self.panes) - self.panes + 1
+
+
+@cython.final
+cdef class BucketAxis(Axis):
+    """A row's bucket follows from its key or else its position. Stored states rely on this hash."""
+
+    def __init__(self, blank, inner, buckets):
+        super().__init__("key", blank, inner)
+        self.buckets = buckets
+
+    cdef int64_t bucket_of(self, uint64_t number) noexcept:
+        # Scrambled, so that no period in the data can line up with the buckets.
+        number = (number ^ number >> 31) * 0x9E3779B97F4A7C15ULL
+        number = (number ^ number >> 31) * 0xBF58476D1CE4E5B9ULL
+        return (number >> 32) * self.buckets >> 32
+
+    def bucket_of_key(self, key):
+        return self.bucket_of(key & 0xFFFFFFFFFFFFFFFF if type(key) is int else zlib.crc32(encode(key)))
+
+    def buckets_of(self, const int64_t[::1] numbers not None):
+        """The buckets of integer keys, or of positions."""
+        cdef int64_t[::1] buckets = np.empty(numbers.shape[0], np.int64)
+        cdef Py_ssize_t i
+        for i in range(numbers.shape[0]):
+            buckets[i] = self.bucket_of(numbers[i])
+        return buckets.base
+
+    cdef object place_of(self, const RowKeys* keys, const Counters* counters):
+        if <object>keys.key is None:
+            return self.bucket_of(counters.position)
+        return self.bucket_of_key(<object>keys.key) if self.buckets > 1 else None
+
+    cdef void count(self, Counters* counters, int64_t rows, int64_t skipped, bint keyed) noexcept:
+        counters.position += 0 if keyed else rows

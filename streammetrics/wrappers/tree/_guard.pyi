@@ -1,0 +1,14 @@
+from streammetrics.core._state_set import StateSet
+from streammetrics.inputs.keys import Key
+
+class GuardState:
+    totals: StateSet
+    checker: StateSet
+    holders: dict[Key, int]
+    group_kinds: tuple[bool, ...] | None
+    max_groups: int
+    def replace(
+        self, totals: StateSet, holders: dict[Key, int], group_kinds: tuple[bool, ...] | None
+    ) -> None: ...
+
+def add_to_totals(totals: StateSet, parts: list[StateSet], sign: int) -> None: ...

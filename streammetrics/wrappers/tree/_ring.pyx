@@ -1,0 +1,34 @@
+"""The row dispatch of `RecentRows`."""
+
+from streammetrics.core._state_set cimport add_row, admits
+from streammetrics.inputs._row cimport read_row
+
+
+cdef class Ring(Part):
+    cdef bint push(self, const Row* row, tuple given, StateSet totals) except -1:
+        """Add a plain row, or return false and change nothing. The oldest leaves `totals` too."""
+        cdef Row evicted
+        cdef StateSet live = self.live
+        cdef tuple oldest = None
+        if not self.is_scored or not admits(live, row, 1):
+            return False
+        if type(given[1]) is dict:
+            given = given[0], (<dict>given[1]).copy(), given[2]
+        if len(self.rows) >= self.size:
+            oldest = self.rows[0]
+            if not read_row(&evicted, oldest[0], oldest[1], oldest[2]):
+                return False
+            self.rows.popleft()
+        self.rows.append(given)
+        add_row(live, row, 1)
+        if oldest is not None:
+            add_row(live, &evicted, -1)
+            add_row(totals, &evicted, -1)
+        return True
+
+    def drop_oldest(self, Py_ssize_t count):
+        for _ in range(count):
+            self.rows.popleft()
+
+    def replace(self, StateSet live not None, rows):
+        self.live, self.rows, self.is_scored = live, rows, True

@@ -1,0 +1,157 @@
+"""`update` of wrappers, and the route of one plain row down the tree.
+
+A row that needs more than a place in each split, such as one that starts a new pane, is planned
+as a batch of one instead.
+"""
+
+from cpython.object cimport PyObject
+
+from streammetrics.core._intake cimport read_plain_row
+from streammetrics.core._plan cimport Plan, require_whole
+from streammetrics.core._state_set cimport StateSet, add_row, admits
+from streammetrics.inputs._objects cimport is_plain_key
+from streammetrics.inputs._row cimport Row
+from streammetrics.inputs._unboxing cimport unboxed
+from streammetrics.wrappers.tree._axes cimport GROUP, KEY, TIME
+from streammetrics.wrappers.tree._ring cimport Ring
+from streammetrics.wrappers.tree._split cimport Split
+
+from streammetrics.errors import InputError
+from streammetrics.inputs.times import read_time
+
+cdef object ABSENT = ...
+
+
+cdef struct Trip:
+    Row row
+    const RowKeys* keys
+    PyObject* truth  # as given, and borrowed, as the next two are
+    PyObject* prediction
+    PyObject* weight
+    bint is_late
+
+
+cdef bint add_to_leaf(Part leaf, Trip* trip, GuardState guard) except -1:
+    if type(leaf) is not StateSet:
+        given = <object>trip.truth, <object>trip.prediction, <object>trip.weight
+        return (<Ring?>leaf).push(&trip.row, given, guard.totals)
+    if not admits(<StateSet>leaf, &trip.row, 1):
+        return False
+    add_row(<StateSet>leaf, &trip.row, 1)
+    return True
+
+
+cdef bint add_to(Part part, Trip* trip, GuardState guard) except -1:
+    """Nothing changes on the way down. The leaf changes first, and then the splits above it."""
+    if type(part) is not Split:
+        return add_to_leaf(part, trip, guard)
+    cdef Split split = <Split>part
+    cdef bint is_grouped = split.axis.bit == GROUP
+    place = split.axis.place_of(trip.keys, &split.totals)
+    if place is None:
+        return False
+    inner = split.parts.get(place)
+    if inner is not None:
+        if not add_to(<Part>inner, trip, guard):
+            return False
+    elif split.axis.bit == TIME and place < split.axis.first_kept(split.totals.newest):
+        trip.is_late = True
+        if not admits(guard.checker, &trip.row, 1):
+            return False
+    else:
+        if is_grouped and not guard.admits_group(place):
+            return False
+        inner = split.axis.blank._blank()
+        if not add_to(<Part>inner, trip, guard):
+            return False
+        split.parts[place] = inner
+        if is_grouped:
+            guard.add_holder(place)
+    split.axis.count(&split.totals, 1, 0, <object>trip.keys.key is not None)
+    return True
+
+
+cdef bint take_row(Router router, truth, prediction, weight, const RowKeys* keys) except -1:
+    """Add one plain row, or return false and change nothing."""
+    cdef GuardState guard = router._guard
+    cdef Part root = router.root
+    cdef Trip trip
+    if guard is None or root.is_damaged:
+        return False
+    if not read_plain_row(router._intake, &trip.row, truth, prediction, weight):
+        truth, prediction, weight = unboxed(truth), unboxed(prediction), unboxed(weight)
+        if not read_plain_row(router._intake, &trip.row, truth, prediction, weight):
+            return False
+    trip.truth, trip.prediction = <PyObject*>truth, <PyObject*>prediction
+    trip.weight, trip.keys, trip.is_late = <PyObject*>weight, keys, False
+    try:
+        if not (admits(guard.totals, &trip.row, 1) and add_to(root, &trip, guard)):
+            return False
+        if not trip.is_late:
+            add_row(guard.totals, &trip.row, 1)
+    except MemoryError:
+        root.is_damaged = True
+        raise
+    return True
+
+
+cdef inline object plain_key(key):
+    """The key as a plain one, or None. A new string or integer is checked when it gets a part."""
+    if type(key) is str or type(key) is int:
+        return key
+    key = unboxed(key)
+    if type(key) is bool:
+        return int(key)
+    return key if is_plain_key(key) else None
+
+
+cdef bint take_keyed_row(Router router, truth, prediction, weight, group, time, key) except -1:
+    cdef RowKeys keys = RowKeys(NULL, <PyObject*>None, 0)
+    cdef int given = GROUP * (group is not ABSENT) | TIME * (time is not ABSENT)
+    if given | KEY * (key is not ABSENT or router.keywords & KEY != 0) != router.keywords:
+        return False
+    if group is not ABSENT:
+        if (group := plain_key(group)) is None:
+            return False
+        keys.group = <PyObject*>group
+    if key is not ABSENT and key is not None:
+        if not is_plain_key(key := plain_key(key)):
+            return False
+        keys.key = <PyObject*>key
+    if time is not ABSENT:
+        try:
+            microseconds = read_time(time) if getattr(time, "ndim", 0) == 0 else None
+        except InputError:
+            return False
+        if microseconds is None:
+            return False
+        keys.microseconds = microseconds
+    return take_row(router, truth, prediction, weight, &keys)
+
+
+cdef class Router:
+    @property
+    def _part(self):
+        require_whole(self.root)
+        return self.root
+
+    def _bind(self, Part part not None):
+        """Use this tree from now on. Its guard is made when it is first changed."""
+        self.root, self._guard = part, None
+        self.keywords = (<Split>part).axis.bits_within if type(part) is Split else 0
+
+    def update(
+        self, y_true, y_pred, sample_weight=None, *, group=ABSENT, time=ABSENT, key=ABSENT
+    ):
+        """update($self, /, y_true, y_pred, sample_weight=None, *, group=..., time=..., key=...)
+--
+
+Add one row or a batch, all of it or none, and return self.
+
+Each keyword that a layer takes has a value for each row, or one for them all.
+        """
+        if not take_keyed_row(self, y_true, y_pred, sample_weight, group, time, key):
+            given = {"group": group, "time": time, "key": key}
+            keys = {name: value for name, value in given.items() if value is not ABSENT}
+            (<Plan?>self._plan_update(y_true, y_pred, sample_weight, keys, 1)).commit()
+        return self

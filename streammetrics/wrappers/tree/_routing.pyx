@@ -1,0 +1,229 @@
+"""The route of a batch: sorts its rows by place, one level of the tree after another.
+
+Only row numbers move. The columns are reordered once, at the end, so that each leaf gets
+consecutive rows.
+"""
+
+cimport cython
+from libc.math cimport isnan
+from libc.stdint cimport INT64_MIN, int64_t, uint64_t
+
+from streammetrics.core._plan cimport Part
+from streammetrics.inputs._batch cimport Batch, reals
+from streammetrics.wrappers.tree._axes cimport TIME, BucketAxis, Counters
+from streammetrics.wrappers.tree._ring cimport states_of
+from streammetrics.wrappers.tree._split cimport GuardedPlan, Split
+
+import numpy as np
+
+from streammetrics.inputs.coded import Coded
+from streammetrics.inputs.keys import as_coded
+
+
+cdef extern from "streammetrics/inputs/scans.h":
+    void exact_range(const int64_t* integers, Py_ssize_t size, int64_t* low, int64_t* high)
+
+
+@cython.final
+cdef class Numbers:
+    """An int64 array, for loops that check no bounds."""
+
+    cdef object array
+    cdef int64_t* at
+
+    def __cinit__(self, array):
+        cdef const int64_t[::1] view = array
+        self.array = array
+        self.at = <int64_t*>&view[0] if view.shape[0] else NULL
+
+
+cdef inline Numbers scratch(Py_ssize_t size):
+    return Numbers(np.empty(size, np.int64))
+
+
+@cython.final
+cdef class Level:
+    """One keyword's column. Row `i` has the code `codes[i] - low`, which is below `size`."""
+
+    cdef Numbers codes
+    cdef int64_t low, size
+    cdef list places  # by code; without it, a place is `low` plus its code
+    cdef bint is_given
+    cdef Numbers order  # row numbers, sorted by this level's codes within each part above
+    cdef Numbers ends  # by code, while a part's rows are sorted; otherwise 0
+    cdef Numbers used  # the codes that those rows have
+    cdef Level inner
+
+    def __cinit__(self, Split split, dict columns, Py_ssize_t rows):
+        column = columns.get(split.axis.keyword)
+        self.is_given = column is not None
+        if column is None:
+            self.codes, self.size = scratch(rows), (<BucketAxis?>split.axis).buckets
+        elif isinstance(column, Coded) or not self.take_narrow_range(Numbers(column), rows):
+            column = as_coded(column)
+            self.codes, self.low, self.places = Numbers(column.codes), 0, column.values.tolist()
+            self.size = len(self.places)
+        if len(self.codes.array) != rows or not self.codes_fit(rows):
+            raise ValueError("A column of keys does not fit its batch.")
+        self.order, self.used = scratch(rows), scratch(min(rows, self.size) + 1)
+        self.ends = Numbers(np.zeros(self.size, np.int64))
+        if type(split.axis.blank) is Split:
+            self.inner = Level(split.axis.blank, columns, rows)
+
+    cdef bint take_narrow_range(self, Numbers integers, Py_ssize_t rows) except -1:
+        """Integers that lie close together are codes as they stand."""
+        cdef int64_t high
+        exact_range(integers.at, len(integers.array), &self.low, &high)
+        self.codes, self.size = integers, <uint64_t>high - <uint64_t>self.low + 1
+        return <uint64_t>high - <uint64_t>self.low <= <uint64_t>(8 * rows)
+
+    cdef bint codes_fit(self, Py_ssize_t rows) noexcept:
+        cdef int64_t low, high
+        if self.places is None:
+            return True
+        exact_range(self.codes.at, rows, &low, &high)
+        return 0 <= low and high < self.size
+
+    cdef inline object place(self, int64_t code):
+        if self.places is None:
+            return self.low + code
+        return self.places[code]
+
+    cdef Py_ssize_t sort(self, const int64_t* rows, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        """A stable counting sort of some rows (NULL: all) into `order`. Returns the codes used."""
+        cdef const int64_t* codes = self.codes.at
+        cdef int64_t* ends = self.ends.at
+        cdef int64_t* used = self.used.at
+        cdef int64_t* order = self.order.at
+        cdef int64_t code, row, low = self.low
+        cdef Py_ssize_t i, count = 0, position = start
+        cdef bint scans_codes = self.size <= 4 * (stop - start)
+        for i in range(start, stop):
+            code = codes[i if rows == NULL else rows[i]] - low
+            if not scans_codes:
+                used[count] = code
+                count += ends[code] == 0
+            ends[code] += 1
+        for code in range(self.size if scans_codes else 0):
+            used[count] = code
+            count += ends[code] != 0
+        for i in range(count):
+            ends[used[i]], position = position, position + ends[used[i]]
+        for i in range(start, stop):
+            row = i if rows == NULL else rows[i]
+            order[ends[codes[row] - low]] = row
+            ends[codes[row] - low] += 1
+        return count
+
+
+@cython.final
+cdef class Routing:
+    """Finds the leaf of each row, and plans the changes to the splits on the way there."""
+
+    cdef Batch batch
+    cdef GuardedPlan plan
+    cdef int sign
+    cdef Numbers order  # the final one
+    cdef list leaves  # None for rows that come too late
+    cdef Numbers bounds  # the start and stop of each leaf's rows in that order
+
+    def __cinit__(self, Part root, Batch batch, dict columns, int sign, GuardedPlan plan):
+        cdef Level level = None, last
+        self.batch, self.plan, self.sign, self.leaves = batch, plan, sign, []
+        self.bounds = scratch(2 * batch.size)
+        if not batch.size:
+            return
+        if type(root) is Split:
+            last = level = Level(root, columns, batch.size)
+            while last.inner is not None:
+                last = last.inner
+            self.order = last.order
+        self.route(root, level, NULL, 0, batch.size)
+
+    def plan_leaves(self):
+        """Let each leaf plan its rows, which must be known to have no faults."""
+        cdef Batch batch = self.batch, rows
+        cdef Py_ssize_t i
+        if not self.is_in_order():
+            batch = batch.reordered(self.order.array)
+        for i in range(len(self.leaves)):
+            rows = batch.part(self.bounds.at[2 * i], self.bounds.at[2 * i + 1])
+            if self.leaves[i] is None:
+                self.plan.pass_over(rows)
+            else:
+                (<Part>self.leaves[i])._plan_rows(rows, self.sign, self.plan)
+
+    cdef bint is_in_order(self) noexcept:
+        cdef Py_ssize_t i
+        for i in range(0 if self.order is None else self.batch.size):
+            if self.order.at[i] != i:
+                return False
+        return True
+
+    cdef int note_leaf(self, Part leaf, Py_ssize_t start, Py_ssize_t stop) except -1:
+        self.bounds.at[2 * len(self.leaves)], self.bounds.at[2 * len(self.leaves) + 1] = start, stop
+        self.leaves.append(leaf)
+        return 0
+
+    cdef bint route(
+        self, Part part, Level level, const int64_t* rows, Py_ssize_t start, Py_ssize_t stop
+    ) except -1:
+        """Returns whether reverting these rows leaves the part empty."""
+        if level is not None:
+            return self.route_split(<Split>part, level, rows, start, stop)
+        self.note_leaf(part, start, stop)
+        if self.sign > 0:
+            return False
+        totals = states_of(part).tally.totals
+        return totals.rows + totals.weightless + totals.skipped == <uint64_t>(stop - start)
+
+    cdef bint route_split(
+        self, Split split, Level level, const int64_t* rows, Py_ssize_t start, Py_ssize_t stop
+    ) except -1:
+        cdef Counters change = Counters(0, 0, 0, INT64_MIN, 0)
+        cdef int64_t code, first = INT64_MIN
+        cdef Py_ssize_t i, codes_used, emptied = 0
+        split.axis.count(&change, stop - start, self.skipped(rows, start, stop), level.is_given)
+        for i in range(start, start if level.is_given else stop):
+            level.codes.at[i if rows == NULL else rows[i]] = (<BucketAxis>split.axis).bucket_of(
+                split.totals.position + (i - start)
+            )
+        codes_used = level.sort(rows, start, stop)
+        if split.axis.bit == TIME:
+            for i in range(codes_used):
+                if (place := level.place(level.used.at[i])) is not None:
+                    change.newest = max(change.newest, <int64_t>place)
+            first = split.plan_advance(change.newest, self.plan)
+        for i in range(codes_used):
+            code = level.used.at[i]
+            place, stop, level.ends.at[code] = level.place(code), level.ends.at[code], 0
+            if place is None:
+                change.unplaced = self.sign * (stop - start)
+                self.keep_order(level, start, stop)
+            elif split.axis.bit == TIME and place < first:
+                self.note_leaf(None, start, stop)
+                self.keep_order(level, start, stop)
+            elif self.route(
+                split.part_for(place, self.plan), level.inner, level.order.at, start, stop
+            ):
+                split.plan_removal(place, self.plan)
+                emptied += 1
+            start = stop
+        split.plan_counts(change, self.plan)
+        return (
+            self.sign < 0
+            and emptied == len(split.parts)
+            and split.totals.unplaced + change.unplaced == 0
+        )
+
+    cdef void keep_order(self, Level level, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        """For rows that go no deeper."""
+        cdef Py_ssize_t i
+        for i in range(start, stop):
+            self.order.at[i] = level.order.at[i]
+
+    cdef Py_ssize_t skipped(self, const int64_t* rows, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        cdef Py_ssize_t i, count = 0
+        for i in range(start, stop if self.batch.totals.skipped else start):
+            count += isnan(reals(self.batch.weights, i if rows == NULL else rows[i])[0]) != 0
+        return count

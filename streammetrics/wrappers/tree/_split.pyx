@@ -1,0 +1,191 @@
+"""The one tree of parts behind groups, time windows and jackknives, and how two trees merge."""
+
+cimport cython
+from libc.stdint cimport INT64_MAX, INT64_MIN, uint64_t
+
+from streammetrics.core._plan cimport absorb
+from streammetrics.core._state_set cimport add_rows
+from streammetrics.wrappers.tree._axes cimport GROUP, KEY, TIME
+from streammetrics.wrappers.tree._ring cimport states_of
+
+from operator import delitem, setitem
+
+from streammetrics.errors import InputError, LimitError
+from streammetrics.core._state_set import NOT_ADDED
+
+
+@cython.final
+cdef class GuardedPlan(Plan):
+    """Also notes what comes into the tree and what leaves it, for its `MergeGuard`.
+
+    `expiring` states are there before the change and gone after it. `arriving` ones are merged in.
+    `evicted` ones are pushed out by the rows that come, and so leave after those were checked.
+    """
+
+    def __init__(self, Part owner, StateSet checker, StateSet totals, Py_ssize_t most_groups):
+        super().__init__(owner)
+        self.checker, self.passed_over, self.most_groups = checker, totals._blank(), most_groups
+        self.expiring, self.arriving, self.evicted = [], [], [self.passed_over]
+        self.group_changes, self.newest_pane_of = {}, {}
+        self.newest = self.pane = INT64_MIN
+
+    cpdef pass_over(self, Batch batch):
+        """These rows are checked like any others, but no part keeps them."""
+        self.checker._prepare(batch)
+        add_rows(self.passed_over, batch)
+
+    cpdef note_part(self, Part part, int sign):
+        """All that this part holds arrives, or with a sign of -1 expires."""
+        if type(part) is not Split:
+            (self.arriving if sign > 0 else self.expiring).append(states_of(part))
+            return
+        cdef Split split = <Split>part
+        self.newest = max(self.newest, split.totals.newest)
+        for place, inner in split.parts.items():
+            if split.axis.bit == GROUP:
+                self.note_group(place, sign)
+            elif split.axis.bit == TIME and sign > 0:
+                self.pane = place
+            self.note_part(inner, sign)
+
+    cdef int note_group(self, group, int sign) except -1:
+        """One more split holds this group, or one fewer."""
+        self.group_changes[group] = self.group_changes.get(group, 0) + sign
+        if sign > 0 and self.pane >= self.newest_pane_of.get(group, INT64_MIN):
+            self.newest_pane_of[group] = self.pane
+            if len(self.newest_pane_of) > self.most_groups:
+                raise TooManyGroups  # before a part is made for each of a million row ids
+        return 0
+
+
+class TooManyGroups(Exception):
+    pass
+
+
+@cython.final
+cdef class Split(Part):
+    """A part for each place on an axis that has rows."""
+
+    def __cinit__(self, Axis axis not None):
+        self.axis, self.parts, self.totals.newest = axis, {}, INT64_MIN
+
+    cpdef Part _blank(self):
+        return Split.__new__(Split, self.axis)
+
+    @property
+    def counters(self):
+        """A copy of the counters, by name."""
+        return self.totals
+
+    def set_counters(self, Counters counters):
+        self.totals = counters
+
+    def with_parts(self, dict parts not None):
+        """A split that ends with the same pane, and holds these parts."""
+        cdef Split split = self._blank()
+        split.parts, split.totals.newest = parts, self.totals.newest
+        return split
+
+    def merged(self, places):
+        """A new part with the rows of these places."""
+        cdef Part merged = self.axis.blank._blank()
+        for place in sorted(places):
+            absorb(merged, self.parts[place])
+        return merged
+
+    @property
+    def count(self):
+        # Each bucket's time window ends with its own newest row until they are merged.
+        if self.axis.bit == KEY and self.axis.bits_within & TIME:
+            return self.merged(self.parts).count
+        return sum([count_of(part) for part in self.parts.values()])
+
+    @property
+    def skipped(self):
+        return self.totals.skipped if self.axis.bit == TIME else self.skipped_in_parts()
+
+    def skipped_in_parts(self):
+        return sum([skipped_of(part) for part in self.parts.values()], self.totals.unplaced)
+
+    cdef Part part_for(self, place, Plan plan):
+        """The part at a place, which the plan adds if it is new."""
+        cdef GuardedPlan guarded = <GuardedPlan>plan if type(plan) is GuardedPlan else None
+        if guarded is not None and self.axis.bit == TIME:
+            guarded.pane = place
+        part = self.parts.get(place)
+        if part is None:
+            if guarded is not None and self.axis.bit == GROUP:
+                guarded.note_group(place, 1)
+            part = self.axis.blank._blank()
+            plan.steps += (3, setitem, self.parts, place, part)
+        return <Part>part
+
+    cdef int plan_removal(self, place, Plan plan) except -1:
+        if type(plan) is GuardedPlan and self.axis.bit == GROUP:
+            (<GuardedPlan>plan).note_group(place, -1)
+        return plan.add_step(delitem, self.parts, place)
+
+    cdef int64_t plan_advance(self, int64_t newest, Plan plan) except? -1:
+        """Plan to drop the panes that expire if this one comes. Returns the first that stays."""
+        cdef int64_t was_first = self.axis.first_kept(self.totals.newest)
+        cdef int64_t first = max(self.axis.first_kept(newest), was_first)
+        if type(plan) is GuardedPlan:
+            (<GuardedPlan>plan).newest = max((<GuardedPlan>plan).newest, newest)
+        if <uint64_t>first - <uint64_t>was_first <= <uint64_t>len(self.parts):
+            expired = [pane for pane in range(was_first, first) if pane in self.parts]
+        else:
+            expired = [place for place in self.parts if place < first]
+        for place in expired:
+            self.plan_removal(place, plan)
+            if type(plan) is GuardedPlan:
+                (<GuardedPlan>plan).note_part(self.parts[place], -1)
+        return first
+
+    cdef int plan_counts(self, Counters change, Plan plan) except -1:
+        cdef Counters after = Counters(
+            checked_sum(self.totals.unplaced, change.unplaced),
+            checked_sum(self.totals.taken, change.taken),
+            checked_sum(self.totals.skipped, change.skipped),
+            max(self.totals.newest, change.newest),
+            checked_sum(self.totals.position, change.position),
+        )
+        cdef bytes packed = (<char*>&after)[:sizeof(Counters)]
+        if packed != (<char*>&self.totals)[:sizeof(Counters)]:
+            plan.add_step(set_packed_counters, self, packed)
+        return 0
+
+    cpdef _plan_merge(self, Part part, Plan plan):
+        cdef Split other = <Split?>part
+        cdef int64_t first = self.plan_advance(other.totals.newest, plan)
+        for place, theirs in other.parts.items():
+            if self.axis.bit != TIME or place >= first:
+                plan_merge(self.part_for(place, plan), theirs, plan)
+        self.plan_counts(other.totals, plan)
+
+
+cpdef plan_merge(Part mine, Part theirs, Plan plan):
+    mine._plan_merge(theirs, plan)
+    if type(plan) is GuardedPlan and type(theirs) is not Split:
+        (<GuardedPlan>plan).note_part(theirs, 1)
+
+
+def set_packed_counters(Split split, bytes packed):
+    split.totals = (<const Counters*><const char*>packed)[0]
+
+
+cdef int64_t checked_sum(int64_t count, int64_t change) except -1:
+    if change > INT64_MAX - count:
+        raise LimitError("The number of rows would reach 2**63.")
+    if count + change < 0:
+        raise InputError(NOT_ADDED)
+    return count + change
+
+
+cpdef count_of(Part part):
+    if type(part) is Split:
+        return (<Split>part).count
+    return states_of(part).tally.totals.rows + states_of(part).tally.totals.weightless
+
+
+cpdef skipped_of(Part part):
+    return (<Split>part).skipped if type(part) is Split else states_of(part).tally.totals.skipped

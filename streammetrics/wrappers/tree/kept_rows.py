@@ -1,0 +1,86 @@
+"""Rows kept as Python values, to be taken out of a window later.
+
+A row is (truth, prediction, weight). One that is skipped or weightless keeps only its weight.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import groupby, repeat
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from streammetrics.inputs._batch import Batch, Column
+from streammetrics.inputs.form import Form
+from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, Label
+from streammetrics.states.stored import parse, require
+
+Row: TypeAlias = tuple[Any, Any, Any]
+
+_NO_VALUES = -1
+
+
+def rows_of(batch: Batch) -> list[Row]:
+    truth, prediction, weights = batch.arrays()
+    predictions = prediction.tolist()
+    if names := batch.prediction.names:
+        predictions = [dict(zip(names, scores, strict=True)) for scores in predictions]
+    if weights is None:
+        return list(zip(truth.tolist(), predictions, repeat(None)))
+    rows = zip(truth.tolist(), predictions, weights.tolist(), strict=True)
+    return [row if row[2] > 0 else (None, None, row[2]) for row in rows]
+
+
+def batches_of(rows: Iterable[Row], form: Form) -> Iterator[Batch]:
+    """The rows again, in as few batches as their shapes allow."""
+    for width, run in groupby(rows, _width):
+        truths, predictions, given = map(list, zip(*run, strict=True))
+        weights = [1.0 if weight is None else weight for weight in given]
+        if width == _NO_VALUES:
+            nothing = Column(np.full(len(weights), None))
+            yield Batch.of(nothing, nothing, np.array(weights))
+        else:
+            yield form.read(truths, predictions, None if set(weights) == {1} else weights)
+
+
+def _width(row: Row) -> int:
+    """Vectors of one width go together, and so does everything that is not a vector."""
+    if row[0] is None:
+        return _NO_VALUES
+    return len(row[1]) if isinstance(row[1], list) else 0
+
+
+def dump_value(value: Any) -> object:
+    """One spelling for each truth or prediction, in terms that MessagePack has."""
+    if isinstance(value, dict):
+        entries = sorted(
+            ((dump_value(label), score + 0.0) for label, score in value.items()), key=repr
+        )
+        return {"scores": entries}
+    if isinstance(value, list | tuple):
+        return [item if isinstance(item, str) else item + 0.0 for item in value]
+    if isinstance(value, float):
+        whole = value.is_integer() and abs(value) <= LARGEST_FLOAT_LABEL
+        return int(value) if whole else float(value)
+    return int(value) if isinstance(value, bool) else value
+
+
+def load_value(data: object) -> object:
+    if not isinstance(data, dict):
+        return parse(data, str | int | float | list[str | float] | None)
+    return dict(parse(data.get("scores"), list[tuple[Label, float]]))
+
+
+def dump_row(row: Row) -> object:
+    truth, prediction, weight = row
+    weight = 1.0 if weight is None else weight + 0.0
+    return dump_value(truth), dump_value(prediction), None if math.isnan(weight) else float(weight)
+
+
+def load_row(data: object, form: Form) -> Row:
+    truth, prediction, weight = parse(data, tuple[Any, Any, float | None])
+    if truth is not None:
+        return load_value(truth), load_value(prediction), weight
+    allowed = form.omits_missing if weight is None else weight == 0 and form.takes_weights
+    require(allowed, "a row has no truth")
+    return None, None, math.nan if weight is None else 0.0

@@ -1,0 +1,181 @@
+"""Real Dask workers, a real Spark session and real gloo ranks, all on loopback."""
+
+import importlib
+import shutil
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import streammetrics as sm
+from streammetrics.errors import InputWarning
+
+# The engines' own deprecations and unclosed sockets are not ours to fail on.
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+RNG = np.random.default_rng(0)
+ROWS = 12_000
+FRAME = pd.DataFrame(
+    {
+        "truth": RNG.choice(["ham", "spam", None], ROWS, p=[0.6, 0.39, 0.01]),
+        "p.spam": np.where(RNG.random(ROWS) < 0.01, np.nan, RNG.random(ROWS)),
+        "weight": RNG.random(ROWS),
+        # Past 2**53, so that a null which turned them into floats would show.
+        "shop": pd.array(RNG.choice([2**53, 2**53 + 1, None], ROWS), "Int64"),
+    }
+)
+COLUMNS = {"y_true": "truth", "y_pred": "p.spam", "sample_weight": "weight", "group": "shop"}
+SPAM = {"pos_label": "spam", "nan_policy": "omit"}
+METRICS = sm.Collection([sm.ROCAUC(max_bins=512, **SPAM), sm.LogLoss(**SPAM)])
+SINGLE_PASS = sm.Grouped(METRICS).update(
+    FRAME.truth, FRAME["p.spam"], FRAME.weight, group=FRAME.shop
+)
+
+
+def failing_once(marker):
+    """Made in a function, so that it travels to workers by value."""
+
+    def trip():
+        try:
+            marker.mkdir()
+        except FileExistsError:
+            return
+        raise ConnectionError("a worker's bad day")
+
+    class Flaky(sm.MeanMetric):
+        def term(self, y_true, y_pred):
+            trip()
+            return abs(y_true - y_pred)
+
+    return Flaky()
+
+
+def always_warning():
+    class Doubtful(sm.MeanMetric):
+        def term(self, y_true, y_pred):
+            warnings.warn(f"{np.max(y_true)} is odd", InputWarning, stacklevel=1)
+            return abs(y_true - y_pred)
+
+    return Doubtful()
+
+
+def check_warnings_reach_the_caller(evaluate, from_pandas):
+    rows = pd.DataFrame({"y": [0, 1], "old": 0.9, "new": 0.8, "said": "a b", "meant": "['a b']"})
+    frame = from_pandas(rows.assign(day=pd.Timestamp("2024-03-31", tz="UTC")))
+    for metric, y_true, y_pred, message in [
+        (sm.ROCAUC(), "y", ["old", "new"], "run of its own"),
+        (sm.ChrF(), "meant", "said", "turned into text"),
+        (always_warning(), "y", "old", "is odd"),
+    ]:
+        with pytest.warns(InputWarning, match=message) as caught:
+            scored = evaluate(frame, metric, y_true=y_true, y_pred=y_pred, group="day")
+        assert [warning.category for warning in caught].count(InputWarning) == 1
+        assert list(scored) == ["2024-03-31"]
+
+
+def check_engine(evaluate, frame, empty_frame, marker):
+    assert evaluate(frame, METRICS, **COLUMNS).to_bytes() == SINGLE_PASS.to_bytes()
+    assert evaluate(empty_frame, METRICS, **COLUMNS) == SINGLE_PASS.empty()
+    with pytest.raises(sm.InputError, match="column 'truth' is missing"):
+        evaluate(frame, sm.Accuracy(), y_true="truth", y_pred="truth")
+    flaky = failing_once(marker)
+    retried = evaluate(frame, flaky, y_true="weight", y_pred="Weight")
+    assert marker.exists()
+    assert retried == flaky.empty().update(FRAME.weight, FRAME.weight)
+
+
+def test_dask(tmp_path):
+    dask = pytest.importorskip("dask", reason="Dask is not installed")
+    from dask import dataframe
+    from dask.distributed import Client, LocalCluster
+
+    from streammetrics.integrations.dask import evaluate
+
+    parts = [FRAME[:0], *(FRAME[i::10] for i in range(10)), FRAME[:0]]
+    frame = dataframe.from_delayed(list(map(dask.delayed, parts)), meta=FRAME[:0])
+    loopback = {"host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=2, processes=True, **loopback) as cluster,
+        Client(cluster),
+        dask.annotate(retries=1),
+    ):
+        check_engine(evaluate, frame, frame[frame.weight < 0], tmp_path / "failed")
+        check_warnings_reach_the_caller(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
+
+
+def test_dask_turns_lists_into_text_unless_told_not_to(tmp_path):
+    dask = pytest.importorskip("dask", reason="Dask is not installed")
+    from dask import dataframe
+
+    from streammetrics.integrations.dask import evaluate
+
+    said = "we saw the old boat"
+    rows, columns = (
+        pd.DataFrame({"y": [["a", said]] * 2, "p": said}),
+        {"y_true": "y", "y_pred": "p"},
+    )
+    with dask.config.set(scheduler="synchronous"):
+        frame = dataframe.from_pandas(rows, 2)
+        frame.to_parquet(tmp_path)
+        with pytest.warns(InputWarning, match="convert-string"):
+            evaluate(frame, sm.BLEU(), **columns)
+        with pytest.warns(InputWarning, match="convert-string"):
+            sm.evaluate(tmp_path / "part.0.parquet", sm.BLEU(), **columns)
+        with dask.config.set({"dataframe.convert-string": False}):
+            frame = dataframe.from_pandas(rows.copy(), 1)
+            assert evaluate(frame, sm.BLEU(), **columns).result() == pytest.approx(1)
+
+
+def check_csv_written_by(spark, folder):
+    meant = ['he said "hi", twice', '"Stop', "C:\\dir, or \\\\host", "C:\\dir\\", "a\nb", 'a\\"']
+    said = [text[::-1] for text in meant]
+    frame = spark.createDataFrame(pd.DataFrame({"y": meant, "p": said}))
+    frame.coalesce(1).write.csv(str(folder), header=True)
+    scored = sm.evaluate(list(folder.glob("*.csv")), sm.ChrF(), y_true="y", y_pred="p")
+    assert scored == sm.ChrF().update(meant, said)
+
+
+def test_spark(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("pyspark", reason="Spark is not installed")
+    if not shutil.which("java"):
+        pytest.skip("Spark needs Java, which is not installed")
+    import pyarrow as pa
+
+    from streammetrics.integrations.spark import evaluate
+
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples")
+    monkeypatch.chdir(tmp_path)
+    example = importlib.import_module("spark_shards")
+    with example.local_session() as spark:
+        # Three values over six partitions leave some empty.
+        frame = spark.createDataFrame(pa.Table.from_pandas(FRAME)).repartition(6, "shop")
+        check_engine(evaluate, frame, frame.filter("weight < 0"), tmp_path / "failed")
+        check_warnings_reach_the_caller(evaluate, spark.createDataFrame)
+        check_csv_written_by(spark, tmp_path / "written")
+        example.main(spark)
+    assert "Equal to a single pass: True" in capsys.readouterr().out
+
+
+def gloo_rank(rank, rendezvous):
+    from torch import distributed
+
+    from streammetrics.integrations.torch import all_merge
+
+    distributed.init_process_group("gloo", rendezvous, rank=rank, world_size=2)
+    for mine in (FRAME[rank::2], FRAME[: ROWS * rank]):  # evenly, then with an empty rank
+        local = sm.evaluate(mine, METRICS, **COLUMNS)
+        before = local.to_bytes()
+        assert all_merge(local).to_bytes() == all_merge(local).to_bytes() == SINGLE_PASS.to_bytes()
+        assert local.to_bytes() == before
+    distributed.destroy_process_group()
+
+
+def test_torch(tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch", reason="torch is not installed")
+    from streammetrics.integrations.torch import all_merge
+
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    torch.multiprocessing.spawn(gloo_rank, ((tmp_path / "rendezvous").as_uri(),), nprocs=2)
+    assert all_merge(SINGLE_PASS) == SINGLE_PASS

@@ -18,7 +18,7 @@ from torcheval.metrics import BinaryBinnedPrecisionRecallCurve
 
 import streammetrics as sm
 from streammetrics.integrations.river import to_river
-from tests.benchmarks.timing import duration, fastest, header, row
+from tests.benchmarks.timing import compare, header, row
 
 DATA = Path(__file__).parents[3] / "shared/data"
 ROWS, BATCH, BATCHES = 50_000, 65_536, 32
@@ -242,8 +242,5 @@ def main():
     header("Job", "Peer", "Ours, a row", "Peer, a row", "Ratio", "Target")
     for jobs in (row_jobs, torch_jobs, scikit_learn_jobs, text_jobs):
         for title, peer, ours, theirs, rows, target, tolerance in jobs():
-            times, answers = fastest(ours, theirs)
-            np.testing.assert_allclose(*answers, rtol=0, atol=tolerance, err_msg=title)
-            ratio = times[1] / times[0]
-            verdict = f"{target}×" + (", missed" if ratio < target else "")
-            row(title, peer, *(duration(time / rows) for time in times), f"{ratio:.1f}×", verdict)
+            agree = partial(np.testing.assert_allclose, rtol=0, atol=tolerance, err_msg=title)
+            compare(title, peer, ours, theirs, rows, target, agree)

@@ -13,6 +13,16 @@ def fastest(*jobs, rounds=7):
     return times, answers
 
 
+def compare(title, peer, ours, theirs, rows, target, agree):
+    """Print a row for two jobs side by side, once `agree` has accepted their answers."""
+    times, answers = fastest(ours, theirs)
+    agree(*answers)
+    ratio = times[1] / times[0]
+    verdict = f"{target}×" + (", missed" if ratio < target else "")
+    shown = f"{ratio:.1f}×" if ratio >= 1.5 else f"{ratio:.2f}×"
+    row(title, peer, *(duration(time / rows) for time in times), shown, verdict)
+
+
 def peak_bytes(job):
     tracemalloc.start()
     job()

@@ -55,9 +55,10 @@ def restore(document: object) -> Accumulator:
 @contextmanager
 def as_state_errors(*kept: type[StreamMetricsError]) -> Iterator[None]:
     """Stored settings and rows that would be refused from a caller mean an impossible state."""
+    unchanged: tuple[type[Exception], ...] = (StateError, *kept)
     try:
         yield
-    except (StateError, *kept):
+    except unchanged:
         raise
     except StreamMetricsError as error:
         raise StateError(f"The state is impossible: {error}") from None

@@ -21,7 +21,7 @@ def records_of(reading: Reading) -> Iterator[Record]:
 
 def path_columns(path: dict[str, Any]) -> Record:
     """A path with a column for each of a group's keys: `group_0`, `group_1` and so on."""
-    columns = {}
+    columns: Record = {}
     for name, key in path.items():
         if isinstance(key, tuple):
             columns |= {f"{name}_{position}": part for position, part in enumerate(key)}

@@ -36,9 +36,12 @@ def _ways_to_draw(form: Form, chance: random.Random) -> Iterator[tuple[Callable[
         def label(labels: list[Any] = labels) -> Any:
             return chance.choice(labels)
 
+        def class_scores(labels: list[Any] = labels) -> dict[Any, float]:
+            return {each: chance.random() for each in labels}
+
         if form.prediction in ("scores", "number"):
             yield label, chance.random
-            yield label, lambda labels=labels: {each: chance.random() for each in labels}
+            yield label, class_scores
         yield label, label
 
 

@@ -47,7 +47,8 @@ from streammetrics.metrics.clustering import (
     VMeasure,
 )
 from streammetrics.metrics.confusion import ConfusionMetric
-from streammetrics.metrics.curves import PRCurve, ROCCurve
+from streammetrics.metrics.contingency import Pairs
+from streammetrics.metrics.curves import PRCurve, PRPoints, ROCCurve, ROCPoints
 from streammetrics.metrics.custom import MeanMetric
 from streammetrics.metrics.probability import Brier, CalibrationError, LogLoss, TopKAccuracy
 from streammetrics.metrics.ranking import (
@@ -72,14 +73,27 @@ from streammetrics.metrics.regression import (
     Pearson,
     PinballLoss,
 )
-from streammetrics.metrics.reports import ClassificationReport, ConfusionMatrix
-from streammetrics.metrics.rouge import RougeL, RougeLsum, RougeN, RougeS
+from streammetrics.metrics.reports import (
+    ClassificationReport,
+    ConfusionMatrix,
+    ConfusionTable,
+    Outcomes,
+    Report,
+    ReportRow,
+)
+from streammetrics.metrics.rouge import RougeDetails, RougeL, RougeLsum, RougeN, RougeS
 from streammetrics.metrics.text import CharErrorRate, WordErrorRate
-from streammetrics.metrics.translation import BLEU, ChrF
+from streammetrics.metrics.translation import BLEU, BLEUDetails, ChrF
+from streammetrics.monitoring.join import JoinCounts
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.tables.evaluation import evaluate
 from streammetrics.wrappers.collection import Collection
-from streammetrics.wrappers.fairness import DemographicParity, EqualizedOdds, EqualOpportunity
+from streammetrics.wrappers.fairness import (
+    DemographicParity,
+    EqualizedOdds,
+    EqualOpportunity,
+    GroupRates,
+)
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.jackknife import Jackknife
 from streammetrics.wrappers.rolling import Rolling
@@ -107,6 +121,7 @@ __all__ = [
     "AdjustedRand",
     "AveragePrecision",
     "BCubed",
+    "BLEUDetails",
     "BalancedAccuracy",
     "Brier",
     "CalibrationError",
@@ -118,6 +133,7 @@ __all__ = [
     "Completeness",
     "ConfusionMatrix",
     "ConfusionMetric",
+    "ConfusionTable",
     "DefectivePairs",
     "DemographicParity",
     "EqualOpportunity",
@@ -129,12 +145,14 @@ __all__ = [
     "FowlkesMallows",
     "GeometricMean",
     "Gini",
+    "GroupRates",
     "Grouped",
     "Homogeneity",
     "InputError",
     "InputWarning",
     "Jaccard",
     "Jackknife",
+    "JoinCounts",
     "KolmogorovSmirnov",
     "LimitError",
     "LogLoss",
@@ -147,18 +165,25 @@ __all__ = [
     "MutualInfo",
     "NegativePredictiveValue",
     "NormalizedMutualInfo",
+    "Outcomes",
     "PRCurve",
+    "PRPoints",
     "PairCounts",
     "PairJaccard",
+    "Pairs",
     "Pearson",
     "PinballLoss",
     "Precision",
     "Purity",
     "ROCCurve",
+    "ROCPoints",
     "Rand",
     "Recall",
+    "Report",
+    "ReportRow",
     "ResolutionWarning",
     "Rolling",
+    "RougeDetails",
     "RougeL",
     "RougeLsum",
     "RougeN",

@@ -1,10 +1,13 @@
 from typing import Any, Self
 
+from typing_extensions import disjoint_base
+
 from streammetrics.core._intake import Intake
 from streammetrics.core._state_set import StateSet
 
 def own_method(method: Any, owner: type) -> Any: ...
 
+@disjoint_base
 class Dispatch(StateSet):
     _intake: Intake
     def _bind(self, part: Any) -> None: ...

@@ -1,13 +1,17 @@
 from collections.abc import Callable
 from typing import Any, Self
 
+from typing_extensions import disjoint_base
+
 from streammetrics.inputs._batch import Batch
 
+@disjoint_base
 class Part:
     def _blank(self) -> Self: ...
     def _plan_rows(self, batch: Batch, sign: int, plan: Plan) -> None: ...
     def _plan_merge(self, other: Self, plan: Plan) -> None: ...
 
+@disjoint_base
 class Plan:
     def __init__(self, owner: Part) -> None: ...
     def then(self, function: Callable[..., object], *arguments: Any) -> None: ...

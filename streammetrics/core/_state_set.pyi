@@ -1,12 +1,15 @@
 from collections.abc import Iterable
 from typing import Any
 
+from typing_extensions import disjoint_base
+
 from streammetrics.core._plan import Part
 from streammetrics.inputs._batch import Batch
 from streammetrics.states._state import State, Tally
 
 NOT_ADDED: str
 
+@disjoint_base
 class StateSet(Part):
     _tally: Tally
     _states: tuple[Any, ...]

@@ -1,4 +1,4 @@
-from typing import Any, final
+from typing import Any, Self, final
 
 from streammetrics.errors import InputError
 from streammetrics.inputs.arrays import Array
@@ -11,7 +11,7 @@ class Dictionary: ...
 class Column:
     array: Array
     names: tuple[Label, ...] | None
-    def __init__(self, array: Array, names: tuple[Label, ...] | None = None) -> None: ...
+    def __new__(cls, array: Array, names: tuple[Label, ...] | None = None) -> Self: ...
     @staticmethod
     def coded(codes: Array, strings: Array) -> Column: ...
 

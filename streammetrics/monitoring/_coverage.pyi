@@ -1,3 +1,6 @@
+from typing_extensions import disjoint_base
+
+@disjoint_base
 class Coverage:
     predicted: dict[int, int]
     labelled: dict[int, int]

@@ -1,10 +1,15 @@
 from typing import Any
 
+from typing_extensions import disjoint_base
+
 from streammetrics.inputs.keys import Key
 from streammetrics.monitoring._coverage import Coverage
 from streammetrics.monitoring._waiting import WaitingRoom
 from streammetrics.wrappers.time_window import TimeWindow
 
+UNTIMED: int
+
+@disjoint_base
 class Join:
     clock: int
     joined: int

@@ -1,10 +1,13 @@
 from collections import OrderedDict
 from typing import Any
 
+from typing_extensions import disjoint_base
+
 from streammetrics.inputs.keys import Key
 
 UNTIMED: int
 
+@disjoint_base
 class WaitingRoom:
     entries: OrderedDict[Key, tuple[Any, ...]]
     timeout: int

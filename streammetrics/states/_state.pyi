@@ -1,6 +1,8 @@
 from collections.abc import Hashable
 from typing import Any, Self, final
 
+from typing_extensions import disjoint_base
+
 from streammetrics.inputs._batch import Batch
 
 @final
@@ -12,6 +14,7 @@ class Tally:
     units: int
     def set(self, rows: int, weightless: int, skipped: int, units: int) -> None: ...
 
+@disjoint_base
 class State:
     parameters: tuple[Any, ...]
     tally: Tally

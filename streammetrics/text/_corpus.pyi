@@ -1,14 +1,19 @@
 from collections.abc import Callable
+from typing import Self, final
 
 from streammetrics.inputs.arrays import Array
 
+@final
+class Reader: ...
+
+@final
 class Corpus:
-    def __init__(
-        self,
+    def __new__(
+        cls,
         references: list[tuple[str, ...]],
         hypotheses: list[str],
         rules: str,
         prepare: Callable[[str], str],
-    ) -> None: ...
+    ) -> Self: ...
     def sizes(self) -> Array: ...
     def most_lines(self) -> tuple[int, int]: ...

@@ -1,7 +1,10 @@
+from typing_extensions import disjoint_base
+
 from streammetrics.inputs.form import LabelRule
 from streammetrics.states._counters import Counters
 from streammetrics.states.faults import Fault
 
+@disjoint_base
 class KindCounters(Counters):
     def __init__(self, rule: LabelRule) -> None: ...
     def fault_of(self, truth: int, prediction: int, facts: int) -> Fault | None: ...

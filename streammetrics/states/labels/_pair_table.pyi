@@ -1,7 +1,10 @@
+from typing_extensions import disjoint_base
+
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import Label
 from streammetrics.states._state import State
 
+@disjoint_base
 class PairTable(State):
     size: int
     limit: int

@@ -1,7 +1,10 @@
+from typing_extensions import disjoint_base
+
 from streammetrics.inputs.scalars import Label
 from streammetrics.states._state import State
 from streammetrics.states.scores._bins import Bins
 
+@disjoint_base
 class BinaryBinning(State):
     bins: Bins
     def __init__(
@@ -13,6 +16,7 @@ class BinaryBinning(State):
         labels: tuple[Label, ...] | None,
     ) -> None: ...
 
+@disjoint_base
 class ClassBinning(State):
     no_score: float
     by_label: dict[Label, Bins]

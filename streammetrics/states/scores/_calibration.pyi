@@ -1,6 +1,9 @@
+from typing_extensions import disjoint_base
+
 from streammetrics.inputs.scalars import Label
 from streammetrics.states._counters import Counters
 
+@disjoint_base
 class CalibrationBins(Counters):
     def __init__(
         self,

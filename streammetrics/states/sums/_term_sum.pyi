@@ -1,7 +1,10 @@
+from typing_extensions import disjoint_base
+
 from streammetrics.inputs._batch import Batch
 from streammetrics.states._state import State
 from streammetrics.states.sums._exact_sum import ExactSum
 
+@disjoint_base
 class TermSum(State):
     total: ExactSum
     floor: float

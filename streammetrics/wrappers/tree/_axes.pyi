@@ -1,11 +1,14 @@
 from typing import Any, final
 
+from typing_extensions import disjoint_base
+
 from streammetrics.core._plan import Part
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.keys import Key
 
 NO_PANE: int
 
+@disjoint_base
 class Axis:
     keyword: str
     blank: Any

@@ -1,6 +1,9 @@
+from typing_extensions import disjoint_base
+
 from streammetrics.core._state_set import StateSet
 from streammetrics.inputs.keys import Key
 
+@disjoint_base
 class GuardState:
     totals: StateSet
     checker: StateSet

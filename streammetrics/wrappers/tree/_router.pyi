@@ -1,8 +1,11 @@
 from typing import Any, Self
 
+from typing_extensions import disjoint_base
+
 from streammetrics.core._intake import Intake
 from streammetrics.wrappers.tree.guard import MergeGuard
 
+@disjoint_base
 class Router:
     _intake: Intake
     _guard: MergeGuard | None

@@ -1,4 +1,4 @@
-from typing import final
+from typing import Self, final
 
 from streammetrics.core._plan import Part
 from streammetrics.inputs._batch import Batch
@@ -13,7 +13,7 @@ class Level: ...
 
 @final
 class Routing:
-    def __init__(
-        self, root: Part, batch: Batch, columns: dict[str, KeyColumn], sign: int, plan: GuardedPlan
-    ) -> None: ...
+    def __new__(
+        cls, root: Part, batch: Batch, columns: dict[str, KeyColumn], sign: int, plan: GuardedPlan
+    ) -> Self: ...
     def plan_leaves(self) -> None: ...

@@ -1,11 +1,13 @@
 from collections.abc import Iterable
-from typing import Any, final
+from typing import Any, Self, final
 
 from streammetrics.core._plan import Part, Plan
 from streammetrics.core._state_set import StateSet
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.keys import Key
 from streammetrics.wrappers.tree._axes import Axis
+
+NOT_ADDED: str
 
 @final
 class GuardedPlan(Plan):
@@ -30,7 +32,7 @@ class Split(Part):
     counters: dict[str, int]
     count: int
     skipped: int
-    def __init__(self, axis: Axis) -> None: ...
+    def __new__(cls, axis: Axis) -> Self: ...
     def set_counters(self, counters: dict[str, int]) -> None: ...
     def with_parts(self, parts: dict[Any, Any]) -> Split: ...
     def merged(self, places: Iterable[Any]) -> Any: ...

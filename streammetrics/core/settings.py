@@ -62,6 +62,7 @@ class Configured:
     _declared: ClassVar[dict[str, Setting]] = {}
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()  # for `Generic`
         if "__init__" in vars(cls):
             raise TypeError(
                 f"{cls.__name__} defines __init__, whose arguments could not be merged or stored. "

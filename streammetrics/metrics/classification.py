@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, overload
 
 from streammetrics.core.checks import number
 from streammetrics.core.readings import Interval
@@ -13,11 +13,27 @@ from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.confusion import ConfusionMetric, LabelMetric
 from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, wilson
-from streammetrics.metrics.labelled import mean
+from streammetrics.metrics.labelled import AverageT, average_choice, mean
 from streammetrics.states.labels.pairs import LabelPairs
 
 
-class Rate(ConfusionMetric):
+class Averaged(ConfusionMetric, Generic[AverageT]):
+    """Tells type checkers that `average` decides the type of the result.
+
+    `ConfusionMetric` cannot: users' subclasses are not generic, so each would get just one type.
+    """
+
+    if TYPE_CHECKING:
+        average: AverageT = setting(average_choice, default="binary")
+
+        @overload
+        def result(self: "Averaged[None]") -> dict[Label, float]: ...  # type: ignore[overload-overlap]
+        @overload
+        def result(self) -> float: ...
+        def result(self) -> Any: ...
+
+
+class Rate(Averaged[AverageT]):
     """The share that one confusion count has in the sum of it and some others."""
 
     @abstractmethod
@@ -27,6 +43,10 @@ class Rate(ConfusionMetric):
         part, rest = self._share(tp, fp, fn, tn)
         return part / (part + rest)
 
+    @overload
+    def interval(self: "Rate[None]", confidence: float = 0.95) -> dict[Label, Interval]: ...  # type: ignore[overload-overlap]
+    @overload
+    def interval(self, confidence: float = 0.95) -> Interval: ...
     def interval(self, confidence: float = 0.95) -> Any:
         """The Wilson interval as `(low, high)`, or with `average=None` a dict of them by label."""
         if self.average == "binary":
@@ -37,7 +57,7 @@ class Rate(ConfusionMetric):
         return {label: wilson(*self._share(*each), confidence) for label, each in counts}
 
 
-class Precision(Rate, name="precision"):
+class Precision(Rate[AverageT], name="precision"):
     """The share of predicted positives that are positive.
 
     >>> Precision().update([1, 1, 1, 0], [1, 0, 0, 1]).result()
@@ -48,7 +68,7 @@ class Precision(Rate, name="precision"):
         return tp, fp
 
 
-class Recall(Rate, name="recall"):
+class Recall(Rate[AverageT], name="recall"):
     """The share of positives that are found: sensitivity, or the true positive rate.
 
     >>> Recall(threshold=0.5).update([1, 1, 0], [0.9, 0.2, 0.1]).result()
@@ -59,7 +79,7 @@ class Recall(Rate, name="recall"):
         return tp, fn
 
 
-class Specificity(Rate, name="specificity"):
+class Specificity(Rate[AverageT], name="specificity"):
     """The share of negatives that are predicted negative.
 
     >>> Specificity().update([0, 0, 0, 0], [0, 0, 0, 1]).result()
@@ -70,7 +90,7 @@ class Specificity(Rate, name="specificity"):
         return tn, fp
 
 
-class FalsePositiveRate(Rate, name="false_positive_rate"):
+class FalsePositiveRate(Rate[AverageT], name="false_positive_rate"):
     """The share of negatives that are predicted positive.
 
     >>> FalsePositiveRate().update([0, 0, 0, 0], [0, 0, 0, 1]).result()
@@ -83,7 +103,7 @@ class FalsePositiveRate(Rate, name="false_positive_rate"):
         return fp, tn
 
 
-class FalseNegativeRate(Rate, name="false_negative_rate"):
+class FalseNegativeRate(Rate[AverageT], name="false_negative_rate"):
     """The share of positives that are missed.
 
     >>> FalseNegativeRate().update([1, 1, 1, 1], [1, 1, 1, 0]).result()
@@ -96,7 +116,7 @@ class FalseNegativeRate(Rate, name="false_negative_rate"):
         return fn, tp
 
 
-class NegativePredictiveValue(Rate, name="negative_predictive_value"):
+class NegativePredictiveValue(Rate[AverageT], name="negative_predictive_value"):
     """The share of predicted negatives that are negative.
 
     >>> NegativePredictiveValue().update([0, 1, 1], [0, 0, 1]).result()
@@ -107,7 +127,7 @@ class NegativePredictiveValue(Rate, name="negative_predictive_value"):
         return tn, fn
 
 
-class FBeta(ConfusionMetric, name="f_beta"):
+class FBeta(Averaged[AverageT], name="f_beta"):
     """Harmonic mean of precision and recall, where recall counts `beta` times as much.
 
     >>> FBeta(2).update([1, 1, 0], [1, 1, 1]).result()
@@ -121,7 +141,7 @@ class FBeta(ConfusionMetric, name="f_beta"):
         return (1 + square) * tp / ((1 + square) * tp + square * fn + fp)
 
 
-class F1(ConfusionMetric, name="f1"):
+class F1(Averaged[AverageT], name="f1"):
     """Harmonic mean of precision and recall.
 
     >>> F1(average=None).update(["cat", "cat", "dog"], ["cat", "cat", "cat"]).result()
@@ -132,7 +152,7 @@ class F1(ConfusionMetric, name="f1"):
         return tp / (tp + 0.5 * (fn + fp))
 
 
-class Jaccard(Rate, name="jaccard"):
+class Jaccard(Rate[AverageT], name="jaccard"):
     """Intersection over union of the true and the predicted positives.
 
     >>> Jaccard().update([1, 1, 0], [1, 0, 0]).result()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from streammetrics.core.checks import flag, label_list, one_of, optional
+from streammetrics.core.generics import TypeVar
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
@@ -14,6 +15,9 @@ from streammetrics.inputs.scalars import Label, plain_label
 from streammetrics.states.labels.kinds import LabelKinds
 
 Average: TypeAlias = Literal["binary", "macro", "micro", "weighted"] | None
+# `F1()` and the bare annotation `F1` both get the default, so it must admit every average.
+# That is why the overloads on it overlap: a result is a float unless the average is known as None.
+AverageT = TypeVar("AverageT", bound=Average, covariant=True, default=Average)
 
 average_choice = one_of("binary", "macro", "micro", "weighted", None)
 

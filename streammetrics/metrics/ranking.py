@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, overload
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from streammetrics.inputs.doubts import Doubt, warn
 from streammetrics.inputs.form import Form, LabelRule
 from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, delong_error, normal_quantile
-from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean
+from streammetrics.metrics.labelled import AverageT, LabelledMetric, average_choice, mean
 from streammetrics.metrics.resolution import resolution_warning
 from streammetrics.states._state import State
 from streammetrics.states.scores.cuts import pack_cuts, sigmoid
@@ -78,7 +78,7 @@ class HistogramMetric(LabelledMetric):
         return histogram.ranking()
 
 
-class RankingScore(HistogramMetric):
+class RankingScore(HistogramMetric, Generic[AverageT]):
     higher_is_better: ClassVar[bool | None] = True
 
     @abstractmethod
@@ -87,6 +87,10 @@ class RankingScore(HistogramMetric):
     def _estimates(self) -> Estimate | dict[Label, Estimate]:
         return self._estimate(self._ranking()) if self._tally.rows else UNDEFINED
 
+    @overload
+    def result(self: "RankingScore[None]") -> dict[Label, float]: ...  # type: ignore[overload-overlap]
+    @overload
+    def result(self) -> float: ...
     def result(self) -> Any:
         """A float, or with `average=None` a dict by label."""
         estimates = self._estimates()
@@ -97,6 +101,10 @@ class RankingScore(HistogramMetric):
             self._warn_if_wide(estimate, label)
         return {label: estimate.value for label, estimate in estimates.items()}
 
+    @overload
+    def bounds(self: "RankingScore[None]") -> dict[Label, Interval]: ...  # type: ignore[overload-overlap]
+    @overload
+    def bounds(self) -> Interval: ...
     def bounds(self) -> Any:
         """`(low, high)` around the value that unbinned scores would give, shaped as the result."""
         estimates = self._estimates()
@@ -115,10 +123,10 @@ class RankingScore(HistogramMetric):
             warn(resolution_warning(name, estimate[1:], cell, self.max_bins, self.from_logits))
 
 
-class OneAgainstRest(RankingScore):
+class OneAgainstRest(RankingScore[AverageT]):
     """Any `average` but "binary" takes class scores, and ranks each class against the rest."""
 
-    average: Average = setting(average_choice, default="binary")
+    average: AverageT = setting(average_choice, default="binary")
 
     def _make_form(self) -> Form:
         if self.average == "binary":
@@ -163,7 +171,7 @@ class OneAgainstRest(RankingScore):
         return Estimate(*(mean(ends, weights) for ends in zip(*estimates.values(), strict=True)))
 
 
-class ROCAUC(OneAgainstRest, name="roc_auc"):
+class ROCAUC(OneAgainstRest[AverageT], name="roc_auc"):
     """The chance that a positive row outscores a negative one; a tie counts half.
 
     >>> auc = ROCAUC().update([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
@@ -174,6 +182,10 @@ class ROCAUC(OneAgainstRest, name="roc_auc"):
     def _estimate(self, ranking: Ranking) -> Estimate:
         return _auc(ranking)
 
+    @overload
+    def interval(self: "ROCAUC[None]", confidence: float = 0.95) -> dict[Label, Interval]: ...  # type: ignore[overload-overlap]
+    @overload
+    def interval(self, confidence: float = 0.95) -> Interval: ...
     def interval(self, confidence: float = 0.95) -> Any:
         """DeLong's interval as `(low, high)`, or with `average=None` a dict of them by label."""
         if self.average == "binary":
@@ -215,7 +227,7 @@ class DefectivePairs(RankingScore, name="defective_pairs"):
         return _around((wrong + tied / 2) / pairs, unknown / 2 / pairs) if pairs else UNDEFINED
 
 
-class AveragePrecision(OneAgainstRest, name="average_precision"):
+class AveragePrecision(OneAgainstRest[AverageT], name="average_precision"):
     """Mean precision at the score of each positive row.
 
     >>> AveragePrecision().update([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).result()

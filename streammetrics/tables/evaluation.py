@@ -2,9 +2,9 @@
 
 import os
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
-from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.accumulator import A, Accumulator
 from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
 from streammetrics.inputs.arrays import frame_columns, is_from
@@ -14,6 +14,34 @@ from streammetrics.tables.scoring import Scored, Scorer
 from streammetrics.tables.temporal import as_periods, period_frequency
 
 
+@overload
+def evaluate(
+    source: Any,
+    metric: A,
+    *,
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any = None,
+    group: None = None,
+    time: Any = None,
+    key: Any = None,
+    encoding: str = "utf-8",
+    quotes: Literal["double", "backslash", "none"] | None = None,
+) -> A: ...
+@overload
+def evaluate(
+    source: Any,
+    metric: Accumulator,
+    *,
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any = None,
+    group: Any,
+    time: Any = None,
+    key: Any = None,
+    encoding: str = "utf-8",
+    quotes: Literal["double", "backslash", "none"] | None = None,
+) -> Any: ...
 def evaluate(
     source: Any,
     metric: Accumulator,

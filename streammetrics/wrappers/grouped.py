@@ -1,7 +1,7 @@
 """A metric for each segment of the data."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Generic, overload
 
 from streammetrics.core._plan import Part
 from streammetrics.core.accumulator import Accumulator, merge
@@ -16,6 +16,7 @@ from streammetrics.states.stored import stored_key
 from streammetrics.wrappers.partitioned import Revertible
 from streammetrics.wrappers.points import points_by_group
 from streammetrics.wrappers.rolling import Rolling
+from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.tree._axes import Axis, GroupAxis
 from streammetrics.wrappers.wrapper import template
 
@@ -35,7 +36,7 @@ class ByGroup(Revertible):
         return stored_key(data)
 
 
-class Grouped(ByGroup, name="grouped"):
+class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
     """One accumulator for each value of `group=`: a string, an integer, or a tuple of them.
 
     >>> from streammetrics import MAE
@@ -46,12 +47,22 @@ class Grouped(ByGroup, name="grouped"):
 
     _nests_by = "group"
 
-    metric: Accumulator = setting(template, kw_only=False)
+    metric: TemplateT = setting(template, kw_only=False)
 
+    @overload
+    def result(self: Wraps[ResultT], *, at: Any = ...) -> dict[Key, ResultT]: ...
+    @overload
+    def result(self, *, at: Any = ...) -> dict[Key, Any]: ...
     def result(self, **keywords: Any) -> dict[Key, Any]:
         """Each group's result. `at=` is passed down to a time window inside."""
         return {group: view.result(**keywords) for group, view in self._each(self)}
 
+    @overload
+    def overall(self: "Grouped[LeafT]") -> LeafT: ...
+    @overload
+    def overall(self: "Grouped[Rolling[LeafT]]") -> LeafT: ...
+    @overload
+    def overall(self) -> Any: ...
     def overall(self) -> Any:
         """A new accumulator with the rows of all groups.
 
@@ -61,9 +72,10 @@ class Grouped(ByGroup, name="grouped"):
             return self._view()
         return merge([self._leaf.empty(), *(self._at(group)._bottom() for group in self)])
 
-    def __getitem__(self, group: Key) -> Any:
+    def __getitem__(self, group: Key) -> TemplateT:
         """A copy of one group's accumulator."""
-        return self._at(group).copy()
+        view: TemplateT = self._at(group)
+        return view.copy()
 
     def __iter__(self) -> Iterator[Key]:  # type: ignore[override]
         return iter(sorted(self._split.parts))

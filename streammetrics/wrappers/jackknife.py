@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterator
 from functools import cache, partial
 from itertools import compress
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, overload
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.partitioned import Revertible, has_rows, with_leaves
 from streammetrics.wrappers.points import points_by_group
 from streammetrics.wrappers.rolling import Rolling
+from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.tree._axes import Axis, BucketAxis
 from streammetrics.wrappers.tree.recent_rows import RecentRows
 from streammetrics.wrappers.wrapper import template
@@ -32,7 +33,7 @@ from streammetrics.wrappers.wrapper import template
 Estimates: TypeAlias = list[tuple[int, dict[tuple[Any, ...], Any]]]
 
 
-class Jackknife(Revertible, name="jackknife"):
+class Jackknife(Revertible, Generic[TemplateT], name="jackknife"):
     """Gives the metric's own result, and `interval()` too, for the cost of one update.
 
     Rows are spread over buckets by `key=`, a row id, or without one by their position. Rows with
@@ -48,13 +49,21 @@ class Jackknife(Revertible, name="jackknife"):
     _keyword = "key"
     _stored_counters = ("unplaced", "position")
 
-    metric: Accumulator = setting(template, kw_only=False)
+    metric: TemplateT = setting(template, kw_only=False)
     buckets: int = setting(whole(2, 10_000), default=64, kw_only=False)
 
+    @overload
+    def result(self: Wraps[ResultT], *, at: Any = ...) -> ResultT: ...
+    @overload
+    def result(self, *, at: Any = ...) -> Any: ...
     def result(self, **keywords: Any) -> Any:
         """The metric's own result. `at=` is passed down to a time window inside."""
         return self._view().result(**keywords)
 
+    @overload
+    def overall(self: "Jackknife[Grouped[LeafT]]") -> "Jackknife[LeafT]": ...
+    @overload
+    def overall(self) -> Any: ...
     def overall(self) -> Any:
         """A new accumulator with the rows of all the groups inside, and their interval."""
         if self._rolls or not isinstance(self.metric, Grouped):

@@ -1,13 +1,14 @@
 """A metric over the most recent rows."""
 
 from collections.abc import Container
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic
 
 from streammetrics.core.checks import whole
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.states.stored import parse, require
+from streammetrics.wrappers.template_types import LeafT, ResultT, Wraps
 from streammetrics.wrappers.tree.kept_rows import dump_row, load_row
 from streammetrics.wrappers.tree.recent_rows import RecentRows
 from streammetrics.wrappers.wrapper import Wrapper, template
@@ -15,7 +16,7 @@ from streammetrics.wrappers.wrapper import Wrapper, template
 LARGEST_WINDOW = 100_000_000
 
 
-class Rolling(Wrapper, name="rolling"):
+class Rolling(Wrapper, Generic[LeafT], name="rolling"):
     """A metric of exactly the last `size` rows, skipped and weightless ones included.
 
     It keeps the rows, so its score histograms keep every score and are never coarse. `merge`
@@ -28,16 +29,20 @@ class Rolling(Wrapper, name="rolling"):
 
     _is_window = True
 
-    metric: Leaf = setting(template, kw_only=False)
+    metric: LeafT = setting(template, kw_only=False)
     size: int = setting(whole(1, LARGEST_WINDOW), kw_only=False)
 
-    def window(self) -> Any:
+    if TYPE_CHECKING:
+
+        def result(self: Wraps[ResultT]) -> ResultT: ...
+
+    def window(self) -> LeafT:
         """A plain accumulator of the rows in the window."""
         return self._view().copy()
 
-    def _view(self) -> Leaf:
+    def _view(self) -> LeafT:
         # Kept, since online learning reads the result after every row.
-        view: Leaf = vars(self).get("_kept_view") or self.metric.empty()
+        view: LeafT = vars(self).get("_kept_view") or self.metric.empty()
         view._bind(self._part.scored())
         self._kept_view = view
         return view

@@ -1,11 +1,10 @@
 """A metric over the most recent stretch of event time."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, overload
 
 import numpy as np
 
 from streammetrics.core._plan import Part
-from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs._batch import Batch
@@ -22,8 +21,10 @@ from streammetrics.inputs.times import (
 )
 from streammetrics.plots.series import draw_history
 from streammetrics.states.stored import parse, require
+from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.partitioned import Partitioned
 from streammetrics.wrappers.points import points_at
+from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.tree._axes import NO_PANE, Axis, TimeAxis
 from streammetrics.wrappers.tree._split import count_of
 from streammetrics.wrappers.wrapper import template
@@ -31,7 +32,7 @@ from streammetrics.wrappers.wrapper import template
 MOST_PANES = 1_000_000
 
 
-class TimeWindow(Partitioned, name="time_window"):
+class TimeWindow(Partitioned, Generic[TemplateT], name="time_window"):
     """The `length / step` panes, aligned to the epoch, that end with the newest `time=`.
 
     Lengths are seconds or a `timedelta`. Rows may come in any order.
@@ -46,7 +47,7 @@ class TimeWindow(Partitioned, name="time_window"):
     _stored_counters = ("unplaced", "taken", "skipped")
     _is_window = True
 
-    metric: Accumulator = setting(template, kw_only=False)
+    metric: TemplateT = setting(template, kw_only=False)
     length: Any = setting(seconds, kw_only=False)
     step: Any = setting(seconds, kw_only=False)
     max_ahead: Any = setting(seconds, default=86_400.0)
@@ -65,19 +66,36 @@ class TimeWindow(Partitioned, name="time_window"):
         """Rows that are not in the window: they have left it, or came too late for it."""
         return self._split.counters["taken"] - self.count
 
+    @overload
+    def result(self: Wraps[ResultT], at: Any = None) -> ResultT: ...
+    @overload
+    def result(self, at: Any = None) -> Any: ...
     def result(self, at: Any = None) -> Any:
         """The value for the window that ends with the newest event, or with a later time."""
         return self.window(at).result()
 
-    def window(self, at: Any = None) -> Any:
+    def window(self, at: Any = None) -> TemplateT:
         """A new accumulator, like the template, with the rows in the window."""
-        return self._merged(self._panes_at(at))
+        window: TemplateT = self._merged(self._panes_at(at))
+        return window
 
+    @overload
+    def history(self: Wraps[ResultT], at: Any = None) -> dict[float, ResultT]: ...
+    @overload
+    def history(self, at: Any = None) -> dict[float, Any]: ...
     def history(self, at: Any = None) -> dict[float, Any]:
         """The result of each pane that has rows, by its start in epoch seconds."""
         return {
             self._start_of(pane): view.result() for pane, view in self._each(self._panes_at(at))
         }
+
+    if TYPE_CHECKING:
+
+        @overload
+        def overall(self: "TimeWindow[Grouped[LeafT]]") -> LeafT: ...
+        @overload
+        def overall(self) -> Any: ...
+        def overall(self) -> Any: ...
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the history, and return the axes."""

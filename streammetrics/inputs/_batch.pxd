@@ -45,6 +45,7 @@ cdef class Column:
     cdef Dictionary dictionary
 
     cdef Column with_array(self, array)
+    cdef Column gathered(self, Column order, Py_ssize_t start, words)
 
 
 cdef class Batch:
@@ -60,6 +61,7 @@ cdef class Batch:
     cdef Totals totals
 
     cdef bint count_rows(self) noexcept
+    cdef void become_part(self, Batch whole, Py_ssize_t start, Py_ssize_t stop) noexcept
     cpdef Batch part(self, Py_ssize_t start, Py_ssize_t stop)
 
 

@@ -4,6 +4,7 @@ cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.math cimport isnan
+from libc.string cimport memcpy
 
 from streammetrics.inputs._row cimport set_weight
 from streammetrics.inputs._weight cimport is_usable_weight, overflows, plus
@@ -17,6 +18,9 @@ cdef extern from "streammetrics/inputs/scans.h":
     int top_exponent(const double* numbers, Py_ssize_t size)
     bint all_below(const int64_t* integers, Py_ssize_t size, uint64_t limit)
 
+
+cdef enum:
+    UNKNOWN = -9999
 
 cdef object ndarray = np.ndarray, contiguous = np.ascontiguousarray
 cdef object FLOAT64 = np.dtype(np.float64), INT64 = np.dtype(np.int64)
@@ -48,7 +52,7 @@ cdef class Dictionary:
 cdef class Column:
     """An array of float64, int64, plain objects or codes, or a float64 matrix of class scores."""
 
-    def __cinit__(self, array, tuple names=None):
+    def __cinit__(self, array, tuple names=None, int exponent=UNKNOWN):
         self.array, self.names = contiguous(array), names
         dtype = self.array.dtype
         PyObject_GetBuffer(self.array, &self.view, PyBUF_C_CONTIGUOUS)
@@ -62,7 +66,9 @@ cdef class Column:
             self.layout, self.exponent = INTEGERS, 64
         elif dtype is FLOAT64 or dtype == FLOAT64:
             self.layout = MATRIX if self.view.ndim == 2 else REALS
-            self.exponent = top_exponent(reals(self, 0), self.size * self.width) - 1022
+            if exponent == UNKNOWN:
+                exponent = top_exponent(reals(self, 0), self.size * self.width) - 1022
+            self.exponent = exponent
         elif dtype.kind == "O":
             self.layout = OBJECTS
         else:
@@ -82,10 +88,23 @@ cdef class Column:
         return column
 
     cdef Column with_array(self, array):
-        """Other rows of this column."""
-        cdef Column column = Column.__new__(Column, array, self.names)
+        """A column of some of this one's values."""
+        cdef Column column = Column.__new__(Column, array, self.names, self.exponent)
         if self.layout == CODED:
             column.layout, column.dictionary = CODED, self.dictionary
+        return column
+
+    cdef Column gathered(self, Column order, Py_ssize_t start, words):
+        """The rows at `start + order`, which must exist. Plain numbers are put in `words`."""
+        if self.layout == MATRIX or self.layout == OBJECTS:
+            return self.with_array(self.array.take(order.array + start, 0))
+        cdef Column column = self.with_array(words.view(self.array.dtype))
+        cdef const int64_t* rows = integers(order, 0)
+        cdef const int64_t* source = integers(self, start)
+        cdef int64_t* target = <int64_t*>column.view.buf
+        cdef Py_ssize_t i, size = order.size
+        for i in range(size):
+            memcpy(target + i, source + rows[i], 8)
         return column
 
 
@@ -164,19 +183,30 @@ cdef class Batch:
         cdef Batch part = Batch.__new__(Batch)
         part.truth, part.prediction, part.weights = self.truth, self.prediction, self.weights
         part.positions, part.single = self.positions, self.single
-        part.start, part.size = self.start + start, stop - start
-        part.count_rows()
+        part.become_part(self, start, stop)
         return part
+
+    cdef void become_part(self, Batch whole, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        """For a part of `whole` that nothing else holds, which spares making one for each range."""
+        self.start, self.size = whole.start + start, stop - start
+        self.cached, self.condensed = None, None
+        self.count_rows()
 
     def reordered(self, order):
         """The rows at `order`. Errors still give their places in the caller's input."""
+        cdef Column rows = Column(order)
+        if rows.layout != INTEGERS or not all_below(integers(rows, 0), rows.size, self.size):
+            raise IndexError("A row lies outside the batch.")
+        # One allocation, which the C library then keeps for the next batch.
+        words = np.empty((2 + (self.weights is not None), rows.size), np.int64)
+        cdef Batch batch = Batch.__new__(Batch)
+        batch.truth = self.truth.gathered(rows, self.start, words[0])
+        batch.prediction = self.prediction.gathered(rows, self.start, words[1])
+        if self.weights is not None:
+            batch.weights = self.weights.gathered(rows, self.start, words[2])
+        batch.size, batch.single = rows.size, self.single
+        batch.count_rows()
         order = order + self.start if self.start else order
-        cdef Batch batch = Batch.of(
-            self.truth.with_array(self.truth.array.take(order, 0, mode="wrap")),
-            self.prediction.with_array(self.prediction.array.take(order, 0, mode="wrap")),
-            None if self.weights is None else self.weights.array.take(order, mode="wrap"),
-            self.single,
-        )
         batch.positions = order if self.positions is None else self.positions[order]
         return batch
 

@@ -83,7 +83,10 @@ cdef Batch condensed(Batch batch, key, Column predictions, bint thresholded):
     true_labels, predicted, weights = filled_cells(<Weight*><char*>grid, truth, prediction)
     if thresholded:
         predicted = np.array([-INFINITY, INFINITY]).take(predicted)
-    batch.condensed = Batch.of(truths.with_array(true_labels), predictions.with_array(predicted))
+    batch.condensed = Batch.of(
+        truths.with_array(true_labels),
+        Column(predicted) if thresholded else predictions.with_array(predicted),
+    )
     batch.condensed.fixed_weights = weights
     batch.cached[key] = batch.condensed
     return batch.condensed

@@ -2,12 +2,13 @@
 
 import datetime as dt
 import time
-from math import floor
+from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from streammetrics.errors import InputError
+from streammetrics.inputs._epoch import all_microseconds, microseconds
 from streammetrics.inputs.arrays import Array, is_from, object_array, to_array
 from streammetrics.inputs.scalars import UnusableValueError, is_missing, plain_scalar, refusal
 
@@ -33,13 +34,9 @@ def now() -> int:
 
 
 def read_time(value: Any, argument: str = "time", row: int | None = None) -> int | None:
-    """One time, or None if it is missing.
-
-    Seconds are rounded down, but the float nearest to a whole microsecond means just that.
-    """
-    if type(value) is float and -_FARTHEST < value < _FARTHEST:
-        nearest = floor(value * 1e6 + 0.5)
-        return nearest - 1 if nearest / 1e6 > value else nearest
+    """One time, or None if it is missing."""
+    if type(value) is float and isfinite(value):
+        return microseconds(value)
     if type(value) is int and abs(value) < _FARTHEST:
         return value * MICROSECONDS
     if hasattr(value, "as_py"):
@@ -70,11 +67,12 @@ def read_times(values: Any) -> tuple[Array, Array]:
     array = array[:, 0] if array.shape[1:] == (1,) else array
     if array.ndim == 1 and array.dtype.kind == "M":
         return array.astype("M8[us]").astype(np.int64), np.isnat(array)
-    if array.ndim == 1 and array.dtype.kind in "iuf" and not np.isinf(array).any():
-        missing = np.isnan(array)
-        numbers = np.where(missing, 0.0, array.astype(np.float64)).clip(-_FARTHEST, _FARTHEST)
-        nearest = np.rint(numbers * 1e6)
-        return nearest.astype(np.int64) - (nearest / 1e6 > numbers), missing
+    if array.ndim == 1 and array.dtype.kind in "iuf":
+        numbers = np.ascontiguousarray(array, np.float64)
+        missing = np.isnan(numbers)
+        known = all_microseconds(np.where(missing, 0.0, numbers) if missing.any() else numbers)
+        if known is not None:
+            return known, missing
     times = object_array([read_time(value, "time", row) for row, value in enumerate(array)])
     missing = np.equal(times, np.array(None))
     return np.where(missing, 0, times).astype(np.int64), missing

@@ -17,6 +17,14 @@
 #define WIDE(instructions)
 #endif
 
+/* Starts to load the two cache lines that a small object at this address may span. */
+#if defined(__GNUC__)
+#define prefetch(address) \
+    (__builtin_prefetch(address), __builtin_prefetch((const char *)(address) + 64))
+#else
+#define prefetch(address) ((void)(address))
+#endif
+
 /* Independent running values that a compiler may keep in vector registers. */
 enum { LANES = 16 };
 

@@ -5,6 +5,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.string cimport memcpy
 
 from streammetrics.inputs._weight cimport is_less, plus, signed_by
+from streammetrics.states._state cimport prefetch
 
 import numpy as np
 
@@ -21,6 +22,9 @@ cdef class Counters(State):
         if self.counters == NULL:
             raise MemoryError
         return 0
+
+    cdef void fetch(self, int depth) noexcept:
+        prefetch(self.counters)
 
     cdef int shares(self, const Row* row, Share* shares) except -1:
         """Write what the row adds to which counters, each at most once, and return how many."""

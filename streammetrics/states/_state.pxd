@@ -1,5 +1,11 @@
+from libc.stdint cimport uint64_t
+
 from streammetrics.inputs._batch cimport Batch, Totals
 from streammetrics.inputs._row cimport Row
+
+
+cdef extern from "streammetrics/inputs/wide.h":
+    void prefetch(const void* address)
 
 
 cdef class Tally:
@@ -23,6 +29,8 @@ cdef class State:
     cdef object first_fault(self, Batch batch)
     cdef int check(self, Batch batch) except -1
     cdef int check_room(self, Batch batch) except -1
+    cdef bint may_lack_room(self, uint64_t rows) noexcept
+    cdef void fetch(self, int depth) noexcept
     cdef int add(self, Batch batch) except -1
 
     cdef int check_merge(self, State other) except -1

@@ -147,6 +147,13 @@ cdef class State:
         """Raise if the rows would take this state past a limit."""
         return 0
 
+    cdef bint may_lack_room(self, uint64_t rows) noexcept:
+        """Whether a state like this one could pass a limit with this many rows in all."""
+        return False
+
+    cdef void fetch(self, int depth) noexcept:
+        """Start to load what lies one pointer away into the cache, or two."""
+
     cdef int add(self, Batch batch) except -1:
         cdef Row row
         cdef Py_ssize_t index

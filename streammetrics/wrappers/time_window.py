@@ -130,7 +130,8 @@ class TimeWindow(Partitioned, Generic[TemplateT], name="time_window"):
         given = self._required(keys)
         times, missing = read_times([given] if batch.single or is_scalar(given) else given)
         if len(times):
-            check_not_ahead(int(times.max()), self.max_ahead, "time", int(times.argmax()))
+            latest = int(times.argmax())
+            check_not_ahead(int(times[latest]), self.max_ahead, "time", latest)
         panes = times // axis_of(self).step
         if is_scalar(given):
             panes, missing = np.repeat(panes, batch.size), np.repeat(missing, batch.size)

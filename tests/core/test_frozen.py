@@ -74,3 +74,21 @@ def test_frozen_river_adapters_open():
     pytest.importorskip("river", reason="river is not installed")
     recent, auc = pickle.loads((freeze.FOLDER / "v1/river.pickle").read_bytes())
     assert (type(recent).__name__, recent.get(), auc.get()) == ("Recent", 0.5, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("metric", "added"),
+    [
+        (sm.F1(from_logits=True), "from_logits"),
+        (sm.TopKAccuracy(1, from_logits=True), "from_logits"),
+        (sm.EqualizedOdds(from_logits=True), "from_logits"),
+        (sm.ROCAUC(cuts=[0.5]), "cuts"),
+        (sm.LogLoss(clip=False), "clip"),
+    ],
+)
+def test_an_added_setting_is_stored_only_where_it_is_used(metric, added):
+    plain = type(metric)(**{name: v for name, v in metric.settings.items() if name != added})
+    for store in (sm.Accumulator.to_bytes, pickle.dumps):
+        assert added.encode() in store(metric)
+        assert added.encode() not in store(plain)
+    assert pickle.loads(pickle.dumps(metric)) == sm.from_bytes(metric.to_bytes()) == metric

@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,8 +17,9 @@ pytestmark = pytest.mark.parametrize("weights", [None, RNG.lognormal(size=2000)]
 
 
 def calibration_error(hits, confidences, weights, bins):
+    """A confidence counts as the decimal that it prints as."""
     weights = np.ones(len(hits)) if weights is None else weights
-    places = np.minimum((confidences * bins).astype(int), bins - 1)
+    places = [min(int(Fraction(repr(p)) * bins), bins - 1) for p in confidences.tolist()]
     return abs(np.bincount(places, weights * (hits - confidences))).sum() / weights.sum()
 
 
@@ -46,6 +49,15 @@ def test_multiclass(weights):
     for k in (1, 3):
         expected = sk.top_k_accuracy_score(CLASSES, LOGITS, k=k, sample_weight=weights)
         assert sm.TopKAccuracy(k).update(CLASSES, LOGITS, weights).result() == close(expected)
+
+
+@pytest.mark.parametrize("bins", [10, 20, 100, 1000])
+def test_a_calibration_bin_includes_its_lower_edge(weights, bins):
+    edges = np.resize(np.arange(1001) / 1000, len(CLASSES))
+    for p in (edges, np.nextafter(edges, 0)):
+        found = sm.CalibrationError(bins=bins).update(CLASSES == 0, p, weights).result()
+        assert found == close(calibration_error(CLASSES == 0, p, weights, bins))
+    assert sm.CalibrationError(bins=100).update([1, 0], [0.29, 0.285]).result() == close(0.4975)
 
 
 def test_certain_and_slightly_impossible_probabilities(weights):

@@ -257,3 +257,23 @@ def test_cnn_daily_mail(shared):
         scored = in_shards(templates[tool], *corpus)
         for name, measures in expected.items():
             assert scored[name].details() == close(tuple(measures.values())), (tool, name)
+
+
+@pytest.mark.parametrize("nan_policy", ["raise", "omit"])
+def test_none_varies_the_number_of_references(nan_policy):
+    said = ["we saw the old boat", "it sank at noon today"]
+    streams = [["we saw the old ship", None], ["we saw an old boat", "it sank at noon"]]
+    references = list(zip(*streams, strict=True))
+    for cls, oracle in ((sm.BLEU, sacrebleu.corpus_bleu), (sm.ChrF, sacrebleu.corpus_chrf)):
+        metric = cls(nan_policy=nan_policy).update(references, said)
+        assert metric.result() == close(oracle(said, streams).score / 100)
+        assert metric.empty().update(pd.DataFrame(references), said) == metric
+        monitor = sm.Monitor(metric.empty(), 60, 60)
+        for key in range(2):
+            monitor.log_prediction(key, said[key], time=0)
+            monitor.log_label(key, list(references[key]))
+        assert monitor.snapshot().overall() == metric
+    assert sm.WordErrorRate().update([None, "a b"], "a").result() == 0.5
+    assert sm.BLEU(nan_policy="omit").update([[None, None]], ["a"]).skipped == 1
+    with pytest.raises(sm.InputError, match=r"y_true\[0\] is missing"):
+        sm.BLEU().update([[None, None]], ["a"])

@@ -1,3 +1,7 @@
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,3 +78,37 @@ def test_nesting_and_indexing():
     for template in (rolling.empty(), sm.MAE().update(0, 1), sm.MAE):
         with pytest.raises(sm.SettingError):
             sm.Rolling(template, 2)
+
+
+LOADING = """
+import pickle, sys, streammetrics as sm
+state, pickled = sm.load(sys.argv[1]), pickle.loads(open(sys.argv[2], "rb").read())
+assert state.to_bytes() == pickled.to_bytes() and state.count == 2
+print(sorted({"sacrebleu", "nltk", "rapidfuzz"} & set(sys.modules)))
+"""
+
+
+def test_loading_text_imports_nothing(tmp_path):
+    metrics = sm.Collection([sm.BLEU(tokenizer="intl"), sm.RougeL(stem=True), sm.WordErrorRate()])
+    rows = ["a b", "the ships sank", "we saw it"], ["a", "the ship sank", "we saw it go"]
+    recent = sm.Grouped(sm.Rolling(metrics, 2)).update(*rows, group="a")
+    recent.save(tmp_path / "recent.sm")
+    (tmp_path / "recent.pickle").write_bytes(pickle.dumps(recent))
+    command = [sys.executable, "-c", LOADING, tmp_path / "recent.sm", tmp_path / "recent.pickle"]
+    assert subprocess.check_output(command, text=True) == "[]\n"
+    assert sm.load(tmp_path / "recent.sm").result() == recent.result()
+
+
+def test_loading_runs_none_of_a_users_code():
+    calls = []
+
+    class Watched(sm.MeanMetric):
+        def term(self, y_true, y_pred):
+            calls.append(len(y_true))
+            return y_pred
+
+    data = sm.Rolling(sm.Collection([Watched(), sm.MAE()]), 2).update([0, 0], [1, 3]).to_bytes()
+    calls.clear()
+    loaded = sm.from_bytes(data)
+    assert (loaded.count, calls) == (2, [])
+    assert loaded.update(0, 5).result() == {"watched": 4, "mae": 4}

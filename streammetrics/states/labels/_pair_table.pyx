@@ -2,7 +2,7 @@
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 
 from streammetrics.inputs._batch cimport Batch, load
 from streammetrics.inputs._condense cimport by_labels, by_threshold
@@ -25,7 +25,7 @@ from streammetrics.inputs._class_scores cimport (
     predicted_label,
     read_classes,
 )
-from streammetrics.states._state cimport State
+from streammetrics.states._state cimport State, prefetch
 from streammetrics.states._table cimport (
     MarginCell,
     PairCell,
@@ -136,6 +136,12 @@ cdef class PairTable(State):
 
     cdef int check(self, Batch batch) except -1:
         return 0
+
+    cdef bint may_lack_room(self, uint64_t rows) noexcept:
+        return rows > <uint64_t>self.limit
+
+    cdef void fetch(self, int depth) noexcept:
+        prefetch(self.table.cells if depth == 1 else <void*>self.table.slots)
 
     cdef int check_room(self, Batch batch) except -1:
         if self.table.size + batch.size <= self.limit:

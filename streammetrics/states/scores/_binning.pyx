@@ -1,6 +1,7 @@
 """Puts rows into score histograms: one for a binary task, or one for each class."""
 
 from libc.math cimport INFINITY, isnan
+from libc.stdint cimport uint64_t
 
 from streammetrics.inputs._batch cimport MATRIX, REALS, Batch, Column, integers, load, reals
 from streammetrics.inputs._class_scores cimport (
@@ -141,6 +142,9 @@ cdef class ClassBinning(State):
 
     cdef int check(self, Batch batch) except -1:
         return 0
+
+    cdef bint may_lack_room(self, uint64_t rows) noexcept:
+        return True
 
     cdef int check_room(self, Batch batch) except -1:
         cdef Py_ssize_t index

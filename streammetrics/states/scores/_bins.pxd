@@ -1,5 +1,8 @@
 from streammetrics.inputs._weight cimport Weight
-from streammetrics.states._table cimport Table
+from streammetrics.states._table cimport CountCell, Table
+
+cdef enum:
+    CELL_BLOCK = 128  # the most cells that `add_counts` takes
 
 
 cdef struct Cut:
@@ -24,6 +27,7 @@ cdef class Bins:
     cdef bint has(self, double score, bint positive, Weight weight) except -1
     cdef int add(self, double score, bint positive, Weight weight, int sign) except -1
     cdef int add_cell(self, double score, Weight negatives, Weight positives, int sign) except -1
+    cdef int add_counts(self, CountCell* cells, Py_ssize_t size) except -1
     cdef int expect(self, Py_ssize_t cells) except -1
     cdef int settle(self) except -1
     cpdef combine(self, Bins other, int sign)

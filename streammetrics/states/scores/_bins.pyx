@@ -1,18 +1,17 @@
 """Negative and positive weight by score, on the finest grid that needs at most `limit` cells.
 
 That grid depends only on the set of scores, which is what makes order and sharding irrelevant.
-Cells may pass the limit by an eighth, which spares most regridding; every read settles them first.
+Cells may pass the limit while there is room, which spares most regridding. Reads settle them first.
 Cells hold 32-bit counts until a weight needs more.
 """
 
 cimport cython
 from libc.math cimport INFINITY, nextafter
-from libc.stdint cimport int64_t, uint32_t
-from libc.string cimport memset
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from streammetrics.inputs._weight cimport is_less, is_zero, plus, signed_by, to_units
 from streammetrics.states._table cimport (
-    CountCell,
     WeightCell,
     find,
     insert,
@@ -132,25 +131,43 @@ cdef int make_weighted(Bins bins) except -1:
     return 0
 
 
-cdef void merge_equal_cells(Table* table, const Grid* grid, ScoreCell* cells) noexcept:
-    cdef Py_ssize_t i, size = table.size
-    cdef uint32_t* slot
-    memset(table.slots, 0, sizeof(uint32_t) << table.slot_bits)
-    if grid.cut_count:
-        for i in range(size):
-            cells[i].edge = edge_among_cuts(grid, number_of(cells[i].edge))
-    else:
+cdef inline void move_edges(const Grid* grid, ScoreCell* cells, Py_ssize_t size) noexcept:
+    """Replace scores, or the edges of a finer grid, by their edges on this one."""
+    cdef Py_ssize_t i
+    if not grid.cut_count:
         coarsen_edges(&cells[0].edge, size, sizeof(ScoreCell) // sizeof(int64_t), grid.shift)
-    table.size = 0
+    for i in range(size if grid.cut_count else 0):
+        cells[i].edge = edge_among_cuts(grid, number_of(cells[i].edge))
+
+
+cdef Py_ssize_t add_cells(Table* table, const ScoreCell* cells, Py_ssize_t size) noexcept:
+    """Add cells that lie on the table's grid until it is full, and return how many."""
+    cdef Table local = table[0]  # which the compiler can keep in registers
+    cdef ScoreCell* stored = <ScoreCell*>local.cells
+    cdef uint32_t* slot
+    cdef Py_ssize_t i
     for i in range(size):
-        slot = &table.slots[slot_of(table, &cells[i])]
+        slot = &local.slots[slot_of(&local, &cells[i])]
         if slot[0]:
-            add_to(&cells[slot[0] - 1], 0, weight_in(&cells[i], 0))
-            add_to(&cells[slot[0] - 1], 1, weight_in(&cells[i], 1))
+            add_to(&stored[slot[0] - 1], 0, weight_in(&cells[i], 0))
+            add_to(&stored[slot[0] - 1], 1, weight_in(&cells[i], 1))
+        elif local.size == local.capacity:
+            size = i
+            break
         else:
-            cells[table.size] = cells[i]
-            table.size += 1
-            slot[0] = table.size
+            stored[local.size] = cells[i]
+            local.size += 1
+            slot[0] = local.size
+    table.size = local.size
+    return size
+
+
+cdef void merge_equal_cells(Table* table, const Grid* grid, ScoreCell* cells) noexcept:
+    cdef Py_ssize_t size = table.size
+    move_edges(grid, cells, size)
+    memset(table.slots, 0, sizeof(uint32_t) << table.slot_bits)
+    table.size = 0
+    add_cells(table, cells, size)
 
 
 cdef void regrid(Bins bins, int shift) noexcept:
@@ -165,18 +182,20 @@ cdef void regrid(Bins bins, int shift) noexcept:
 
 cdef bint would_fit(Bins bins, Table* scratch, int shift) except -1:
     cdef Grid grid = Grid(shift, bins.grid.cuts, bins.grid.cut_count)
-    cdef Py_ssize_t i
-    cdef CountCell key
+    cdef Py_ssize_t i, length, done = 0, size = bins.table.size
+    cdef CountCell[CELL_BLOCK] block
     scratch.size = 0
-    reserve(scratch, &key, bins.table.size)
+    reserve(scratch, block, size)
     scratch.skipped_bits = bits_to_skip(&grid)
     memset(scratch.slots, 0, sizeof(uint32_t) << scratch.slot_bits)
-    for i in range(bins.table.size):
-        if scratch.size + (bins.table.size - i) <= bins.limit:
-            break
-        key.edge = edge_on(&grid, number_of(cell_at(bins, i).edge))
-        if find(scratch, &key) == NULL:
-            insert(scratch, &key)
+    memset(block, 0, sizeof(block))
+    while scratch.size <= bins.limit < scratch.size + (size - done):
+        length = min(size - done, <int>CELL_BLOCK)
+        for i in range(length):
+            block[i].edge = cell_at(bins, done + i).edge
+        move_edges(&grid, block, length)
+        add_cells(scratch, block, length)
+        done += length
     return scratch.size <= bins.limit
 
 
@@ -257,6 +276,28 @@ cdef class Bins:
             regrid(self, 0)
         return self.settle() if self.table.size > self.limit + self.limit // 8 else 0
 
+    cdef int add_counts(self, CountCell* cells, Py_ssize_t size) except -1:
+        """Add a block of cells, none of them empty, whose edges may be any scores."""
+        cdef Py_ssize_t i
+        cdef uint64_t total = 0
+        for i in range(size):
+            total += <uint64_t>cells[i].counts[0] + cells[i].counts[1]
+        if self.is_weighted or not fits_counts(self, Weight(total, 0)):
+            for i in range(size):
+                self.add_cell(
+                    number_of(cells[i].edge), weight_in(&cells[i], 0), weight_in(&cells[i], 1), 1
+                )
+            return 0
+        self.total.whole += total
+        while size:
+            if self.table.size == self.table.capacity:
+                self.settle()
+                reserve(&self.table, cells, self.table.size + 1)
+            move_edges(&self.grid, cells, size)
+            i = add_cells(&self.table, cells, size)
+            cells, size = cells + i, size - i
+        return 0
+
     cdef int expect(self, Py_ssize_t cells) except -1:
         """Make room for this many cells in one step."""
         if self.is_weighted:
@@ -300,12 +341,18 @@ cdef class Bins:
 
     cpdef combine(self, Bins other, int sign):
         cdef WeightCell cell
-        cdef Py_ssize_t i = 0
+        cdef CountCell[CELL_BLOCK] block
+        cdef Py_ssize_t length, i = 0
         if self.limit > other.limit:
             other.settle()  # Its surplus cells depend on the order of its rows.
         if other.grid.shift > self.grid.shift:
             regrid(self, other.grid.shift)
         self.expect(other.table.size)
+        while i < other.table.size and sign > 0 and not other.is_weighted:
+            length = min(other.table.size - i, <int>CELL_BLOCK)
+            memcpy(block, <CountCell*>other.table.cells + i, length * sizeof(CountCell))
+            self.add_counts(block, length)
+            i += length
         while i < other.table.size:
             cell = cell_at(other, i)
             self.add_cell(number_of(cell.edge), cell.weights[0], cell.weights[1], sign)

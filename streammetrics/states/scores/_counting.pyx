@@ -5,6 +5,8 @@ from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
 from streammetrics.inputs._weight cimport Weight
+from streammetrics.states._table cimport CountCell
+from streammetrics.states.scores._bins cimport CELL_BLOCK
 
 
 cdef extern from "streammetrics/states/scores/grid.h":
@@ -12,6 +14,7 @@ cdef extern from "streammetrics/states/scores/grid.h":
         SHORT_KEY_SHIFT
 
     void short_keys(const double* scores, Py_ssize_t size, int shift, uint32_t* keys)
+    int64_t bits_of(double number)
 
 
 cdef enum:
@@ -37,10 +40,14 @@ cdef int count_scores(
 ) except -1:
     cdef bytes memory = None
     cdef Py_ssize_t length, done = 0, per_counter = sizeof(Counter) + sizeof(Claim)
+    cdef Py_ssize_t cells_before = bins.table.size
     while done < size:
+        # If the first scores were nearly all new, make room for the rest in one step.
+        if done == CELL_BLOCK and bins.table.size - cells_before > CELL_BLOCK - 8:
+            bins.expect(bins.table.size + size - done)
         if size - done < FEWEST_ROWS or bins.grid.shift < SHORT_KEY_SHIFT or bins.grid.cut_count:
-            length = 1
-            bins.add(scores[done], truths[done] == positive, Weight(1, 0), 1)
+            length = min(size - done, <int>CELL_BLOCK)
+            add_block(bins, scores + done, truths + done, positive, length)
         else:
             if memory is None:
                 memory = PyBytes_FromStringAndSize(NULL, COUNTERS * per_counter)
@@ -49,6 +56,17 @@ cdef int count_scores(
             length = count_run(bins, scores + done, truths + done, positive, length, memory)
         done += length
     return 0
+
+
+cdef int add_block(
+    Bins bins, const double* scores, const int64_t* truths, int64_t positive, Py_ssize_t size
+) except -1:
+    cdef CountCell[CELL_BLOCK] cells
+    cdef Py_ssize_t i
+    for i in range(size):
+        cells[i].edge = bits_of(scores[i])
+        cells[i].counts[0], cells[i].counts[1] = truths[i] != positive, truths[i] == positive
+    return bins.add_counts(cells, size)
 
 
 cdef Py_ssize_t count_run(
@@ -75,12 +93,19 @@ cdef Py_ssize_t count_run(
                 claimed += 1
             counter.rows[truths[done + i] == positive] += 1
         done += length
-    for i in range(claimed):
-        empty_into(bins, claims[i].counter, claims[i].score)
+    while claimed:
+        length = min(claimed, <int>CELL_BLOCK)
+        claimed -= length
+        empty_into(bins, claims + claimed, length)
     return done
 
 
-cdef inline int empty_into(Bins bins, Counter* counter, double score) except -1:
-    cdef Weight negatives = Weight(counter.rows[0], 0), positives = Weight(counter.rows[1], 0)
-    counter.tag = counter.rows[0] = counter.rows[1] = 0
-    return bins.add_cell(score, negatives, positives, 1)
+cdef int empty_into(Bins bins, const Claim* claims, Py_ssize_t size) except -1:
+    cdef CountCell[CELL_BLOCK] cells
+    cdef Counter* counter
+    cdef Py_ssize_t i
+    for i in range(size):
+        counter, cells[i].edge = claims[i].counter, bits_of(claims[i].score)
+        cells[i].counts[0], cells[i].counts[1] = counter.rows[0], counter.rows[1]
+        counter.tag = counter.rows[0] = counter.rows[1] = 0
+    return bins.add_counts(cells, size)

@@ -15,7 +15,6 @@ static inline int64_t edge_of(double score, int shift) {
     const int64_t mask = (int64_t)(((uint64_t)1 << shift) - 1);
     const int64_t half = bits_of(0.5), one = bits_of(1.0), largest = bits_of(DBL_MAX);
     const int64_t bits = bits_of(score), magnitude = bits & INT64_MAX;
-    if (magnitude > largest) return bits;
     const int mirrored = (bits >= half) & (bits <= one);
 
     const int64_t first = bits > one ? one + 1 : 1;
@@ -28,7 +27,8 @@ static inline int64_t edge_of(double score, int shift) {
     const int64_t up = (below < farthest - 1 ? below : farthest - 1) + 1;
     const int64_t flipped = bits_of((mirrored ? 1.0 : 0.0) - number_of(up));
 
-    return (mirrored | (bits < 0)) ? flipped : (bits == 0 ? 0 : down);
+    const int64_t edge = (mirrored | (bits < 0)) ? flipped : (bits == 0 ? 0 : down);
+    return magnitude > largest ? bits : edge;
 }
 
 /* Shifted, this numbers neighbouring cells consecutively, which hashes with hardly a collision. */

@@ -5,6 +5,7 @@ from libc.math cimport NAN, isfinite
 
 from streammetrics.inputs._batch cimport Batch, load
 from streammetrics.inputs._weight cimport minus, to_double
+from streammetrics.states._state cimport prefetch
 from streammetrics.states.sums._exact_sum cimport BLOCK, add_term
 
 
@@ -43,6 +44,9 @@ cdef class TermSum(State):
         for i in range(self.parts(row, parts)):
             add_term(&self.exact.value, sign * parts[i])
         return 0
+
+    cdef void fetch(self, int depth) noexcept:
+        prefetch(<void*>self.exact if depth == 1 else <void*>self.exact.value.allocated)
 
     def add_terms(self, Batch batch not None):
         self.add(batch)

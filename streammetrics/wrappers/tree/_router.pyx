@@ -5,10 +5,12 @@ as a batch of one instead.
 """
 
 from cpython.object cimport PyObject
+from libc.math cimport isfinite
 
 from streammetrics.core._intake cimport read_plain_row
 from streammetrics.core._plan cimport Plan, require_whole
 from streammetrics.core._state_set cimport StateSet, add_row, admits
+from streammetrics.inputs._epoch cimport to_microseconds
 from streammetrics.inputs._objects cimport is_plain_key
 from streammetrics.inputs._row cimport Row
 from streammetrics.inputs._unboxing cimport unboxed
@@ -118,7 +120,9 @@ cdef bint take_keyed_row(Router router, truth, prediction, weight, group, time, 
         if not is_plain_key(key := plain_key(key)):
             return False
         keys.key = <PyObject*>key
-    if time is not ABSENT:
+    if type(time) is float and isfinite(<double>time):
+        keys.microseconds = to_microseconds(time)
+    elif time is not ABSENT:
         try:
             microseconds = read_time(time) if getattr(time, "ndim", 0) == 0 else None
         except InputError:

@@ -5,12 +5,16 @@ consecutive rows.
 """
 
 cimport cython
+from cpython.dict cimport PyDict_GetItem
 from libc.math cimport isnan
 from libc.stdint cimport INT64_MIN, int64_t, uint64_t
 
 from streammetrics.core._plan cimport Part
+from streammetrics.core._state_set cimport StateSet
 from streammetrics.inputs._batch cimport Batch, reals
+from streammetrics.states._state cimport State, prefetch
 from streammetrics.wrappers.tree._axes cimport TIME, BucketAxis, Counters
+from streammetrics.wrappers.tree._leaves cimport Leaves
 from streammetrics.wrappers.tree._ring cimport states_of
 from streammetrics.wrappers.tree._split cimport GuardedPlan, Split
 
@@ -22,6 +26,11 @@ from streammetrics.inputs.keys import as_coded
 
 cdef extern from "streammetrics/inputs/scans.h":
     void exact_range(const int64_t* integers, Py_ssize_t size, int64_t* low, int64_t* high)
+
+
+cdef enum:
+    MOST_IN_CACHE = 4000  # With more parts, each is fetched LOOKAHEAD parts before it is needed.
+    LOOKAHEAD = 8
 
 
 @cython.final
@@ -124,13 +133,16 @@ cdef class Routing:
     cdef GuardedPlan plan
     cdef int sign
     cdef Numbers order  # the final one
-    cdef list leaves  # None for rows that come too late
-    cdef Numbers bounds  # the start and stop of each leaf's rows in that order
+    cdef Leaves leaves
+    cdef list late  # the start and stop of each run of rows that come too late
+    cdef Part blank_leaf
 
     def __cinit__(self, Part root, Batch batch, dict columns, int sign, GuardedPlan plan):
         cdef Level level = None, last
-        self.batch, self.plan, self.sign, self.leaves = batch, plan, sign, []
-        self.bounds = scratch(2 * batch.size)
+        self.batch, self.plan, self.sign = batch, plan, sign
+        self.leaves, self.late, self.blank_leaf = Leaves(), [], root
+        while type(self.blank_leaf) is Split:
+            self.blank_leaf = (<Split>self.blank_leaf).axis.blank
         if not batch.size:
             return
         if type(root) is Split:
@@ -140,18 +152,23 @@ cdef class Routing:
             self.order = last.order
         self.route(root, level, NULL, 0, batch.size)
 
-    def plan_leaves(self):
-        """Let each leaf plan its rows, which must be known to have no faults."""
-        cdef Batch batch = self.batch, rows
-        cdef Py_ssize_t i
+    def plan_leaves(self, uint64_t rows_in_all):
+        """Plan the leaves' changes, once the rows are known to have no faults."""
+        cdef Batch batch = self.batch
         if not self.is_in_order():
             batch = batch.reordered(self.order.array)
-        for i in range(len(self.leaves)):
-            rows = batch.part(self.bounds.at[2 * i], self.bounds.at[2 * i + 1])
-            if self.leaves[i] is None:
-                self.plan.pass_over(rows)
-            else:
-                (<Part>self.leaves[i])._plan_rows(rows, self.sign, self.plan)
+        for start, stop in self.late:
+            self.plan.pass_over(batch.part(start, stop))
+        self.leaves.plan(batch, self.sign, self.plan, self.may_be_refused(rows_in_all))
+
+    cdef bint may_be_refused(self, uint64_t rows_in_all) except -1:
+        """Whether a leaf could refuse rows that the guard has accepted."""
+        if self.sign < 0 or type(self.blank_leaf) is not StateSet:
+            return True
+        for state in (<StateSet>self.blank_leaf).states:
+            if (<State>state).is_computed or (<State>state).may_lack_room(rows_in_all):
+                return True
+        return self.batch.totals.rows != <uint64_t>self.batch.size  # The guard counts no others.
 
     cdef bint is_in_order(self) noexcept:
         cdef Py_ssize_t i
@@ -160,18 +177,13 @@ cdef class Routing:
                 return False
         return True
 
-    cdef int note_leaf(self, Part leaf, Py_ssize_t start, Py_ssize_t stop) except -1:
-        self.bounds.at[2 * len(self.leaves)], self.bounds.at[2 * len(self.leaves) + 1] = start, stop
-        self.leaves.append(leaf)
-        return 0
-
     cdef bint route(
         self, Part part, Level level, const int64_t* rows, Py_ssize_t start, Py_ssize_t stop
     ) except -1:
         """Returns whether reverting these rows leaves the part empty."""
         if level is not None:
             return self.route_split(<Split>part, level, rows, start, stop)
-        self.note_leaf(part, start, stop)
+        self.leaves.append(part, start, stop)
         if self.sign > 0:
             return False
         totals = states_of(part).tally.totals
@@ -195,13 +207,15 @@ cdef class Routing:
                     change.newest = max(change.newest, <int64_t>place)
             first = split.plan_advance(change.newest, self.plan)
         for i in range(codes_used):
+            if i + LOOKAHEAD < codes_used and len(split.parts) > MOST_IN_CACHE:
+                prefetch(PyDict_GetItem(split.parts, level.place(level.used.at[i + LOOKAHEAD])))
             code = level.used.at[i]
             place, stop, level.ends.at[code] = level.place(code), level.ends.at[code], 0
             if place is None:
                 change.unplaced = self.sign * (stop - start)
                 self.keep_order(level, start, stop)
             elif split.axis.bit == TIME and place < first:
-                self.note_leaf(None, start, stop)
+                self.late.append((start, stop))
                 self.keep_order(level, start, stop)
             elif self.route(
                 split.part_for(place, self.plan), level.inner, level.order.at, start, stop

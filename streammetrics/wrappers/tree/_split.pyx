@@ -88,10 +88,7 @@ cdef class Split(Part):
 
     def merged(self, places):
         """A new part with the rows of these places."""
-        cdef Part merged = self.axis.blank._blank()
-        for place in sorted(places):
-            absorb(merged, self.parts[place])
-        return merged
+        return merge_all(self.axis.blank, [self.parts[place] for place in sorted(places)])
 
     @property
     def count(self):
@@ -142,13 +139,7 @@ cdef class Split(Part):
         return first
 
     cdef int plan_counts(self, Counters change, Plan plan) except -1:
-        cdef Counters after = Counters(
-            checked_sum(self.totals.unplaced, change.unplaced),
-            checked_sum(self.totals.taken, change.taken),
-            checked_sum(self.totals.skipped, change.skipped),
-            max(self.totals.newest, change.newest),
-            checked_sum(self.totals.position, change.position),
-        )
+        cdef Counters after = sum_of(self.totals, change)
         cdef bytes packed = (<char*>&after)[:sizeof(Counters)]
         if packed != (<char*>&self.totals)[:sizeof(Counters)]:
             plan.add_step(set_packed_counters, self, packed)
@@ -163,6 +154,26 @@ cdef class Split(Part):
         self.plan_counts(other.totals, plan)
 
 
+cdef Part merge_all(Part blank, list parts):
+    """A new part with the rows of all. One place at a time, its leaf stays in the cache."""
+    cdef Part merged = blank._blank()
+    if type(merged) is not Split:
+        for part in parts:
+            absorb(merged, part)
+        return merged
+    cdef Split split = <Split>merged, other
+    cdef dict by_place = {}
+    for other in parts:
+        split.totals = sum_of(split.totals, other.totals)
+        for place, part in other.parts.items():
+            by_place.setdefault(place, []).append(part)
+    cdef int64_t first = split.axis.first_kept(split.totals.newest)
+    for place, parts in by_place.items():
+        if split.axis.bit != TIME or place >= first:
+            split.parts[place] = merge_all(split.axis.blank, parts)
+    return merged
+
+
 cpdef plan_merge(Part mine, Part theirs, Plan plan):
     mine._plan_merge(theirs, plan)
     if type(plan) is GuardedPlan and type(theirs) is not Split:
@@ -171,6 +182,16 @@ cpdef plan_merge(Part mine, Part theirs, Plan plan):
 
 def set_packed_counters(Split split, bytes packed):
     split.totals = (<const Counters*><const char*>packed)[0]
+
+
+cdef Counters sum_of(Counters counters, Counters change) except *:
+    return Counters(
+        checked_sum(counters.unplaced, change.unplaced),
+        checked_sum(counters.taken, change.taken),
+        checked_sum(counters.skipped, change.skipped),
+        max(counters.newest, change.newest),
+        checked_sum(counters.position, change.position),
+    )
 
 
 cdef int64_t checked_sum(int64_t count, int64_t change) except -1:

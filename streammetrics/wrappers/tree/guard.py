@@ -42,7 +42,7 @@ class MergeGuard(GuardState):
                 totals._check(batch)
             self.checker._check(batch)
             add_to_totals(totals, [totals._of_rows(batch)], sign)
-            routing.plan_leaves()
+            routing.plan_leaves(totals._tally.rows)
             self._finish(plan, totals)
         return plan
 

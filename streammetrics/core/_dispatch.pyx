@@ -73,9 +73,11 @@ cdef class Dispatch(StateSet):
         StateSet._check(self, batch)
         StateSet._prepare(self, batch)
         self._intake.warn(batch)
-        self.is_damaged = True  # until the last state has taken the rows
-        add_rows(self, batch)
-        self.is_damaged = False
+        try:
+            add_rows(self, batch)
+        except BaseException:
+            self.is_damaged = True
+            raise
         return self
 
     def revert(self, y_true, y_pred, sample_weight=None):

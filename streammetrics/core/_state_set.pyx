@@ -5,6 +5,12 @@ from streammetrics.inputs._batch cimport cache_of
 
 from streammetrics.errors import InputError
 
+
+cdef extern from "Python.h":
+    bint PyObject_GC_IsTracked(object item)
+    void PyObject_GC_UnTrack(void* item)
+
+
 NOT_ADDED = (
     "These rows were not all added, so they cannot be reverted. "
     "Pass the same values and weights as to update()."
@@ -28,7 +34,12 @@ cdef class StateSet(Part):
         return self.states
 
     cpdef Part _blank(self):
-        return state_set(tuple([state.empty() for state in self.states]))
+        cdef StateSet blank = state_set(tuple([state.empty() for state in self.states]))
+        # These refer to no accumulator, so they are in no cycle, and a tree may have very many.
+        for item in (blank, blank.states, *blank.states):
+            if PyObject_GC_IsTracked(item):
+                PyObject_GC_UnTrack(<void*>item)
+        return blank
 
     def _reversible(self):
         """A blank that loses nothing by adding rows and taking them out again."""

@@ -1,8 +1,8 @@
 """Merges the equal rows of a batch of small integer labels or codes, summing their weights.
 
 Such rows suit only states that count weights. Every function returns the batch itself where
-merging does not pay. This runs while states change, so it calls no NumPy function that is written
-in Python.
+merging does not pay. This runs while states change, so it uses NumPy only to allocate: its other
+functions may look for signals, or let other threads run.
 """
 
 from libc.math cimport INFINITY
@@ -17,6 +17,8 @@ import numpy as np
 
 cdef extern from "streammetrics/inputs/scans.h":
     void integer_range(const int64_t* integers, Py_ssize_t size, int64_t* low, int64_t* high)
+    bint to_integers(const double* numbers, Py_ssize_t size, int64_t* integers)
+    void mark_reached(const double* scores, Py_ssize_t size, double threshold, int64_t* marks)
 
 
 cdef enum:
@@ -82,7 +84,7 @@ cdef Batch condensed(Batch batch, key, Column predictions, bint thresholded):
             break
     true_labels, predicted, weights = filled_cells(<Weight*><char*>grid, truth, prediction)
     if thresholded:
-        predicted = np.array([-INFINITY, INFINITY]).take(predicted)
+        predicted = as_extremes(Column(predicted))
     batch.condensed = Batch.of(
         truths.with_array(true_labels),
         Column(predicted) if thresholded else predictions.with_array(predicted),
@@ -111,6 +113,15 @@ cdef tuple filled_cells(Weight* cells, Side truth, Side prediction):
     return truths.array[:filled], predictions.array[:filled], packed
 
 
+cdef object as_extremes(Column marks):
+    """Scores that lie on the same side of any threshold as those marked 0 and 1 did."""
+    cdef Column scores = Column(np.empty(marks.size, np.int64))
+    cdef Py_ssize_t i
+    for i in range(marks.size):
+        (<double*>scores.view.buf)[i] = INFINITY if integers(marks, 0)[i] else -INFINITY
+    return scores.array.view(np.float64)
+
+
 cdef dict derived(Column column):
     if column.derived is None:
         column.derived = {}
@@ -119,12 +130,13 @@ cdef dict derived(Column column):
 
 cdef Column as_integers(Column column):
     """The column as int64, or None unless it holds only whole numbers."""
+    cdef Column whole
     if column.layout != REALS or column.exponent > 53:
         return column if column.layout == INTEGERS else None
     if "integers" not in derived(column):
-        whole = column.array.astype(np.int64)
-        is_whole = np.logical_and.reduce(whole == column.array)
-        column.derived["integers"] = Column(whole) if is_whole else None
+        whole = Column(np.empty(column.size, np.int64))
+        is_whole = to_integers(reals(column, 0), column.size, <int64_t*>whole.view.buf)
+        column.derived["integers"] = whole if is_whole else None
     return column.derived["integers"]
 
 
@@ -152,7 +164,13 @@ cdef Batch by_threshold(Batch batch, double threshold):
     """For a reader that only compares predictions with `threshold`."""
     if not has_many_numbers(batch):
         return batch
-    cdef Column scores = batch.prediction
+    cdef Column marks, scores = batch.prediction
+    cdef Py_ssize_t i
     if threshold not in derived(scores):
-        scores.derived[threshold] = Column((scores.array >= threshold).astype(np.int64))
+        marks = Column(np.empty(scores.size, np.int64))
+        if scores.layout == REALS:
+            mark_reached(reals(scores, 0), scores.size, threshold, <int64_t*>marks.view.buf)
+        for i in range(scores.size if scores.layout == INTEGERS else 0):
+            (<int64_t*>marks.view.buf)[i] = <double>integers(scores, 0)[i] >= threshold
+        scores.derived[threshold] = marks
     return condensed(batch, ("threshold", threshold), scores.derived[threshold], True)

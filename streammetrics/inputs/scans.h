@@ -46,6 +46,22 @@ WIDE("avx2") static ptrdiff_t count_ones(const int64_t *integers, ptrdiff_t size
     return seen > 1 ? -1 : (ptrdiff_t)ones;
 }
 
+/* Converts numbers below 2**53, and returns whether all were whole. */
+WIDE("avx2") static int to_integers(const double *numbers, ptrdiff_t size, int64_t *integers) {
+    int whole = 1;
+    for (ptrdiff_t i = 0; i < size; i++) {
+        integers[i] = (int64_t)numbers[i];
+        whole &= (double)integers[i] == numbers[i];
+    }
+    return whole;
+}
+
+/* 1 for each score that reaches the threshold, and 0 for the others. */
+WIDE("avx2")
+static void mark_reached(const double *scores, ptrdiff_t size, double threshold, int64_t *marks) {
+    for (ptrdiff_t i = 0; i < size; i++) marks[i] = scores[i] >= threshold;
+}
+
 /* Whether one of the 64-bit words is the wanted one. */
 WIDE("avx2") static int contains(const void *words, ptrdiff_t size, int64_t wanted) {
     int64_t found = 0;

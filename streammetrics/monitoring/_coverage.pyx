@@ -7,7 +7,7 @@ cdef class Coverage:
     """Predictions, and those of them that are labelled, by pane. Old panes are forgotten."""
 
     cdef readonly dict predicted, labelled
-    cdef object panes_kept
+    cdef Py_ssize_t panes_kept
 
     def __init__(self, panes_kept):
         self.predicted, self.labelled, self.panes_kept = {}, {}, panes_kept

@@ -5,10 +5,11 @@ signal finds an event either not logged, or logged in the window, the rooms and 
 """
 
 from cpython.object cimport PyObject
+from libc.stdint cimport int64_t
 
 from streammetrics.core._plan cimport require_whole
 from streammetrics.monitoring._waiting cimport WaitingRoom
-from streammetrics.wrappers.tree._axes cimport RowKeys
+from streammetrics.wrappers.tree._axes cimport RowKeys, pane_of
 from streammetrics.wrappers.tree._router cimport Router, take_row
 
 import numpy as np
@@ -29,7 +30,7 @@ cdef class Join:
     cdef readonly WaitingRoom done  # remembered, to tell duplicates
     cdef readonly Router window
     cdef readonly object coverage
-    cdef object step
+    cdef int64_t step
     cdef bint passes_ids, may_hold_untimed
 
     def __init__(self, Router window not None, coverage, step, passes_ids, timeout, capacity):
@@ -60,10 +61,10 @@ cdef class Join:
             self.score(key, prediction, value if side == LABEL else partner[1])
         try:
             if joins:
-                self.note_pair(opposite, key, clock, prediction[1])
+                self.note_pair(opposite, key, clock, pane_of(prediction[1], self.step))
             is_new = joins or self.keep(side, key, clock, moment is None, value)
             if is_new and side == PREDICTION:
-                self.coverage.count(self.coverage.predicted, moment // self.step)
+                self.coverage.count(self.coverage.predicted, pane_of(moment, self.step))
         except BaseException:
             self.window.root.is_damaged = True
             raise
@@ -78,8 +79,8 @@ cdef class Join:
             self.window.update(y_true, y_pred, **keywords | ({} if key is None else {"key": key}))
         return 0
 
-    cdef int note_pair(self, WaitingRoom opposite, key, clock, predicted_at) except -1:
-        self.coverage.count(self.coverage.labelled, predicted_at // self.step)
+    cdef int note_pair(self, WaitingRoom opposite, key, clock, pane) except -1:
+        self.coverage.count(self.coverage.labelled, pane)
         del opposite.entries[key]
         self.advance(clock)
         self.joined += 1

@@ -94,7 +94,9 @@ cdef class State:
         self.parameters = parameters
 
     def empty(self):
-        return type(self)(*self.parameters)
+        cdef State state = type(self)(*self.parameters)
+        state.parameters = self.parameters  # The same objects, in one tuple for all.
+        return state
 
     def reversible(self):
         """An empty state that loses nothing by adding rows and taking them out again."""

@@ -1,11 +1,14 @@
 """A change is whole or absent after Ctrl-C, and a state that memory failed refuses to be used."""
 
+import _thread
 import gc
 import itertools
+import operator
 import random
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -158,6 +161,39 @@ def test_real_signals(name):
             interrupts += signalled_after(delay, action, state)
             assert state.to_bytes() in (old, new)
         assert interrupts
+
+
+def with_a_signal_waiting(compiled):
+    """Some C functions, such as long multiplication, look for signals by themselves."""
+    with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        list(map(operator.call, [_thread.interrupt_main, compiled]))
+        while True:
+            pass
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_no_step_of_a_commit_looks_for_signals(name):
+    rows = rows_for(name, 3000, 1)
+    start = TEMPLATES[name].empty().update(**rows)
+    for _ in range(0 if "rolling" in name else 35):  # Counts pass one digit of a Python integer.
+        start.merge(start)
+    state = start.copy()
+    with_a_signal_waiting(state._plan_merge_with(start).commit)
+    assert state == start.merge(start)
+    if hasattr(state, "_plan_update"):
+        keys = {name: rows[name] for name in rows.keys() - {"y_true", "y_pred"}}
+        plan = state._plan_update(rows["y_true"], rows["y_pred"], None, keys, 1)
+        with_a_signal_waiting(plan.commit)
+        assert state == start.update(**rows)
+
+
+def test_no_step_of_a_join_looks_for_signals():
+    monitor, day = sm.Monitor(sm.MAE(), 86_400, 3600), 1_700_000_000
+    for key in range(3):
+        monitor.log_prediction(key, 1, time=day)
+    monitor.log_label(0, 0)
+    with_a_signal_waiting(partial(monitor._join.add_label, 1, 0, day * 10**6 + 1))
+    assert (monitor.counts().joined, monitor.snapshot().count, monitor.coverage()) == (2, 2, 2 / 3)
 
 
 def run_out_of_memory():

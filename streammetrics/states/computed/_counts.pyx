@@ -2,6 +2,8 @@
 
 from streammetrics.states._state cimport State
 
+from operator import add, sub
+
 from streammetrics.errors import LimitError
 
 
@@ -9,7 +11,8 @@ cdef class Counts(State):
     cdef public list counts
 
     cpdef list plus(self, Counts other, int sign):
-        return [mine + sign * theirs for mine, theirs in zip(self.counts, other.counts)]
+        # Not by multiplying, during which Python looks for signals.
+        return list(map(add if sign > 0 else sub, self.counts, other.counts))
 
     cdef int check_merge(self, State other) except -1:
         if max(self.plus(<Counts?>other, 1)) >> 63:

@@ -93,7 +93,7 @@ cdef class KindCounters(Counters):
     cdef int seen  # the marks whose counters are not zero
 
     def __init__(self, rule):
-        super().__init__(rule)
+        self.parameters = (rule,)
         reading, binary, pos_label, labels = rule
         self.size, self.binary = MARKS, binary and pos_label is None
         self.reads_labels = reading in ("label", "top class")

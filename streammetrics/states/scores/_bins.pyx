@@ -134,10 +134,14 @@ cdef int make_weighted(Bins bins) except -1:
 cdef inline void move_edges(const Grid* grid, ScoreCell* cells, Py_ssize_t size) noexcept:
     """Replace scores, or the edges of a finer grid, by their edges on this one."""
     cdef Py_ssize_t i
-    if not grid.cut_count:
+    if grid.shift == 0:
+        for i in range(size):
+            cells[i].edge = bits_of(number_of(cells[i].edge) + 0.0)  # which turns -0.0 into 0.0
+    elif not grid.cut_count:
         coarsen_edges(&cells[0].edge, size, sizeof(ScoreCell) // sizeof(int64_t), grid.shift)
-    for i in range(size if grid.cut_count else 0):
-        cells[i].edge = edge_among_cuts(grid, number_of(cells[i].edge))
+    else:
+        for i in range(size):
+            cells[i].edge = edge_among_cuts(grid, number_of(cells[i].edge))
 
 
 cdef Py_ssize_t add_cells(Table* table, const ScoreCell* cells, Py_ssize_t size) noexcept:

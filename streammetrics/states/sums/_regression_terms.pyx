@@ -108,7 +108,7 @@ cdef class RegressionTerms(TermSum):
     cdef double alpha
 
     def __init__(self, term, alpha=0.0):
-        super().__init__(term, alpha)
+        self.parameters = term, alpha
         self.term, self.alpha = TERMS.index(term), alpha
         if self.term not in (ERROR, TRUTH, PREDICTION, TRUTH_PREDICTION):
             self.floor = 0

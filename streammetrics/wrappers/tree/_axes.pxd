@@ -34,6 +34,10 @@ cdef class Axis:
     cpdef int64_t first_kept(self, int64_t newest) noexcept
 
 
+cdef inline int64_t pane_of(int64_t microseconds, int64_t step) noexcept:
+    return microseconds // step - (microseconds % step < 0)  # C rounds towards zero.
+
+
 cdef class BucketAxis(Axis):
     cdef uint64_t buckets
 

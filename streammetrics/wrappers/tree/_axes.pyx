@@ -52,7 +52,7 @@ cdef class TimeAxis(Axis):
         self.step, self.panes = step, panes
 
     cdef object place_of(self, const RowKeys* keys, const Counters* counters):
-        cdef int64_t pane = keys.microseconds // self.step - (keys.microseconds % self.step < 0)
+        cdef int64_t pane = pane_of(keys.microseconds, self.step)
         if pane > counters.newest:
             return None  # Older panes may expire.
         return pane

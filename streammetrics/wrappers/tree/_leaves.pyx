@@ -7,11 +7,14 @@ from cpython.object cimport PyObject
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 
 from streammetrics.core._plan cimport Part
-from streammetrics.core._state_set cimport StateSet, add_rows
+from streammetrics.core._state_set cimport StateSet, add_row, add_rows
+from streammetrics.inputs._batch cimport load
+from streammetrics.inputs._row cimport Row
 from streammetrics.states._state cimport State, prefetch
 
 cdef enum:
-    BLOCK = 16  # leaves that are fetched into the cache together
+    LEAD = 5  # by how many leaves each level of pointers is fetched ahead of the next
+    FEWEST_ROWS = 8  # for a leaf to take as a batch
 
 
 @cython.final
@@ -35,7 +38,10 @@ cdef class Leaves:
         return 0
 
     cdef int plan(self, Batch batch, int sign, Plan plan, bint need_checks) except -1:
-        """Without `need_checks`, the leaves are state sets that cannot refuse these rows."""
+        """Without `need_checks`, the leaves are state sets that cannot refuse these rows.
+
+        The rows then all have a weight.
+        """
         cdef Py_ssize_t i
         if not need_checks:
             self.batch = batch
@@ -47,30 +53,33 @@ cdef class Leaves:
         return 0
 
     def add_rows(self):
-        cdef Py_ssize_t i, count = len(self.parts)
-        cdef Batch rows = self.batch.part(0, 0)
+        cdef Py_ssize_t i, index, start, stop, count = len(self.parts)
+        cdef Batch batch = self.batch, rows = batch.part(0, 0)
+        cdef Row row
         for i in range(count):
-            if i % BLOCK == 0:
-                fetch(self.parts, i, min(i + BLOCK, count))
-            rows.become_part(self.batch, self.bounds[2 * i], self.bounds[2 * i + 1])
-            add_rows(<StateSet>self.parts[i], rows)
+            if i + 5 * LEAD < count:
+                fetch_ahead(self.parts, i)
+            start, stop = self.bounds[2 * i], self.bounds[2 * i + 1]
+            if stop - start >= FEWEST_ROWS:
+                rows.become_part(batch, start, stop)
+                add_rows(<StateSet>PyList_GET_ITEM(self.parts, i), rows)
+                continue
+            for index in range(start, stop):
+                if load(batch, index, &row):
+                    add_row(<StateSet>PyList_GET_ITEM(self.parts, i), &row, 1)
 
 
-cdef void fetch(list parts, Py_ssize_t start, Py_ssize_t stop) noexcept:
-    """With many groups, the time goes on cache misses. Level by level, they overlap."""
-    cdef Py_ssize_t i, j
-    cdef PyObject* states
-    cdef int depth
-    for i in range(start, stop):
-        prefetch(PyList_GET_ITEM(parts, i))
-    for i in range(start, stop):
-        prefetch(<PyObject*>(<StateSet>PyList_GET_ITEM(parts, i)).tally)
-        prefetch(<PyObject*>(<StateSet>PyList_GET_ITEM(parts, i)).states)
-    for depth in range(3):
-        for i in range(start, stop):
-            states = <PyObject*>(<StateSet>PyList_GET_ITEM(parts, i)).states
-            for j in range(PyTuple_GET_SIZE(<tuple>states)):
-                if depth == 0:
-                    prefetch(PyTuple_GET_ITEM(<tuple>states, j))
-                else:
-                    (<State>PyTuple_GET_ITEM(<tuple>states, j)).fetch(depth)
+cdef inline PyObject* states_at(list parts, Py_ssize_t i) noexcept:
+    return <PyObject*>(<StateSet>PyList_GET_ITEM(parts, i)).states
+
+
+cdef inline void fetch_ahead(list parts, Py_ssize_t i) noexcept:
+    """With many groups, the time goes on cache misses. This lets them overlap."""
+    cdef Py_ssize_t j
+    prefetch(PyList_GET_ITEM(parts, i + 5 * LEAD))
+    prefetch(<PyObject*>(<StateSet>PyList_GET_ITEM(parts, i + 4 * LEAD)).tally)
+    prefetch(states_at(parts, i + 4 * LEAD))
+    for j in range(PyTuple_GET_SIZE(<tuple>states_at(parts, i))):
+        prefetch(PyTuple_GET_ITEM(<tuple>states_at(parts, i + 3 * LEAD), j))
+        (<State>PyTuple_GET_ITEM(<tuple>states_at(parts, i + 2 * LEAD), j)).fetch(1)
+        (<State>PyTuple_GET_ITEM(<tuple>states_at(parts, i + LEAD), j)).fetch(2)

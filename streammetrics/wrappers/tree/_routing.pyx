@@ -5,15 +5,14 @@ consecutive rows.
 """
 
 cimport cython
-from cpython.dict cimport PyDict_GetItem
 from libc.math cimport isnan
 from libc.stdint cimport INT64_MIN, int64_t, uint64_t
 
 from streammetrics.core._plan cimport Part
 from streammetrics.core._state_set cimport StateSet
 from streammetrics.inputs._batch cimport Batch, reals
-from streammetrics.states._state cimport State, prefetch
-from streammetrics.wrappers.tree._axes cimport TIME, BucketAxis, Counters
+from streammetrics.states._state cimport State
+from streammetrics.wrappers.tree._axes cimport GROUP, TIME, BucketAxis, Counters
 from streammetrics.wrappers.tree._leaves cimport Leaves
 from streammetrics.wrappers.tree._ring cimport states_of
 from streammetrics.wrappers.tree._split cimport GuardedPlan, Split
@@ -29,8 +28,7 @@ cdef extern from "streammetrics/inputs/scans.h":
 
 
 cdef enum:
-    MOST_IN_CACHE = 4000  # With more parts, each is fetched LOOKAHEAD parts before it is needed.
-    LOOKAHEAD = 8
+    MANY_GROUPS = 512
 
 
 @cython.final
@@ -193,6 +191,7 @@ cdef class Routing:
         self, Split split, Level level, const int64_t* rows, Py_ssize_t start, Py_ssize_t stop
     ) except -1:
         cdef Counters change = Counters(0, 0, 0, INT64_MIN, 0)
+        cdef Part part
         cdef int64_t code, first = INT64_MIN
         cdef Py_ssize_t i, codes_used, emptied = 0
         split.axis.count(&change, stop - start, self.skipped(rows, start, stop), level.is_given)
@@ -201,17 +200,26 @@ cdef class Routing:
                 split.totals.position + (i - start)
             )
         codes_used = level.sort(rows, start, stop)
+        cdef bint has_many_integers = (
+            self.sign > 0
+            and split.axis.bit == GROUP
+            and level.places is None
+            and MANY_GROUPS <= level.size <= 8 * codes_used
+        )
+        if has_many_integers:
+            split.cache_range(level.low, level.size)
         if split.axis.bit == TIME:
             for i in range(codes_used):
                 if (place := level.place(level.used.at[i])) is not None:
                     change.newest = max(change.newest, <int64_t>place)
             first = split.plan_advance(change.newest, self.plan)
         for i in range(codes_used):
-            if i + LOOKAHEAD < codes_used and len(split.parts) > MOST_IN_CACHE:
-                prefetch(PyDict_GetItem(split.parts, level.place(level.used.at[i + LOOKAHEAD])))
             code = level.used.at[i]
-            place, stop, level.ends.at[code] = level.place(code), level.ends.at[code], 0
-            if place is None:
+            stop, level.ends.at[code] = level.ends.at[code], 0
+            if has_many_integers:
+                part = split.part_for_integer(level.low + code, self.plan)
+                self.route(part, level.inner, level.order.at, start, stop)
+            elif (place := level.place(code)) is None:
                 change.unplaced = self.sign * (stop - start)
                 self.keep_order(level, start, stop)
             elif split.axis.bit == TIME and place < first:

@@ -24,8 +24,12 @@ cdef class Split(Part):
     cdef readonly Axis axis
     cdef readonly dict parts
     cdef Counters totals
+    cdef list known_parts  # a cache of parts at the integers from `first_known`, or None
+    cdef int64_t first_known
 
     cdef Part part_for(self, place, Plan plan)
+    cdef Part part_for_integer(self, int64_t place, Plan plan)
+    cdef int cache_range(self, int64_t low, int64_t size) except -1
     cdef int plan_removal(self, place, Plan plan) except -1
     cdef int64_t plan_advance(self, int64_t newest, Plan plan) except? -1
     cdef int plan_counts(self, Counters change, Plan plan) except -1

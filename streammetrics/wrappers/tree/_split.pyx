@@ -1,17 +1,22 @@
 """The one tree of parts behind groups, time windows and jackknives, and how two trees merge."""
 
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
 from libc.stdint cimport INT64_MAX, INT64_MIN, uint64_t
 
 from streammetrics.core._plan cimport absorb
 from streammetrics.core._state_set cimport add_rows
+from streammetrics.states._state cimport prefetch
 from streammetrics.wrappers.tree._axes cimport GROUP, KEY, TIME
 from streammetrics.wrappers.tree._ring cimport states_of
 
 from operator import delitem, setitem
 
-from streammetrics.errors import InputError, LimitError
 from streammetrics.core._state_set import NOT_ADDED
+from streammetrics.errors import InputError, LimitError
+
+cdef enum:
+    LOOKAHEAD = 16
 
 
 @cython.final
@@ -117,7 +122,31 @@ cdef class Split(Part):
             plan.steps += (3, setitem, self.parts, place, part)
         return <Part>part
 
+    cdef int cache_range(self, int64_t low, int64_t size) except -1:
+        """Keep the parts at these integers in a list, which is far quicker to read than a dict."""
+        cdef uint64_t offset = <uint64_t>low - <uint64_t>self.first_known
+        cdef int64_t margin = size // 8  # since the next batch's range differs a little
+        if self.known_parts is None or offset > <uint64_t>len(self.known_parts) or (
+            offset + size > <uint64_t>len(self.known_parts)
+        ):
+            self.known_parts, self.first_known = [None] * (size + 2 * margin), low - margin
+        return 0
+
+    @cython.boundscheck(False)
+    @cython.wraparound(False)
+    cdef Part part_for_integer(self, int64_t place, Plan plan):
+        cdef list known = self.known_parts
+        cdef uint64_t index = <uint64_t>place - <uint64_t>self.first_known
+        if known is None or index >= <uint64_t>len(known):
+            return self.part_for(place, plan)
+        if index + LOOKAHEAD < <uint64_t>len(known):
+            prefetch(PyList_GET_ITEM(known, index + LOOKAHEAD))
+        if known[index] is None:
+            known[index] = self.parts.get(place)
+        return self.part_for(place, plan) if known[index] is None else <Part>known[index]
+
     cdef int plan_removal(self, place, Plan plan) except -1:
+        self.known_parts = None
         if type(plan) is GuardedPlan and self.axis.bit == GROUP:
             (<GuardedPlan>plan).note_group(place, -1)
         return plan.add_step(delitem, self.parts, place)

@@ -85,7 +85,7 @@ class MergeGuard(GuardState):
     def _kinds_with(
         self, new: list[Key], holders: dict[Key, int], staying: int
     ) -> tuple[bool, ...] | None:
-        examples = {kinds_of(group): group for group in new}
+        examples = dict(zip(map(kinds_of, new), new, strict=True))
         kinds = {*examples, self.group_kinds} if staying else set(examples)
         if len(kinds) > 1:
             old = (group for group in self.holders if holders.get(group, 1))

@@ -5,7 +5,7 @@ from streammetrics.inputs._row cimport Row, read_row
 
 cdef class Intake:
     cdef readonly object form
-    cdef bint takes_weights
+    cdef bint takes_weights, is_text
     cdef DoubtFinder finder
     cdef int doubts
 

@@ -11,15 +11,13 @@ from streammetrics.inputs.doubts import warn_of_doubts
 cdef class Intake:
     def __cinit__(self, form):
         self.form, self.takes_weights, self.finder = form, form.takes_weights, form.doubt_finder
-        self.doubts = self.finder.doubts
+        self.is_text, self.doubts = form.is_text, self.finder.doubts
 
     cpdef Batch read(self, y_true, y_pred, sample_weight):
         cdef Batch batch = None
-        if self.takes_weights or sample_weight is None:
+        if not self.is_text and (self.takes_weights or sample_weight is None):
             batch = plain_batch(y_true, y_pred, sample_weight)
-        if batch is None or self.form.is_text:
-            return self.form.read(y_true, y_pred, sample_weight)
-        return batch
+        return self.form.read(y_true, y_pred, sample_weight) if batch is None else batch
 
     cpdef warn(self, Batch batch):
         """Call it before the rows are added, since a filter may turn a warning into an error."""

@@ -52,7 +52,6 @@ cdef class Batch:
     cdef readonly Column truth, prediction
     cdef readonly Py_ssize_t size
     cdef dict cached
-    cdef Batch condensed  # the last that was made of it, if any
     cdef Column weights
     cdef bytes fixed_weights  # of a condensed batch, whose weights no float could hold
     cdef object positions

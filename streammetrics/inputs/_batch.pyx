@@ -189,7 +189,7 @@ cdef class Batch:
     cdef void become_part(self, Batch whole, Py_ssize_t start, Py_ssize_t stop) noexcept:
         """For a part of `whole` that nothing else holds, which spares making one for each range."""
         self.start, self.size = whole.start + start, stop - start
-        self.cached, self.condensed = None, None
+        self.cached = None
         self.count_rows()
 
     def reordered(self, order):

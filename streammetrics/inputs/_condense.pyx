@@ -85,13 +85,13 @@ cdef Batch condensed(Batch batch, key, Column predictions, bint thresholded):
     true_labels, predicted, weights = filled_cells(<Weight*><char*>grid, truth, prediction)
     if thresholded:
         predicted = as_extremes(Column(predicted))
-    batch.condensed = Batch.of(
+    cdef Batch rows = Batch.of(
         truths.with_array(true_labels),
         Column(predicted) if thresholded else predictions.with_array(predicted),
     )
-    batch.condensed.fixed_weights = weights
-    batch.cached[key] = batch.condensed
-    return batch.condensed
+    rows.fixed_weights = weights
+    batch.cached[key] = rows
+    return rows
 
 
 cdef tuple filled_cells(Weight* cells, Side truth, Side prediction):

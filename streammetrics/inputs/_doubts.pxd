@@ -1,3 +1,4 @@
+from streammetrics.inputs._batch cimport Batch, Column
 from streammetrics.inputs._row cimport INTEGER, Row, is_class_scores
 
 
@@ -13,8 +14,9 @@ cdef enum:
 
 cdef class DoubtFinder:
     cdef readonly int doubts
-    cdef const double[::1] rounded_thresholds
+    cdef Column rounded_thresholds
 
+    cpdef first(self, Batch batch, int doubts)
     cdef int about_scores(self, const Row* row) noexcept
     cdef bint is_rounded(self, double score) noexcept
 

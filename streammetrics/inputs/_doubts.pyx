@@ -4,8 +4,9 @@ cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
-from streammetrics.inputs._batch cimport INTEGERS, REALS, Batch, Column, load
+from streammetrics.inputs._batch cimport INTEGERS, MATRIX, REALS, load, reals
 from streammetrics.inputs._class_scores cimport Classes, Entry, is_probability, next_entry
+from streammetrics.inputs._condense cimport by_labels
 from streammetrics.inputs._row cimport VECTOR, Label
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 cdef extern from "streammetrics/inputs/scans.h":
     bint contains(const void* words, Py_ssize_t size, int64_t wanted)
     int64_t bits_of(double number)
-    double sum_of_probabilities(const double* scores, Py_ssize_t size)
+    bint are_distributions(const double* scores, Py_ssize_t rows, Py_ssize_t width, double slack)
 
 
 cdef inline double tolerance(Py_ssize_t classes) noexcept:
@@ -30,9 +31,9 @@ cdef inline bint column_has(Batch batch, Column column, int64_t bits) noexcept:
 cdef class DoubtFinder:
     def __init__(self, int doubts, list rounded_thresholds):
         self.doubts = doubts
-        self.rounded_thresholds = np.array(rounded_thresholds, np.float64)
+        self.rounded_thresholds = Column(np.array(rounded_thresholds, np.float64))
 
-    def first(self, Batch batch not None, int doubts):
+    cpdef first(self, Batch batch, int doubts):
         """The index of the first row that raises one of these doubts, and which; or None."""
         cdef Py_ssize_t index
         cdef Row row
@@ -43,17 +44,14 @@ cdef class DoubtFinder:
 
     cdef bint is_rounded(self, double score) noexcept:
         cdef Py_ssize_t i
-        for i in range(self.rounded_thresholds.shape[0]):
-            if score == self.rounded_thresholds[i]:
+        for i in range(self.rounded_thresholds.size):
+            if score == reals(self.rounded_thresholds, i)[0]:
                 return True
         return False
 
     cdef int about_scores(self, const Row* row) noexcept:
         cdef Py_ssize_t width = row.prediction.width
         cdef bint is_vector = row.prediction.kind == VECTOR
-        if is_vector and not self.doubts & ROUNDED:
-            if fabs(sum_of_probabilities(row.prediction.scores, width) - 1) <= tolerance(width):
-                return 0
         cdef Classes unnamed = Classes(Label(1, NULL), NULL, False)
         cdef Entry entry
         cdef double total = 0
@@ -69,22 +67,28 @@ cdef class DoubtFinder:
         return found
 
 
+cdef inline bint may_have_padding(Batch batch) noexcept:
+    if batch.truth.layout == INTEGERS:
+        return column_has(batch, batch.truth, PADDING_LABEL)
+    if batch.truth.layout == REALS:
+        return column_has(batch, batch.truth, bits_of(PADDING_LABEL))
+    return batch.truth.dictionary is None  # A dictionary holds only strings.
+
+
 cdef bint may_raise(DoubtFinder finder, Batch batch, int doubts) except -1:
     """Rules most batches out by vectorized scans."""
     cdef Py_ssize_t i
-    cdef Batch labels = batch if batch.condensed is None else batch.condensed
-    if doubts & PADDING:
-        if labels.truth.layout == INTEGERS:
-            if column_has(labels, labels.truth, PADDING_LABEL):
-                return True
-        elif labels.truth.layout == REALS:
-            if column_has(labels, labels.truth, bits_of(PADDING_LABEL)):
-                return True
-        elif labels.truth.dictionary is None:  # A dictionary holds only strings.
+    cdef Column scores = batch.prediction
+    if doubts & PADDING:  # Pairs of labels are condensed anyway, and are then few.
+        if may_have_padding(by_labels(batch) if scores.layout == INTEGERS else batch):
             return True
-    if batch.prediction.layout > INTEGERS:
+    if scores.layout == MATRIX and not doubts & ROUNDED:
+        return doubts > PADDING and not are_distributions(
+            reals(scores, batch.start), batch.size, scores.width, tolerance(scores.width)
+        )
+    if scores.layout > INTEGERS:
         return doubts > PADDING
-    for i in range(finder.rounded_thresholds.shape[0] if doubts & ROUNDED else 0):
-        if column_has(batch, batch.prediction, bits_of(finder.rounded_thresholds[i])):
+    for i in range(finder.rounded_thresholds.size if doubts & ROUNDED else 0):
+        if column_has(batch, scores, bits_of(reals(finder.rounded_thresholds, i)[0])):
             return True
     return False

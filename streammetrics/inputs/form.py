@@ -78,7 +78,7 @@ class Form:
             thresholds=frozenset().union(*(form.thresholds for form in forms)),
         )
 
-    @property
+    @cached_property
     def is_text(self) -> bool:
         return self.truth == "references"
 

@@ -73,15 +73,18 @@ WIDE("avx2") static int contains(const void *words, ptrdiff_t size, int64_t want
     return found != 0;
 }
 
-/* The sum of the scores, or infinity if one is negative or above 1. */
-static inline double sum_of_probabilities(const double *scores, ptrdiff_t size) {
-    double sums[4] = {0}; /* Four, so that no addition waits for the one before. */
-    int outside = 0;
-    for (ptrdiff_t i = 0; i < size; i++) {
-        outside |= (uint64_t)bits_of(scores[i]) > (uint64_t)bits_of(1.0);
-        sums[i & 3] += scores[i];
+/* Whether no score is negative, and every row of the matrix sums to nearly 1. */
+WIDE("avx2")
+static int are_distributions(const double *scores, ptrdiff_t rows, ptrdiff_t width, double slack) {
+    int64_t signs = 0;
+    int all_near = 1;
+    for (ptrdiff_t i = 0; i < rows * width; i++) signs |= bits_of(scores[i]);
+    for (const double *row = scores; row < scores + rows * width; row += width) {
+        double even = 0, odd = width % 2 ? row[width - 1] : 0; /* Neither waits for the other. */
+        for (ptrdiff_t i = 0; i + 1 < width; i += 2) even += row[i], odd += row[i + 1];
+        all_near &= fabs(even + odd - 1) <= slack;
     }
-    return outside ? INFINITY : (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    return signs >= 0 && all_near;
 }
 
 /* Whether every integer lies in 0..limit - 1. */

@@ -1,7 +1,7 @@
 """A metric over the most recent rows."""
 
 from collections.abc import Container
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, cast
 
 from streammetrics.core.checks import whole
 from streammetrics.core.leaf import Leaf
@@ -28,6 +28,7 @@ class Rolling(Wrapper, Generic[LeafT], name="rolling"):
     """
 
     _is_window = True
+    _kept_view = cast(Any, (None, None))
 
     metric: LeafT = setting(template, kw_only=False)
     size: int = setting(whole(1, LARGEST_WINDOW), kw_only=False)
@@ -42,9 +43,12 @@ class Rolling(Wrapper, Generic[LeafT], name="rolling"):
 
     def _view(self) -> LeafT:
         # Kept, since online learning reads the result after every row.
-        view: LeafT = vars(self).get("_kept_view") or self.metric.empty()
-        view._bind(self._part.scored())
-        self._kept_view = view
+        view: LeafT
+        states, view = self._kept_view
+        if states is not self._part.live:
+            states = self._part.scored()
+            view = self.metric._over(states)
+            self._kept_view = states, view
         return view
 
     def _check_settings(self) -> None:

@@ -85,7 +85,9 @@ def interrupted_at(step, action, state):
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_an_interrupt_at_any_call_leaves_the_old_state_or_the_new(name):
-    start, actions = changes(name, {"collection": 1300, "grouped": 1300, "rolling": 30}.get(name, 600))
+    start, actions = changes(
+        name, {"collection": 1300, "grouped": 1300, "rolling": 30}.get(name, 600)
+    )
     for action in actions:
         old, new, state = start.to_bytes(), action(start.copy()).to_bytes(), start.copy()
         for step in itertools.count():

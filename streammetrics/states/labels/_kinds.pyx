@@ -63,7 +63,7 @@ cdef enum:  # the bits of `Mark`, with a counter each
     NO_NEGATIVE
     MARKS
 
-# For each sort of rule, a flag for each description of a row that it is known to allow.
+# For each sort of rule, the marks of each description of a row that it is known to allow, or 0.
 cdef dict ALLOWED = {}
 
 
@@ -89,7 +89,7 @@ cdef inline int negative_mark(Label label) noexcept:
 cdef class KindCounters(Counters):
     cdef bint binary, reads_labels, reads_clusters, reads_any_score
     cdef Classes classes
-    cdef bytearray allowed
+    cdef char* verdicts  # in ALLOWED
     cdef int seen  # the marks whose counters are not zero
 
     def __init__(self, rule):
@@ -101,8 +101,8 @@ cdef class KindCounters(Counters):
         self.classes = read_classes(pos_label, labels, False)
         sort = reading, self.binary, type(pos_label), labels and type(labels[0])
         if sort not in ALLOWED:
-            ALLOWED[sort] = bytearray(1 << 12)
-        self.allowed = ALLOWED[sort]
+            ALLOWED.setdefault(sort, bytearray(1 << 12))
+        self.verdicts = PyByteArray_AS_STRING(ALLOWED[sort])
 
     def fault_of(self, truth, prediction, facts):
         """Why a row of this description is refused, or None."""
@@ -187,21 +187,28 @@ cdef class KindCounters(Counters):
             facts = self.score_facts(row)
             if self.binary and self.reads_labels:
                 prediction = kind_of_label(predicted_label(&self.classes, row))
-        cdef char* allowed = PyByteArray_AS_STRING(self.allowed) + (
-            facts << 6 | prediction << 3 | truth
-        )
+        cdef char* allowed = self.verdicts + (facts << 6 | prediction << 3 | truth)
         if not allowed[0]:
             fault = self.fault_of(truth, prediction, facts)
             if fault is not None:
                 return fault
-            allowed[0] = True
-        seen[0] |= self.marks(row)
+            allowed[0] = self.marks(row)
+        seen[0] |= allowed[0]
         if not clashes(seen[0]):
             return None
         return self.clash_fault(clashes(seen[0]), clashes(before | negative_mark(row.truth.label)))
 
+    cdef inline bint is_like_earlier_rows(self, const Row* row) noexcept:
+        if is_class_scores(&row.prediction):
+            return False
+        cdef int description = kind_of(&row.prediction) << 3 | kind_of(&row.truth)
+        cdef int marks = self.verdicts[description]
+        return marks != 0 and marks & self.seen == marks
+
     cdef object fault(self, const Row* row):
         cdef int seen = self.seen
+        if self.is_like_earlier_rows(row):
+            return None
         return self.fault_after(row, &seen)
 
     cdef object first_fault(self, Batch batch):
@@ -209,8 +216,9 @@ cdef class KindCounters(Counters):
         cdef Py_ssize_t index
         cdef int seen = self.seen
         for index in range(batch.size):
-            if load(batch, index, &row) and (fault := self.fault_after(&row, &seen)) is not None:
-                return index, *fault
+            if load(batch, index, &row) and not self.is_like_earlier_rows(&row):
+                if (fault := self.fault_after(&row, &seen)) is not None:
+                    return index, *fault
         return None
 
     cdef Batch condensed(self, Batch batch):

@@ -2,7 +2,8 @@ from streammetrics.inputs._batch cimport Batch, Column
 from streammetrics.inputs._row cimport INTEGER, Row, is_class_scores
 
 
-cdef enum:  # the values of `Doubt`
+cpdef enum Doubt:
+    NONE = 0
     PADDING = 1
     OUT_OF_RANGE = 2
     NOT_NORMALIZED = 4

@@ -1,7 +1,6 @@
 """Finds the rows that `doubts.py` warns of."""
 
 cimport cython
-from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
 from streammetrics.inputs._batch cimport INTEGERS, MATRIX, REALS, load, reals

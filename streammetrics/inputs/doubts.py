@@ -1,6 +1,5 @@
 """Warnings of rows that a metric can take, but that are probably a mistake."""
 
-import enum
 import sys
 import warnings
 
@@ -8,20 +7,9 @@ import numpy as np
 
 from streammetrics.errors import InputWarning
 from streammetrics.inputs._batch import Batch
-from streammetrics.inputs._doubts import DoubtFinder
+from streammetrics.inputs._doubts import Doubt, DoubtFinder
 
 PADDING_LABEL = -100
-
-
-class Doubt(enum.IntFlag):
-    """`_doubts.pxd` has the same values."""
-
-    NONE = 0
-    PADDING = 1
-    OUT_OF_RANGE = 2
-    NOT_NORMALIZED = 4
-    ROUNDED = 8
-
 
 _PROBLEMS = {
     Doubt.PADDING: (

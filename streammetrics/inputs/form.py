@@ -1,16 +1,17 @@
 """What one row is. Each metric declares it once, and whatever handles rows asks its form."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 from streammetrics.errors import InputError
 from streammetrics.inputs._batch import Batch
-from streammetrics.inputs._doubts import DoubtFinder
+from streammetrics.inputs._doubts import Doubt, DoubtFinder
 from streammetrics.inputs.arrays import to_array, with_own_labels
 from streammetrics.inputs.batches import read_batch
-from streammetrics.inputs.doubts import Doubt, rounded_down
+from streammetrics.inputs.doubts import rounded_down
 from streammetrics.inputs.scalars import (
     Label,
     UnusableValueError,
@@ -57,15 +58,12 @@ class Form:
     unweighted_metric: str | None = None  # the name of one that takes no weights
     logits: bool = False  # so that a class score may be -inf
     one_reference: bool = False
-    doubts: Doubt = Doubt.NONE  # what to warn of
+    doubts: int = Doubt.NONE  # a bit for each thing to warn of
     thresholds: frozenset[float] = frozenset()  # that scores are compared with
 
     @classmethod
     def shared_by(cls, forms: Sequence[Self]) -> Self:
         """The rows that suit all of these."""
-        doubts = Doubt.NONE
-        for form in forms:
-            doubts |= form.doubts
         return cls(
             truth=min((form.truth for form in forms), key=get_args(Truth).index),
             prediction=min((form.prediction for form in forms), key=get_args(Prediction).index),
@@ -74,7 +72,7 @@ class Form:
             unweighted_metric=next(filter(None, (form.unweighted_metric for form in forms)), None),
             logits=all(form.logits for form in forms),
             one_reference=any(form.one_reference for form in forms),
-            doubts=doubts,
+            doubts=reduce(operator.or_, (form.doubts for form in forms)),
             thresholds=frozenset().union(*(form.thresholds for form in forms)),
         )
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeAlias
 from streammetrics.core.checks import number, number_or_nan, optional
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.doubts import Doubt
+from streammetrics.inputs._doubts import Doubt
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean

@@ -9,7 +9,8 @@ from streammetrics.core.generics import TypeVar
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.doubts import PADDING_LABEL, Doubt
+from streammetrics.inputs._doubts import Doubt
+from streammetrics.inputs.doubts import PADDING_LABEL
 from streammetrics.inputs.form import Form, LabelReading, LabelRule
 from streammetrics.inputs.scalars import Label, plain_label
 from streammetrics.states.labels.kinds import LabelKinds
@@ -25,7 +26,7 @@ average_choice = one_of("binary", "macro", "micro", "weighted", None)
 class ClassMetric(Metric):
     """A metric whose truth is a class label."""
 
-    def _form_of_classes(self, rule: LabelRule, doubts: Doubt = Doubt.NONE, **more: Any) -> Form:
+    def _form_of_classes(self, rule: LabelRule, doubts: int = Doubt.NONE, **more: Any) -> Form:
         # Binary labels without a `pos_label` are -1, 0 or 1, so padding is refused there.
         refused = rule.binary and rule.pos_label is None and rule.reading != "any score"
         if not refused and PADDING_LABEL not in (rule.pos_label, *(rule.labels or ())):

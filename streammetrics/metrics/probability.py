@@ -9,7 +9,7 @@ import numpy as np
 from streammetrics.core.checks import flag, label_list, optional, whole
 from streammetrics.core.readings import Interval
 from streammetrics.core.settings import setting
-from streammetrics.inputs.doubts import Doubt
+from streammetrics.inputs._doubts import Doubt
 from streammetrics.inputs.form import Form, LabelRule
 from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.intervals import wilson

@@ -11,8 +11,9 @@ from streammetrics.core.checks import optional, score_list, whole
 from streammetrics.core.readings import Interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
+from streammetrics.inputs._doubts import Doubt
 from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.doubts import Doubt, warn
+from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.form import Form, LabelRule
 from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, delong_error, normal_quantile

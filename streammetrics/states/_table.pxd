@@ -52,7 +52,7 @@ cdef inline uint64_t folded(uint64_t bits) noexcept:
 
 
 cdef inline size_t home(const Table* table, const Cell* key) noexcept:
-    # Multiples of the golden ratio, and of its analogue in two dimensions, spread neighbours evenly.
+    # Multiples of the golden ratio, and of its 2-D analogue, spread neighbours evenly.
     cdef uint64_t code
     if Cell is CountCell or Cell is WeightCell:
         code = folded(place_of(key.edge) >> table.skipped_bits) * 0x9E3779B97F4A7C15ULL

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from streammetrics.errors import InputError
+from streammetrics.inputs._doubts import Doubt
 from streammetrics.inputs.arrays import Array, to_array
 from streammetrics.inputs.columns import read_array, read_flat
-from streammetrics.inputs.doubts import Doubt
 from streammetrics.inputs.scalars import is_missing, quote
 from streammetrics.tables.columns import Request
 from streammetrics.tables.findings import ClassNames, Findings
@@ -55,7 +55,7 @@ class MistakeChecks:
             and len(request.arguments["y_pred"]) > 1
             and not any(rule.labels for rule in rules)
             # A metric that needs probabilities warns by itself of those that do not sum to 1.
-            and not (request.form.logits or Doubt.NOT_NORMALIZED in request.form.doubts)
+            and not (request.form.logits or request.form.doubts & Doubt.NOT_NORMALIZED)
         )
 
     def check(

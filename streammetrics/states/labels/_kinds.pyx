@@ -40,12 +40,13 @@ cdef extern from "streammetrics/inputs/scans.h":
     bint all_below(const int64_t* integers, Py_ssize_t size, uint64_t limit)
 
 
-cdef enum:  # the values of `ValueKind`
-    OTHER_INTEGER = 3  # after -1, 0 and 1
+cpdef enum ValueKind:
+    BINARY = 2  # the last of three, for -1, 0 and 1
+    OTHER_INTEGER = 3
     STRING = 4
     FRACTION = 5
 
-cdef enum:  # the values of `ScoreFacts`
+cpdef enum ScoreFacts:  # about a prediction that has a score for each class
     CLASS_SCORES = 1
     EMPTY = 2
     MIXED_WITH_TRUTH = 4
@@ -53,7 +54,7 @@ cdef enum:  # the values of `ScoreFacts`
     NO_POSITIVE_COLUMN = 16
     NO_TRUE_COLUMN = 32
 
-cdef enum:  # the bits of `Mark`, with a counter each
+cdef enum:  # A mark is a bit, and has a counter.
     TRUTH_NUMBER
     TRUTH_TEXT
     CLUSTER_NUMBER
@@ -63,13 +64,18 @@ cdef enum:  # the bits of `Mark`, with a counter each
     NO_NEGATIVE
     MARKS
 
+cpdef enum Clash:  # of a number with a string, or of a negative label of 0 with -1
+    OF_TRUTHS = 1 << TRUTH_NUMBER
+    OF_CLUSTERS = 1 << CLUSTER_NUMBER
+    OF_NEGATIVES = 1 << ZERO
+
 # For each sort of rule, the marks of each description of a row that it is known to allow, or 0.
 cdef dict ALLOWED = {}
 
 
 cdef inline int clashes(int marks) noexcept:
     """The first mark of each pair that cannot go together."""
-    return marks & (marks >> 1) & (1 << TRUTH_NUMBER | 1 << CLUSTER_NUMBER | 1 << ZERO)
+    return marks & (marks >> 1) & (OF_TRUTHS | OF_CLUSTERS | OF_NEGATIVES)
 
 
 cdef inline int kind_of_label(Label label) noexcept:

@@ -1,41 +1,11 @@
 """Which labels a metric allows. Their kinds are counted, to refuse a mix however rows are split."""
 
-import enum
-
 from streammetrics.errors import MergeError
 from streammetrics.inputs.form import LabelRule
 from streammetrics.states import faults
 from streammetrics.states.faults import Fault
-from streammetrics.states.labels._kinds import KindCounters
+from streammetrics.states.labels._kinds import Clash, KindCounters, ScoreFacts, ValueKind
 from streammetrics.states.stored import require, total_units
-
-
-class ValueKind(enum.IntEnum):
-    MINUS_ONE = 0
-    ZERO = 1
-    ONE = 2
-    OTHER_INTEGER = 3
-    STRING = 4
-    FRACTION = 5
-
-
-class ScoreFacts(enum.IntFlag):
-    """About a prediction that has a score for each class. A dict lacks no column."""
-
-    CLASS_SCORES = 1
-    EMPTY = 2
-    MIXED_WITH_TRUTH = 4
-    WRONG_WIDTH = 8
-    NO_POSITIVE_COLUMN = 16
-    NO_TRUE_COLUMN = 32
-
-
-class Mark(enum.IntFlag):
-    """What clashes: a number with a string, on either side, and a negative label of 0 with -1."""
-
-    TRUTH = 1
-    CLUSTER = 4
-    NEGATIVE = 16
 
 
 class LabelKinds(KindCounters):
@@ -62,9 +32,9 @@ class LabelKinds(KindCounters):
         fault = self._scores_fault(facts) if facts else self._scalar_fault(truth, prediction)
         if fault or not self._is_binary or (facts and reading == "any score"):
             return fault
-        if truth > ValueKind.ONE:
+        if truth > ValueKind.BINARY:
             return faults.not_binary("y_true")
-        if reading in ("label", "top class") and prediction > ValueKind.ONE:
+        if reading in ("label", "top class") and prediction > ValueKind.BINARY:
             return faults.not_binary("y_pred")
         return None
 
@@ -100,12 +70,12 @@ class LabelKinds(KindCounters):
         return faults.TRUTH_WITHOUT_COLUMN if facts & ScoreFacts.NO_TRUE_COLUMN else None
 
     def clash_fault(self, clash: int, by_truth_alone: int) -> Fault:
-        if clash & Mark.NEGATIVE:
+        if clash & Clash.OF_NEGATIVES:
             return faults.second_negative("y_true" if by_truth_alone else "y_pred")
-        return faults.mixed_with_earlier("y_true" if clash & Mark.TRUTH else "y_pred")
+        return faults.mixed_with_earlier("y_true" if clash & Clash.OF_TRUTHS else "y_pred")
 
     def merge_error(self, clash: int) -> MergeError:
-        if clash == Mark.NEGATIVE:
+        if clash == Clash.OF_NEGATIVES:
             return MergeError(
                 "One side's negative label is 0 and the other's is -1. Use the same labels "
                 "everywhere, or name the positive class with pos_label=."

@@ -23,11 +23,11 @@ cdef enum:
     PER_BIN
 
 
-cdef inline Py_ssize_t bin_of(double probability, Py_ssize_t bins) noexcept:
+cdef inline Py_ssize_t bin_of(double given, Py_ssize_t bins) noexcept:
     """The last bin whose lower edge, as the nearest float, is at most the probability."""
     # The product is rounded, so it may fall on either side of an edge: 0.29 * 100 is below 29.
-    cdef Py_ssize_t nearest = <Py_ssize_t>(probability * bins + 0.5)
-    return max(0, min(nearest - (probability < <double>nearest / bins), bins - 1))
+    cdef Py_ssize_t nearest = <Py_ssize_t>(given * bins + 0.5)
+    return max(0, min(nearest - (given < <double>nearest / bins), bins - 1))
 
 
 cdef class CalibrationBins(Counters):

@@ -80,7 +80,8 @@ cdef class BucketAxis(Axis):
         return (number >> 32) * self.buckets >> 32
 
     def bucket_of_key(self, key):
-        return self.bucket_of(key & 0xFFFFFFFFFFFFFFFF if type(key) is int else zlib.crc32(encode(key)))
+        number = key & 0xFFFFFFFFFFFFFFFF if type(key) is int else zlib.crc32(encode(key))
+        return self.bucket_of(number)
 
     def buckets_of(self, const int64_t[::1] numbers not None):
         """The buckets of integer keys, or of positions."""

@@ -7,7 +7,7 @@ import math
 import re
 from typing import Any
 
-from streammetrics.core.accumulator import STORED_CLASSES, Accumulator
+from streammetrics.core.accumulator import STORED_CLASSES, Accumulator, short_name
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import quote
 
@@ -19,13 +19,15 @@ _SHORT = {"auc": "roc_auc", "wer": "word_error_rate", "cer": "char_error_rate"}
 
 def metric_classes() -> dict[str, type[Accumulator]]:
     """The library's own metrics, by name."""
+    own = {
+        name: cls
+        for stored_as, cls in STORED_CLASSES.items()
+        if (name := short_name(stored_as)) and cls.__module__.startswith("streammetrics.")
+    }
     return {
         name: cls
-        for name, cls in sorted(STORED_CLASSES.items())
-        if "nan_policy" in inspect.signature(cls).parameters
-        and cls.__module__.startswith("streammetrics.")
-        and "." not in name
-        and not inspect.isabstract(cls)
+        for name, cls in sorted(own.items())
+        if "nan_policy" in inspect.signature(cls).parameters and not inspect.isabstract(cls)
     }
 
 

@@ -5,7 +5,7 @@ from streammetrics.inputs._row cimport Row, read_row
 
 cdef class Intake:
     cdef readonly object form
-    cdef bint takes_weights, is_text
+    cdef bint takes_weights, takes_plain_rows
     cdef DoubtFinder finder
     cdef int doubts
 
@@ -15,6 +15,8 @@ cdef class Intake:
 
 cdef inline bint read_plain_row(Intake intake, Row* row, truth, prediction, weight) noexcept:
     """Fill `row` and return true for one plain row that needs no error or warning from its form."""
-    if not (read_row(row, truth, prediction, weight) and (intake.takes_weights or weight is None)):
+    if not (intake.takes_plain_rows and (intake.takes_weights or weight is None)):
+        return False
+    if not read_row(row, truth, prediction, weight):
         return False
     return not (intake.doubts and doubts_about(intake.finder, row, intake.doubts))

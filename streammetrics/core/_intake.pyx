@@ -11,11 +11,11 @@ from streammetrics.inputs.doubts import warn_of_doubts
 cdef class Intake:
     def __cinit__(self, form):
         self.form, self.takes_weights, self.finder = form, form.takes_weights, form.doubt_finder
-        self.is_text, self.doubts = form.is_text, self.finder.doubts
+        self.takes_plain_rows, self.doubts = form.takes_plain_rows, self.finder.doubts
 
     cpdef Batch read(self, y_true, y_pred, sample_weight):
         cdef Batch batch = None
-        if not self.is_text and (self.takes_weights or sample_weight is None):
+        if self.takes_plain_rows and (self.takes_weights or sample_weight is None):
             batch = plain_batch(y_true, y_pred, sample_weight)
         return self.form.read(y_true, y_pred, sample_weight) if batch is None else batch
 

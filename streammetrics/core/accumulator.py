@@ -69,8 +69,8 @@ class Accumulator(Configured, ABC):
     @property
     def name(self) -> str:
         """The snake-case name under which results are reported."""
-        if "." not in self._stored_as:
-            return self._stored_as
+        if name := short_name(self._stored_as):
+            return name
         words = re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^A-Z_]+", type(self).__name__)
         return "_".join(words).lower()
 
@@ -244,6 +244,16 @@ def merge(accumulators: Iterable[A]) -> A:
     for other in remaining:
         merged.merge(other)
     return merged
+
+
+def short_name(stored_as: str) -> str | None:
+    """The name that a class declares, if any.
+
+    Users may have stored their own classes as "ndcg" or "mean", so the library's later classes are
+    stored as "streammetrics.ndcg".
+    """
+    name = stored_as.removeprefix("streammetrics.")
+    return None if "." in name else name
 
 
 def _configure(cls: type[A], settings: dict[str, Any]) -> A:

@@ -51,6 +51,8 @@ class LabelRule(NamedTuple):
 
 @dataclass(frozen=True)
 class Form:
+    """A shape that needs a reader of its own is a subclass, which overrides `read`."""
+
     truth: Truth
     prediction: Prediction
     label_rules: tuple[LabelRule, ...] = ()
@@ -79,6 +81,11 @@ class Form:
     @cached_property
     def is_text(self) -> bool:
         return self.truth == "references"
+
+    @cached_property
+    def takes_plain_rows(self) -> bool:
+        """Whether two scalars are a row and two arrays a batch, as compiled code reads them."""
+        return type(self) is Form and not self.is_text
 
     @property
     def declared_labels(self) -> list[Label]:

@@ -56,6 +56,10 @@ def _members(metrics: Any) -> Members:
             raise UnusableValueError("but members must be empty. Pass metric.empty().")
     if len({metric._form.is_text for metric in listed}) > 1:
         raise UnusableValueError("which mixes text metrics with others. Make two collections.")
+    if len({type(metric._form) for metric in listed}) > 1:
+        raise UnusableValueError(
+            "whose metrics take rows of different shapes. Make two collections."
+        )
     names = list(metrics) if isinstance(metrics, Mapping) else [metric.name for metric in listed]
     if not all(isinstance(name, str) and plain_scalar(name) for name in names):
         raise UnusableValueError("but names must be strings, and not empty.")
@@ -107,7 +111,8 @@ class Collection(Leaf, Composite, name="collection"):
         return dict(views)
 
     def _make_form(self) -> Form:
-        return Form.shared_by([metric._form for metric in self._members.values()])
+        forms = [metric._form for metric in self._members.values()]
+        return type(forms[0]).shared_by(forms)
 
     def _make_states(self) -> tuple[State, ...]:
         return tuple(state.empty() for state in self._members.states)

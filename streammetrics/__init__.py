@@ -50,7 +50,13 @@ from streammetrics.metrics.confusion import ConfusionMetric
 from streammetrics.metrics.contingency import Pairs
 from streammetrics.metrics.curves import PRCurve, PRPoints, ROCCurve, ROCPoints
 from streammetrics.metrics.custom import MeanMetric
-from streammetrics.metrics.probability import Brier, CalibrationError, LogLoss, TopKAccuracy
+from streammetrics.metrics.probability import (
+    Brier,
+    CalibrationError,
+    LogLoss,
+    Perplexity,
+    TopKAccuracy,
+)
 from streammetrics.metrics.ranking import (
     ROCAUC,
     AveragePrecision,
@@ -88,6 +94,7 @@ from streammetrics.monitoring.join import JoinCounts
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.tables.evaluation import evaluate
 from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.elementwise import Elementwise
 from streammetrics.wrappers.fairness import (
     DemographicParity,
     EqualizedOdds,
@@ -96,6 +103,7 @@ from streammetrics.wrappers.fairness import (
 )
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.jackknife import Jackknife
+from streammetrics.wrappers.multi_output import MultiOutput, SubsetAccuracy
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.time_window import TimeWindow
 
@@ -136,6 +144,7 @@ __all__ = [
     "ConfusionTable",
     "DefectivePairs",
     "DemographicParity",
+    "Elementwise",
     "EqualOpportunity",
     "EqualizedOdds",
     "ExplainedVariance",
@@ -162,6 +171,7 @@ __all__ = [
     "Metric",
     "MissingExtraError",
     "Monitor",
+    "MultiOutput",
     "MutualInfo",
     "NegativePredictiveValue",
     "NormalizedMutualInfo",
@@ -172,6 +182,7 @@ __all__ = [
     "PairJaccard",
     "Pairs",
     "Pearson",
+    "Perplexity",
     "PinballLoss",
     "Precision",
     "Purity",
@@ -193,6 +204,7 @@ __all__ = [
     "StateError",
     "StreamMetricsError",
     "StreamMetricsWarning",
+    "SubsetAccuracy",
     "TimeWindow",
     "TopKAccuracy",
     "VMeasure",

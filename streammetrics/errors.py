@@ -46,6 +46,18 @@ class InputError(StreamMetricsError):
         error.remedy = Remedy.OMIT_MISSING
         return error
 
+    def at(self, row: int | None) -> Self:
+        """The same error in another row."""
+        error = type(self)(self.problem, self.argument, row)
+        error.remedy = self.remedy
+        return error
+
+    def about(self, place: str) -> Self:
+        """The same error, for a place within its row."""
+        error = type(self)(f"{place} {self.problem}", self.argument, self.row)
+        error.remedy = self.remedy
+        return error
+
     def __str__(self) -> str:
         if self.argument is None:
             return self.problem

@@ -25,6 +25,7 @@ from streammetrics.inputs.examples import example_rows
 
 __all__ = ["check_accumulator"]
 
+_ARGUMENTS = {"y_true", "y_pred"}
 _MOST_SPOILED = 40
 # Well-formed values that only some metrics refuse: MAPE, RMSLE, MSE, log-loss and error rates.
 _DOUBTFUL_VALUES = [("y_true", 0), ("y_pred", -2), ("y_pred", 1e308), ("y_true", ["a", "b"])]
@@ -71,7 +72,9 @@ class _Trial:
         return {name: [column[row] for row in rows] for name, column in self.columns.items()}
 
     def row(self, row: int) -> dict[str, Any]:
-        return {name: column[row] for name, column in self.columns.items()}
+        values = {name: column[row] for name, column in self.columns.items()}
+        as_row = form_of(self.template).one_row
+        return values | {name: as_row(values[name]) for name in values.keys() & _ARGUMENTS}
 
     def fed(self, rows: list[int]) -> Any:
         return self.template.empty().update(**self.batch(rows))

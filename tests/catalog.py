@@ -28,7 +28,11 @@ def with_defaults(cls, **settings):
 def variants(cls):
     """The class's ways of being set up, each with the kind of rows it then takes."""
     names = inspect.signature(cls).parameters
-    if cls.family == "labels":
+    if cls is sm.SubsetAccuracy:
+        yield {}, "output labels"
+    elif cls is sm.Perplexity:
+        yield {"from_logits": True}, "class logits"
+    elif cls.family == "labels":
         yield {}, "binary labels" if "average" in names else "labels"
         yield {"threshold": 0.5}, "binary scores"
         if "average" in names:
@@ -69,7 +73,30 @@ def collection_cases():
 
 
 def rolling_cases():
-    return [(sm.Rolling(collection, 4), kind) for collection, kind in collection_cases()]
+    return [
+        (sm.Rolling(collection, 4), kind)
+        for collection, kind in collection_cases()
+        if "output" not in kind
+    ]
+
+
+def shape_cases():
+    omit = {"nan_policy": "omit"}
+    f1, auc = sm.F1(threshold=0.5, **omit), sm.ROCAUC(**omit)
+    tokens = sm.Elementwise(sm.F1(average="macro", **omit), ignore_index="ant")
+    by_row = sm.MultiOutput(sm.Jaccard(**omit), average="samples")
+    return [
+        (tokens, "labels"),
+        (sm.Elementwise(sm.Perplexity(from_logits=True, **omit), class_axis=-1), "class logits"),
+        (nested(["window", "grouped", "jackknife"], tokens), "labels"),
+        *(
+            (sm.MultiOutput(sm.Collection([f1, auc]), average=average), "output scores")
+            for average in ("macro", "micro", "weighted", None)
+        ),
+        (by_row, "output labels"),
+        (nested(["grouped", "jackknife"], by_row), "output labels"),
+        (nested(["window", "grouped"], sm.MultiOutput(auc)), "output scores"),
+    ]
 
 
 LAYERS = {
@@ -104,7 +131,7 @@ def nested_cases():
 
 
 def all_cases():
-    return [*metric_cases(), *collection_cases(), *rolling_cases(), *nested_cases()]
+    return [*metric_cases(), *collection_cases(), *rolling_cases(), *nested_cases(), *shape_cases()]
 
 
 def keywords(accumulator):
@@ -142,6 +169,9 @@ PAIRS = {
     "binary scores": (st.sampled_from([-1, 1]), PROBABILITIES),
     "class dicts": (NAMES, st.dictionaries(NAMES, PROBABILITIES, min_size=1)),
     "class vectors": (st.integers(0, 2), st.lists(PROBABILITIES, min_size=3, max_size=3)),
+    "class logits": (st.integers(0, 2), st.lists(st.floats(-90, 90), min_size=3, max_size=3)),
+    "output labels": (st.dictionaries(NAMES, st.booleans()), st.dictionaries(NAMES, st.booleans())),
+    "output scores": (st.dictionaries(NAMES, st.booleans()), st.dictionaries(NAMES, PROBABILITIES)),
     "clustering": (NAMES, st.sampled_from([-5, 0, 7, 2**63, 2**64 - 1])),
     "regression": (MAGNITUDES, MAGNITUDES),
     "text": (SENTENCES, SENTENCES),

@@ -21,6 +21,8 @@ from streammetrics.errors import InputError, MergeError, SettingError, StateErro
 from streammetrics.extras import import_extra
 from streammetrics.tables.columns import request
 from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.elementwise import Elementwise
+from streammetrics.wrappers.multi_output import MultiOutput
 
 
 def evaluate(options: Namespace) -> None:
@@ -59,6 +61,7 @@ def list_metrics(options: Namespace) -> None:
     for name, cls in metric_classes().items():
         settings = inspect.signature(cls)
         print(f"{name}{settings}\n    {(cls.__doc__ or '').strip().partition(chr(10))[0]}")
+    print("For tensors: elementwise(METRIC, ...). For several outputs: multi_output(METRIC, ...).")
 
 
 def _score_tables(
@@ -125,12 +128,28 @@ def _template(options: Namespace) -> tuple[Any, str | None]:
     for spec, metric in metrics.items():
         if options.hypotheses and getattr(metric, "family", None) != "text":
             raise SettingError(f"{spec} does not score text. Put its labels in a table instead.")
+    if any(isinstance(metric, Elementwise | MultiOutput) for metric in metrics.values()):
+        return _in_one_shape(metrics), None
     fairness = [spec for spec, metric in metrics.items() if not isinstance(metric, Metric)]
     if not fairness:
         return Collection(metrics), None
     if len(metrics) > 1 or not options.by:
         raise SettingError(f"{fairness[0]} compares groups, so it needs --by and a run of its own.")
     return metrics[fairness[0]], fairness[0]
+
+
+def _in_one_shape(metrics: dict[str, Any]) -> Any:
+    """The wrapper that all the metrics have, around a collection of what they have inside."""
+    (first, shape), *others = metrics.items()
+    for spec, metric in others:
+        own, shared = (each.settings | {"metric": type(each)} for each in (metric, shape))
+        if own != shared:
+            raise SettingError(
+                f"{first} and {spec} differ in elementwise() or multi_output(), or in its "
+                "settings. Score each in a run of its own."
+            )
+    members = Collection({spec: metric.metric for spec, metric in metrics.items()})
+    return type(shape)(**shape.settings | {"metric": members})
 
 
 def _prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:

@@ -51,7 +51,7 @@ def _panels(accumulator: Any) -> dict[str, Callable[[Any], Any]]:
 
 def _points(accumulator: Any) -> Iterator[Point]:
     for path, value, _, _ in numbers(accumulator):
-        yield Point(path["metric"], (path["class"],) if "class" in path else (), value)
+        yield Point(path["metric"], tuple(path[n] for n in ("output", "class") if n in path), value)
 
 
 def _drawable(metric: Any) -> Any:

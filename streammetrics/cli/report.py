@@ -23,13 +23,18 @@ def summarize(accumulator: Any, typed_name: str | None = None) -> dict[str, Any]
     if (grouped := grouped_view(accumulator)) is not None:
         groups = {_text(group): summarize(grouped[group], typed_name) for group in grouped}
         return summarize(grouped.overall(), typed_name) | summary | {"groups": groups}
-    results, bounds = {}, {}
+    results, bounds = dict[str, Any](), dict[str, Any]()
     for reading in readings(accumulator):
         is_renamed = typed_name and "metric" not in levels_of(accumulator)
-        name = typed_name if is_renamed else reading.path["metric"]
-        results[name] = reading.metric.result()
+        name = str(typed_name if is_renamed else reading.path["metric"])
+        answers = [(results, reading.metric.result())]
         with suppress(SettingError):
-            bounds[name] = reading.bounds()
+            answers.append((bounds, reading.bounds()))
+        for by_name, answer in answers:
+            if "output" in reading.path:
+                by_name.setdefault(name, {})[reading.path["output"]] = answer
+            else:
+                by_name[name] = answer
     inexact = {name: ends for name, ends in bounds.items() if _has_width(ends)}
     return summary | {"results": results} | ({"bounds": inexact} if inexact else {})
 
@@ -78,21 +83,24 @@ def as_table(summary: dict[str, Any]) -> str:
     elif scores[0]:
         blocks.append(aligned(list(scores[0].items()), text_columns=2))
     for group, part in parts:
-        for name, result in part["results"].items():
-            if not isinstance(result, float | dict):
+        for name, result, _ in _entries(part["results"], part.get("bounds")):
+            if not isinstance(result, float):
                 title = f"{name}, {group}" if "groups" in summary else name
                 blocks.append(f"{printable(title)}\n{_block(result)}")
     return "\n\n".join(blocks)
 
 
+def _entries(results: Any, bounds: Any, prefix: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each result with its bounds, named by its metric and any output and label."""
+    for key, result in results.items():
+        name, ends = f"{prefix} [{key}]" if prefix else key, (bounds or {}).get(key)
+        yield from _entries(result, ends, name) if type(result) is dict else [(name, result, ends)]
+
+
 def _scores(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for name, result in summary["results"].items():
-        bounds = summary.get("bounds", {}).get(name)
+    for name, result, bounds in _entries(summary["results"], summary.get("bounds")):
         if isinstance(result, float):
             yield name, _number(result, bounds)
-        elif isinstance(result, dict):
-            for label, value in result.items():
-                yield f"{name} [{label}]", _number(value, bounds and bounds[label])
 
 
 def _number(value: float, bounds: Any) -> str:

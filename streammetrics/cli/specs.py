@@ -10,8 +10,11 @@ from typing import Any
 from streammetrics.core.accumulator import STORED_CLASSES, Accumulator, short_name
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import quote
+from streammetrics.wrappers.elementwise import Elementwise
+from streammetrics.wrappers.multi_output import MultiOutput
 
 LONGEST_SPEC = 100_000
+SHAPES: dict[str, Any] = {"elementwise": Elementwise, "multioutput": MultiOutput}
 
 _WORDS = {"true": True, "false": False, "none": None, "nan": math.nan}
 _SHORT = {"auc": "roc_auc", "wer": "word_error_rate", "cer": "char_error_rate"}
@@ -33,21 +36,32 @@ def metric_classes() -> dict[str, type[Accumulator]]:
 
 def parse_metric(spec: str, **defaults: Any) -> Accumulator:
     try:
-        name, positional, keywords = _parts(spec)
-        if order := re.fullmatch(r"rouge_?(\d{1,3})", name, re.IGNORECASE):
-            name, positional = "rouge_n", [int(order[1]), *positional]
-        elif _folded(name) == "rougesu":
-            name, keywords = "rouge_s", {"unigrams": True} | keywords
-        return _class_named(name)(*positional, **defaults | keywords)
+        tree = ast.parse(spec.strip(), mode="eval").body if len(spec) <= LONGEST_SPEC else None
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = None
+    try:
+        return _metric(tree, defaults)
     except (SettingError, TypeError) as error:
         raise SettingError(f"In the metric {quote(spec)}: {error}") from None
 
 
-def _parts(spec: str) -> tuple[str, list[Any], dict[str, Any]]:
-    try:
-        tree = ast.parse(spec.strip(), mode="eval").body if len(spec) <= LONGEST_SPEC else None
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        tree = None
+def _metric(tree: ast.expr | None, defaults: dict[str, Any]) -> Accumulator:
+    name, arguments, keywords = _parts(tree)
+    if (shape := SHAPES.get(_folded(name))) and arguments:
+        inner = _metric(arguments[0], defaults)
+        shaped: Accumulator = shape(inner, *map(_value, arguments[1:]), **keywords)
+        return shaped
+    if shape:
+        raise SettingError(f"name the metric inside it, as in {name}(f1).")
+    positional = list(map(_value, arguments))
+    if order := re.fullmatch(r"rouge_?(\d{1,3})", name, re.IGNORECASE):
+        name, positional = "rouge_n", [int(order[1]), *positional]
+    elif _folded(name) == "rougesu":
+        name, keywords = "rouge_s", {"unigrams": True} | keywords
+    return _class_named(name)(*positional, **defaults | keywords)
+
+
+def _parts(tree: ast.expr | None) -> tuple[str, list[ast.expr], dict[str, Any]]:
     match tree:
         case ast.Name(id=name):
             return name, [], {}
@@ -55,7 +69,7 @@ def _parts(spec: str) -> tuple[str, list[Any], dict[str, Any]]:
             names = [str(keyword.arg) for keyword in keywords]
             if len(set(names)) == len(names):
                 values = [_value(keyword.value) for keyword in keywords]
-                return name, list(map(_value, arguments)), dict(zip(names, values, strict=True))
+                return name, arguments, dict(zip(names, values, strict=True))
     raise SettingError("write a name, or a name with settings, each once: f1(average='macro').")
 
 

@@ -5,7 +5,7 @@ from streammetrics.inputs._row cimport Row, read_row
 
 cdef class Intake:
     cdef readonly object form
-    cdef bint takes_weights, takes_plain_rows
+    cdef bint takes_weights, takes_plain_rows, logits
     cdef DoubtFinder finder
     cdef int doubts
 

@@ -77,15 +77,18 @@ cdef class StateSet(Part):
         add_rows(part, batch)
         return part
 
+    def _can_subtract(self, StateSet part not None):
+        return self.tally.can_subtract(part.tally.totals) and all(
+            [mine.can_subtract(theirs) for mine, theirs in zip(self.states, part.states)]
+        )
+
     cpdef _plan_rows(self, Batch batch, int sign, Plan plan):
         if sign > 0:
             StateSet._prepare(self, batch)
             plan.add_step(ADD_ROWS, self, batch)
             return
         cdef StateSet part = self._of_rows(batch)
-        if not self.tally.can_subtract(part.tally.totals) or not all(
-            [mine.can_subtract(theirs) for mine, theirs in zip(self.states, part.states)]
-        ):
+        if not self._can_subtract(part):
             raise InputError(NOT_ADDED)
         plan.add_step(subtract_states, self, part)
 

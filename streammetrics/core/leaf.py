@@ -1,7 +1,7 @@
 """Accumulators that hold states themselves: a metric, or a collection of them."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, cast
 
 from streammetrics.core._dispatch import Dispatch
 from streammetrics.core._state_set import StateSet, state_set
@@ -11,6 +11,9 @@ from streammetrics.states.stored import Count, parse, require
 
 
 class Leaf(Dispatch, Accumulator):
+    # Set on a view of `Elementwise`: a label that is no class in any average.
+    _ignored_label = cast(Any, None)
+
     @abstractmethod
     def _make_states(self) -> tuple[State, ...]:
         """Empty states. Any `LabelKinds` go first, since the others trust them."""
@@ -32,18 +35,26 @@ class Leaf(Dispatch, Accumulator):
         return self._tally.skipped
 
     def _dump(self) -> object:
-        tally = self._tally
-        counts = tally.rows, tally.weightless, tally.skipped, *divmod(tally.units, 2**64)
-        return counts, [state.dump() for state in self._states]
+        return dump_states(self)
 
     def _load(self, data: object) -> None:
-        (rows, weightless, skipped, whole, fraction), states = parse(
-            data, tuple[tuple[Count, Count, Count, Count, int], list[Any]]
-        )
-        units = whole * 2**64 + fraction
-        require(0 <= fraction < 2**64 and (rows == 0) == (units == 0), "weight and rows disagree")
-        require(self._form.takes_weights or units == rows * 2**64, "rows have weights")
-        require(len(states) == len(self._states), "statistics are missing")
-        self._tally.set(rows, weightless, skipped, units)
-        for state, dumped in zip(self._states, states, strict=True):
-            state.load(dumped)
+        load_states(self, data, takes_weights=self._form.takes_weights)
+
+
+def dump_states(part: StateSet) -> object:
+    tally = part._tally
+    counts = tally.rows, tally.weightless, tally.skipped, *divmod(tally.units, 2**64)
+    return counts, [state.dump() for state in part._states]
+
+
+def load_states(part: StateSet, data: object, *, takes_weights: bool) -> None:
+    (rows, weightless, skipped, whole, fraction), states = parse(
+        data, tuple[tuple[Count, Count, Count, Count, int], list[Any]]
+    )
+    units = whole * 2**64 + fraction
+    require(0 <= fraction < 2**64 and (rows == 0) == (units == 0), "weight and rows disagree")
+    require(takes_weights or units == rows * 2**64, "rows have weights")
+    require(len(states) == len(part._states), "statistics are missing")
+    part._tally.set(rows, weightless, skipped, units)
+    for state, dumped in zip(part._states, states, strict=True):
+        state.load(dumped)

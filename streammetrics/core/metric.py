@@ -38,4 +38,6 @@ class Metric(Leaf):
 def read_as(metric: Metric, kind: type[Metric], **settings: Any) -> Any:
     """Another metric's view of the same statistics, with the settings that the two share."""
     shared = {name: value for name, value in metric._settings.items() if name in kind._declared}
-    return kind(**shared | settings)._over(metric)
+    view = kind(**shared | settings)._over(metric)
+    view._ignored_label = metric._ignored_label
+    return view

@@ -2,6 +2,7 @@ from cpython.bytes cimport PyBytes_AS_STRING
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint64_t
 
+from streammetrics.inputs._in_place cimport ScoresInPlace
 from streammetrics.inputs._row cimport (
     VECTOR,
     Row,
@@ -20,6 +21,7 @@ cdef enum Layout:
     MATRIX
     OBJECTS
     CODED  # int64 positions in a dictionary
+    IN_PLACE  # int64 offsets of rows of class scores
 
 
 cdef struct Totals:
@@ -43,6 +45,7 @@ cdef class Column:
     cdef int exponent  # every number is below 2**exponent
     cdef dict derived  # conversions of the whole column, which the parts of a batch share
     cdef Dictionary dictionary
+    cdef ScoresInPlace scores
 
     cdef Column with_array(self, array)
     cdef Column gathered(self, Column order, Py_ssize_t start, words)
@@ -55,7 +58,9 @@ cdef class Batch:
     cdef Column weights
     cdef bytes fixed_weights  # of a condensed batch, whose weights no float could hold
     cdef object positions
-    cdef readonly bint single
+    cdef public bint single
+    cdef public object origin  # where the rows lay in the input, if that had another shape
+    cdef public Batch doubted  # the rows to warn of, if they are not these
     cdef Py_ssize_t start
     cdef Totals totals
 
@@ -86,6 +91,9 @@ cdef inline bint load_value(Column column, Py_ssize_t index, Value* value) noexc
         value.scores = reals(column, index)
         value.width = column.width
         value.source = NULL if column.names is None else <PyObject*>column.names
+    elif column.layout == IN_PLACE:
+        value.kind, value.width, value.source = VECTOR, column.scores.width, NULL
+        value.scores = column.scores.row_at(integers(column, index)[0])
     elif column.layout == CODED:
         value[0] = column.dictionary.values[integers(column, index)[0]]
     else:
@@ -116,4 +124,4 @@ cdef inline dict cache_of(Batch batch):
     return batch.cached
 
 
-cpdef Batch plain_batch(truth, prediction, weights)
+cpdef Batch plain_batch(truth, prediction, weights, bint logits)

@@ -21,6 +21,7 @@ cdef extern from "streammetrics/inputs/scans.h":
 
 cdef enum:
     UNKNOWN = -9999
+    MOST_COPIED_LOGITS = 4096  # More are left in place.
 
 cdef object ndarray = np.ndarray, contiguous = np.ascontiguousarray
 cdef object FLOAT64 = np.dtype(np.float64), INT64 = np.dtype(np.int64)
@@ -87,11 +88,19 @@ cdef class Column:
         column.layout, column.dictionary = CODED, Dictionary(strings)
         return column
 
+    @staticmethod
+    def in_place(ScoresInPlace scores not None):
+        cdef Column column = Column(scores.offsets.copy())
+        column.layout, column.scores, column.width = IN_PLACE, scores, scores.width
+        return column
+
     cdef Column with_array(self, array):
         """A column of some of this one's values."""
         cdef Column column = Column.__new__(Column, array, self.names, self.exponent)
         if self.layout == CODED:
             column.layout, column.dictionary = CODED, self.dictionary
+        elif self.layout == IN_PLACE:
+            column.layout, column.scores, column.width = IN_PLACE, self.scores, self.width
         return column
 
     cdef Column gathered(self, Column order, Py_ssize_t start, words):
@@ -111,6 +120,10 @@ cdef class Column:
 cdef object values_at(Column column, index):
     if column.layout == CODED:
         return column.dictionary.objects[column.array[index]]
+    if column.layout == IN_PLACE:
+        offsets = column.array[index]
+        rows = column.scores.copy_rows(np.atleast_1d(offsets))
+        return rows if offsets.ndim else rows[0]
     return column.array[index]
 
 
@@ -174,7 +187,20 @@ cdef class Batch:
     def skipping(self, missing):
         """The same rows, with some more of them skipped."""
         weights = np.where(missing, np.nan, 1.0 if self.weights is None else self.weights.array)
-        return Batch.of(self.truth, self.prediction, weights, self.single)
+        cdef Batch batch = Batch.of(self.truth, self.prediction, weights, self.single)
+        batch.origin, batch.doubted = self.origin, self.doubted
+        return batch
+
+    def weights_or_ones(self):
+        if self.weights is None:
+            return np.ones(self.size)
+        return self.weights.array[self.start : self.start + self.size]
+
+    def row_numbers(self):
+        """The rows' positions in the batch as it was read."""
+        if self.positions is None:
+            return np.arange(self.start, self.start + self.size)
+        return self.positions[self.start : self.start + self.size]
 
     cpdef Batch part(self, Py_ssize_t start, Py_ssize_t stop):
         """Consecutive rows, without copying."""
@@ -182,7 +208,7 @@ cdef class Batch:
             raise IndexError("The part lies outside the batch.")
         cdef Batch part = Batch.__new__(Batch)
         part.truth, part.prediction, part.weights = self.truth, self.prediction, self.weights
-        part.positions, part.single = self.positions, self.single
+        part.positions, part.single, part.origin = self.positions, self.single, self.origin
         part.become_part(self, start, stop)
         return part
 
@@ -204,7 +230,7 @@ cdef class Batch:
         batch.prediction = self.prediction.gathered(rows, self.start, words[1])
         if self.weights is not None:
             batch.weights = self.weights.gathered(rows, self.start, words[2])
-        batch.size, batch.single = rows.size, self.single
+        batch.size, batch.single, batch.origin = rows.size, self.single, self.origin
         batch.count_rows()
         order = order + self.start if self.start else order
         batch.positions = order if self.positions is None else self.positions[order]
@@ -215,7 +241,8 @@ cdef class Batch:
         index += self.start
         cdef Column column = self.truth if argument == "y_true" else self.prediction
         row = index if self.positions is None else int(self.positions[index])
-        return refusal(argument, None if self.single else row, values_at(column, index), problem)
+        error = refusal(argument, None if self.single else row, values_at(column, index), problem)
+        return error if self.origin is None else self.origin.placed(error)
 
 
 cdef Batch new_batch(Column truth, Column prediction, weights):
@@ -243,8 +270,11 @@ cdef Column plain_column(array, bint may_be_matrix):
     return column if is_finite(column) else None
 
 
-cpdef Batch plain_batch(truth, prediction, weights):
+cpdef Batch plain_batch(truth, prediction, weights, bint logits):
     """The batch of NumPy arrays that need no converting or explaining; else None."""
+    if logits and type(prediction) is ndarray and prediction.ndim == 2:
+        if prediction.size > MOST_COPIED_LOGITS:
+            return None
     cdef Column first = plain_column(truth, False)
     cdef Column second = None if first is None else plain_column(prediction, True)
     if second is None or first.size != second.size:

@@ -9,19 +9,23 @@ import numpy as np
 
 from streammetrics.errors import InputError
 from streammetrics.inputs._batch import Batch, Column, plain_batch
+from streammetrics.inputs._in_place import ScoresInPlace
 from streammetrics.inputs.arrays import Array, frame_columns
+from streammetrics.inputs.class_scores import read_predictions
 from streammetrics.inputs.coded import Coded
-from streammetrics.inputs.columns import missing_rows, read_array, read_flat, read_strings
+from streammetrics.inputs.columns import (
+    AnyColumn,
+    missing_rows,
+    read_flat,
+    read_strings,
+)
 from streammetrics.inputs.scalars import (
     INFINITE,
     MINUS_INFINITY,
-    RULED_OUT,
     Label,
     UnusableValueError,
     is_scalar,
     plain_label,
-    plain_logit,
-    plain_scalar,
     refusal,
 )
 
@@ -31,7 +35,7 @@ WEIGHT_LIMIT = 2.0**63
 
 def read_batch(y_true: Any, y_pred: Any, sample_weight: Any, *, omit: bool, logits: bool) -> Batch:
     """Check everything about the rows that does not depend on the metric."""
-    if (batch := plain_batch(y_true, y_pred, sample_weight)) is not None:
+    if (batch := plain_batch(y_true, y_pred, sample_weight, logits)) is not None:
         return batch
     if is_scalar(y_true):
         with unnumbered():
@@ -47,52 +51,35 @@ def unnumbered() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(error.problem, error.argument) from None
+        raise error.at(None) from None
 
 
 def _read_rows(
     y_true: Any, y_pred: Any, sample_weight: Any, omit: bool, logits: bool, *, single: bool
 ) -> Batch:
     truth = read_strings(y_true) or read_flat("y_true", y_true)
-    prediction = read_strings(y_pred) or _read_predictions(y_pred, logits)
-    arrays = {"y_true": truth, "y_pred": prediction}
+    prediction = read_strings(y_pred) or read_predictions(y_pred, logits)
+    names = _column_labels(y_pred, truth)
+    arrays: dict[str, AnyColumn] = {"y_true": truth, "y_pred": prediction}
     weights = None
     if sample_weight is not None:
-        weights = arrays["sample_weight"] = _read_weights(sample_weight, len(truth))
+        weights = arrays["sample_weight"] = read_weights(sample_weight, len(truth))
     for argument, array in arrays.items():
         check_length(argument, len(array), len(truth))
         _refuse_infinities(argument, array)
     missing = find_missing(arrays, omit=omit)
     if missing is not None:
         weights = np.where(missing, np.nan, 1.0 if weights is None else weights)
-        truth, prediction = _blank(truth, missing), _blank(prediction, missing)
-    names = _column_labels(y_pred, truth)
-    return Batch.of(_column(truth), _column(prediction, names), weights, single)
+        arrays = {argument: _blank(array, missing) for argument, array in arrays.items()}
+    return Batch.of(_column(arrays["y_true"]), _column(arrays["y_pred"], names), weights, single)
 
 
-def _column(array: Array | Coded, names: tuple[Label, ...] | None = None) -> Column:
+def _column(array: AnyColumn, names: tuple[Label, ...] | None = None) -> Column:
+    if isinstance(array, ScoresInPlace):
+        return Column.in_place(array)
     if isinstance(array, Coded):
         return Column.coded(array.codes, array.values)
     return Column(array, names)
-
-
-def _read_predictions(y_pred: Any, logits: bool) -> Array:
-    array = read_array("y_pred", y_pred, plain_logit if logits else plain_scalar)
-    if not logits or (array.ndim == 1 and array.dtype != object):
-        return array
-    if array.ndim == 2:
-        array = np.maximum(array, RULED_OUT)
-        impossible = array.max(axis=1, initial=RULED_OUT) == RULED_OUT
-    else:
-        impossible = np.array([_rules_all_out(scores) for scores in array], np.bool_)
-    if impossible.any():
-        problem = "is -inf for every class, which gives no probabilities. Leave the row out."
-        raise InputError(problem, "y_pred", int(impossible.argmax()))
-    return array
-
-
-def _rules_all_out(scores: object) -> bool:
-    return isinstance(scores, dict) and set(scores.values()) == {RULED_OUT}
 
 
 def check_length(argument: str, length: int, rows: int) -> None:
@@ -100,7 +87,7 @@ def check_length(argument: str, length: int, rows: int) -> None:
         raise InputError(f"has length {length}, but y_true has {rows}. Pass one a row.", argument)
 
 
-def find_missing(arrays: Mapping[str, Array | Coded], *, omit: bool) -> Array | None:
+def find_missing(arrays: Mapping[str, AnyColumn], *, omit: bool) -> Array | None:
     """Which rows lack a value, if any do; an error for the first unless they are to be omitted."""
     found = None
     for argument, array in arrays.items():
@@ -112,8 +99,8 @@ def find_missing(arrays: Mapping[str, Array | Coded], *, omit: bool) -> Array | 
     return found
 
 
-def _refuse_infinities(argument: str, array: Array | Coded) -> None:
-    if isinstance(array, Coded) or array.dtype != np.float64:
+def _refuse_infinities(argument: str, array: AnyColumn) -> None:
+    if not isinstance(array, np.ndarray) or array.dtype != np.float64:
         return
     if (infinite := np.isinf(array)).any():
         row = int(np.argwhere(infinite)[0, 0])
@@ -121,16 +108,16 @@ def _refuse_infinities(argument: str, array: Array | Coded) -> None:
         raise refusal(argument, row, array[row], problem)
 
 
-def _blank(array: Array | Coded, missing: Array) -> Array | Coded:
+def _blank(array: AnyColumn, missing: Array) -> AnyColumn:
     """Keeps NaN out of compiled loops, which take every number to be finite."""
-    if isinstance(array, Coded) or array.dtype != np.float64:
+    if not isinstance(array, np.ndarray) or array.dtype != np.float64:
         return array
     blanked = array.copy()
     blanked[missing] = 0.0
     return blanked
 
 
-def _read_weights(sample_weight: Any, rows: int) -> Array:
+def read_weights(sample_weight: Any, rows: int) -> Array:
     scalar = is_scalar(sample_weight)
     weights = read_flat("sample_weight", [sample_weight] if scalar else sample_weight)
 

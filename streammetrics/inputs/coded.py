@@ -22,7 +22,7 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: slice) -> "Coded":
+    def __getitem__(self, rows: slice | Array) -> "Coded":
         return Coded(self.codes[rows], self.values)
 
     def __iter__(self) -> Any:

@@ -5,12 +5,13 @@ class scores, and None where missing. Class scores may also be a float64 matrix.
 """
 
 import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from streammetrics.errors import InputError
+from streammetrics.inputs._in_place import NAN, ScoresInPlace
 from streammetrics.inputs._objects import is_none
 from streammetrics.inputs.arrays import Array, object_array, to_array, with_own_labels
 from streammetrics.inputs.coded import Coded, encode
@@ -26,7 +27,14 @@ from streammetrics.inputs.scalars import (
     refusal,
 )
 
+AnyColumn: TypeAlias = Array | Coded | ScoresInPlace
 ReadScore: TypeAlias = Callable[[Any], Scalar]
+
+_SEVERAL_TRUTHS = (
+    "has several values for each row, but this metric takes one. For masks or tokens, wrap it in "
+    "Elementwise; for several labels or outputs, in MultiOutput. Turn one-hot rows into labels "
+    "with argmax."
+)
 
 
 def read_strings(values: object) -> Coded | None:
@@ -61,18 +69,26 @@ def read_array(argument: str, values: object, read_score: ReadScore = plain_scal
 
 def read_flat(argument: str, values: object) -> Array:
     """A plain array with one value for each row."""
-    array = read_array(argument, values)
+    array = to_array(argument, values)
+    if argument == "y_true" and _has_several_a_row(array):
+        raise InputError(_SEVERAL_TRUTHS, argument)
+    array = read_array(argument, array)
     if array.ndim != 1:
-        raise InputError(
-            f"has shape {array.shape}, but needs one value for each row. "
-            "Turn one-hot rows into labels, or use one metric for each column.",
-            argument,
-        )
+        raise InputError(f"has shape {array.shape}, but needs one value for each row.", argument)
     return array
 
 
-def missing_rows(array: Array | Coded) -> Array | None:
+def _has_several_a_row(array: Array) -> bool:
+    if array.ndim != 1 or array.dtype != object:
+        return array.ndim > 2 or (array.ndim == 2 and array.shape[1] != 1)
+    first = next((item for item in array[:10] if not is_missing(item)), None)
+    return isinstance(first, Set) or not (is_scalar(first) or len(to_array("y_true", first)) == 1)
+
+
+def missing_rows(array: AnyColumn) -> Array | None:
     """Which rows lack a value, or None where none can."""
+    if isinstance(array, ScoresInPlace):
+        return np.asarray(array.kinds & NAN != 0)
     if isinstance(array, Coded):
         absent = is_none(array.values)
         return absent[array.codes] if absent.any() else None

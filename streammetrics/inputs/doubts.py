@@ -14,8 +14,9 @@ PADDING_LABEL = -100
 _PROBLEMS = {
     Doubt.PADDING: (
         "y_true",
-        "which torch uses for padding, but here it counts as a class. Leave such rows out, or "
-        "give them a sample_weight of 0. If it is a class, list it in labels=.",
+        "which torch uses for padding, but here it counts as a class. Give such rows a "
+        "sample_weight of 0, or use Elementwise(metric, ignore_index=-100). "
+        "If it is a class, list it in labels=.",
     ),
     Doubt.OUT_OF_RANGE: (
         "y_pred",

@@ -2,9 +2,12 @@
 
 import random
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
+from streammetrics.inputs.elements import ElementForm
 from streammetrics.inputs.form import Form
+from streammetrics.inputs.outputs import OutputForm
 
 _ROWS = 40
 _WORDS = ["we", "saw", "the", "old", "ship"]
@@ -18,6 +21,12 @@ def example_rows(form: Form, chance: random.Random) -> Iterator[dict[str, list[A
 
     for truth, prediction in _ways_to_draw(form, chance):
         rows = {"y_true": column(truth), "y_pred": column(prediction)}
+        if isinstance(form, OutputForm):
+            outputs = form.outputs or range(3)
+            rows = {
+                name: [{output: draw() for output in outputs} for _ in range(_ROWS)]
+                for name, draw in (("y_true", truth), ("y_pred", prediction))
+            }
         if form.takes_weights:
             rows["sample_weight"] = column(
                 lambda: chance.choice([0, 1, 3 * chance.random() + 0.01])
@@ -39,10 +48,16 @@ def _ways_to_draw(form: Form, chance: random.Random) -> Iterator[tuple[Callable[
         def class_scores(labels: list[Any] = labels) -> dict[Any, float]:
             return {each: chance.random() for each in labels}
 
+        if isinstance(form, ElementForm) and form.class_axis is not None:
+            yield label, partial(_vector, chance, len(labels))
         if form.prediction in ("scores", "number"):
             yield label, chance.random
             yield label, class_scores
         yield label, label
+
+
+def _vector(chance: random.Random, width: int) -> list[float]:
+    return [chance.random() for _ in range(width)]
 
 
 def _label_sets(form: Form) -> list[list[Any]]:

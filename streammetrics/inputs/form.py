@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, reduce
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
@@ -64,6 +64,11 @@ class Form:
     thresholds: frozenset[float] = frozenset()  # that scores are compared with
 
     @classmethod
+    def like(cls, form: "Form", **more: Any) -> Self:
+        """This shape of rows, for a metric that has that form."""
+        return cls(**{field.name: getattr(form, field.name) for field in fields(form)}, **more)
+
+    @classmethod
     def shared_by(cls, forms: Sequence[Self]) -> Self:
         """The rows that suit all of these."""
         return cls(
@@ -111,6 +116,10 @@ class Form:
         if self.is_text:
             return read_texts(y_true, y_pred, omit=omit, one_reference=self.one_reference)
         return read_batch(y_true, y_pred, sample_weight, omit=omit, logits=self.logits)
+
+    def one_row(self, entry: Any) -> Any:
+        """One entry of a batch's `y_true` or `y_pred`, as `update` takes a single row."""
+        return entry
 
     def read_value(self, argument: str, value: Any) -> Any:
         """One row's `y_true` or `y_pred`, as plain data that the caller cannot change later."""

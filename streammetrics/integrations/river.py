@@ -11,7 +11,9 @@ from streammetrics.core.metric import Metric
 from streammetrics.core.structure import form_of, layers_of
 from streammetrics.errors import InputError, MergeError, SettingError
 from streammetrics.extras import import_extra
+from streammetrics.inputs.outputs import OutputForm
 from streammetrics.metrics.probability import CalibrationError, LogLoss, ProbabilityMetric
+from streammetrics.wrappers.multi_output import MultiOutput
 from streammetrics.wrappers.rolling import Rolling
 
 if not TYPE_CHECKING:
@@ -19,10 +21,13 @@ if not TYPE_CHECKING:
 
 from river import base as models
 from river.metrics import base as metrics
+from river.metrics.multioutput import base as multioutput
 
 __all__ = [
     "BinaryAdapter",
     "MultiClassAdapter",
+    "MultiLabelAdapter",
+    "MultiTargetAdapter",
     "ProbabilityAdapter",
     "RegressionAdapter",
     "to_river",
@@ -140,6 +145,18 @@ class RegressionAdapter(Adapter, metrics.RegressionMetric):
     """For a regression score, or a `MeanMetric`."""
 
 
+class MultiLabelAdapter(Adapter, multioutput.MultiOutputClassificationMetric):
+    """For `SubsetAccuracy`, or a `MultiOutput` of a score of labels or probabilities."""
+
+    @property
+    def requires_labels(self) -> bool:
+        return form_of(self._score).prediction != "scores"
+
+
+class MultiTargetAdapter(Adapter, multioutput.MultiOutputRegressionMetric):
+    """For a `MultiOutput` of a regression score."""
+
+
 def to_river(metric: Accumulator, name: str | None = None) -> Any:
     """A river metric that updates `metric`, which is a score or a `Rolling` of one.
 
@@ -153,10 +170,10 @@ def to_river(metric: Accumulator, name: str | None = None) -> Any:
     return _restore(adapter, name, metric)
 
 
-def _score_in(metric: object) -> Metric:
+def _score_in(metric: object) -> Accumulator:
     score = metric.metric if isinstance(metric, Rolling) else metric
     if not (
-        isinstance(score, Metric)
+        isinstance(score, Metric | MultiOutput)
         and not form_of(score).is_text
         and isinstance(score.empty().result(), float)
     ):
@@ -167,8 +184,10 @@ def _score_in(metric: object) -> Metric:
     return score
 
 
-def _adapter_for(score: Metric) -> type:
+def _adapter_for(score: Accumulator) -> type:
     form = form_of(score)
+    if isinstance(form, OutputForm):
+        return MultiTargetAdapter if form.truth == "number" else MultiLabelAdapter
     if form.truth == "number":
         return RegressionAdapter
     if isinstance(score, LogLoss | CalibrationError):

@@ -53,7 +53,7 @@ class Rate(Averaged[AverageT]):
             return wilson(*self._share(*self._pooled()), confidence)
         if self.average is not None:
             raise SettingError(NEEDS_JACKKNIFE)
-        counts = self._counts().items()
+        counts = self._class_counts().items()
         return {label: wilson(*self._share(*each), confidence) for label, each in counts}
 
 

@@ -91,6 +91,13 @@ class LabelMetric(LabelledMetric):
         absent = (0.0, 0.0, 0.0, self._tally.weight)
         return {label: seen.get(label, absent) for label in self._listed(seen)}
 
+    def _class_counts(self) -> dict[Label, Counts]:
+        """The same, for the labels that an average runs over."""
+        counts = self._counts()
+        if self.threshold is None:
+            counts.pop(self._ignored_label, None)
+        return counts
+
 
 class ConfusionMetric(LabelMetric):
     """A formula over one label's confusion counts. Subclass it and define `score`.
@@ -119,18 +126,19 @@ class ConfusionMetric(LabelMetric):
         if not self._tally.rows:
             return dict.fromkeys(self.labels or (), math.nan) if average is None else math.nan
         if average is None:
-            return {label: self._scored(counts) for label, counts in self._counts().items()}
+            return {label: self._scored(counts) for label, counts in self._class_counts().items()}
         if average == "binary" or average == "micro":
             return self._scored(self._pooled())
         # Means do not depend on order, which spares sorting the labels.
-        counts = self._counts().values() if self.labels else self._pairs().outcomes()
+        are_all = not self.labels and self._ignored_label is None
+        counts = self._pairs().outcomes() if are_all else self._class_counts().values()
         score = self.score
         try:
             scores = [score(tp, fp, fn, tn) for tp, fp, fn, tn in counts]
         except ZeroDivisionError:
             return self._mean_of_defined(counts)
         if average == "macro":
-            return math.fsum(scores) / len(scores)
+            return math.fsum(scores) / len(scores) if scores else math.nan
         return mean(scores, _supports(counts))
 
     def _mean_of_defined(self, counts: Iterable[Counts]) -> float:
@@ -147,7 +155,9 @@ class ConfusionMetric(LabelMetric):
                 .outcomes_by_label()
                 .get(self._positive, (0.0, 0.0, 0.0, self._tally.weight))
             )
-        tp, fp, fn, tn = map(math.fsum, zip(*self._counts().values(), strict=True))
+        tp, fp, fn, tn = map(
+            math.fsum, zip((0, 0, 0, 0), *self._class_counts().values(), strict=True)
+        )
         return tp, fp, fn, tn
 
     def _scored(self, counts: Counts) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -48,6 +48,23 @@ class LogLoss(ProbabilityMetric, name="log_loss"):
 
     def result(self) -> float:
         return float(self._states[1].mean())
+
+
+class Perplexity(LogLoss, name="streammetrics.perplexity"):
+    """The exponential of the mean loss over all tokens, never clipped. It shifts no labels.
+
+    >>> Perplexity(from_logits=True).update([0, 3], [[0.0] * 4, [0.0] * 4]).result()
+    4.0
+    """
+
+    if not TYPE_CHECKING:
+        clip = False
+
+    def result(self) -> float:
+        try:
+            return math.exp(super().result())
+        except OverflowError:
+            return math.inf
 
 
 class Brier(ProbabilityMetric, name="brier"):

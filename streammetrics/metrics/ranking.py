@@ -140,11 +140,15 @@ class OneAgainstRest(RankingScore[AverageT]):
             return super()._make_states()
         return self._label_kinds(), ClassHistograms(*self._grid(), self._columns)
 
+    def _classes(self) -> list[Label]:
+        labels = self.labels or sorted(self._states[1].by_label)
+        return [label for label in labels if label != self._ignored_label]
+
     def _crowded_cell(self, label: Label | None) -> CrowdedCell:
         if self.average == "binary":
             return super()._crowded_cell(label)
         histograms: ClassHistograms = self._states[1]
-        labels = [label] if label is not None else self.labels or sorted(histograms.by_label)
+        labels = [label] if label is not None else self._classes()
         if self.average == "micro":
             return histograms.crowded_cell(labels)
         return max(histograms.crowded_cell([each]) for each in labels)
@@ -157,7 +161,7 @@ class OneAgainstRest(RankingScore[AverageT]):
                 dict.fromkeys(self.labels or (), UNDEFINED) if self.average is None else UNDEFINED
             )
         histograms: ClassHistograms = self._states[1]
-        labels = self.labels or sorted(histograms.by_label)
+        labels = self._classes()
         if self.average == "micro":
             return self._estimate(histograms.ranking(labels))
         estimates, supports = {}, []

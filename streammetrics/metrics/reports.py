@@ -142,7 +142,7 @@ class ClassificationReport(LabelMetric, name="classification_report"):
     zero_division: float = setting(number_or_nan, default=0.0)
 
     def result(self) -> Report:
-        supports = {label: tp + fn for label, (tp, _, fn, _) in self._counts().items()}
+        supports = {label: tp + fn for label, (tp, _, fn, _) in self._class_counts().items()}
         precisions, recalls, f1s = self._scores(None)
         total = math.fsum(supports.values())
         return Report(

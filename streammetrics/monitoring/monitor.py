@@ -26,8 +26,8 @@ from streammetrics.monitoring._join import Join
 from streammetrics.monitoring.join import JoinCounts, counts_of
 from streammetrics.states.stored import require
 from streammetrics.wrappers.grouped import Grouped
+from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.time_window import TimeWindow, axis_of, copy_until
-from streammetrics.wrappers.wrapper import template
 
 UNGROUPED = "all"
 

@@ -102,6 +102,10 @@ cdef class State:
         """An empty state that loses nothing by adding rows and taking them out again."""
         return self.empty()
 
+    def for_guard(self):
+        """An empty state that tells whether parts with states like this one can merge, or None."""
+        return None
+
     def summarize(self, batch):
         """A state of just these rows, to `combine` with this one."""
         raise NotImplementedError

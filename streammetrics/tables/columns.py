@@ -12,6 +12,7 @@ from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.form import Form
+from streammetrics.inputs.outputs import OutputForm
 from streammetrics.inputs.scalars import quote
 from streammetrics.tables.temporal import as_keys, as_times
 from streammetrics.wrappers.grouped import Grouped
@@ -57,8 +58,10 @@ class Request:
         if argument in KEY_ARGUMENTS:
             return tuple(own)
         matrix = side_by_side([to_array(argument, column) for column in own], len(own[0]))
-        if argument == "y_true":
-            return matrix
+        if isinstance(self.form, OutputForm) and argument == "y_true":
+            return LabelledScores(matrix, self.arguments["y_true"])
+        if isinstance(self.form, OutputForm) or argument == "y_true":
+            return matrix  # Its columns go with those of the truth, in order.
         labels = self._column_labels(read_flat("y_true", columns["y_true"][0]))
         return matrix if labels is None else LabelledScores(matrix, labels)
 

@@ -17,6 +17,7 @@ from streammetrics.inputs.arrays import object_array
 from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.instants import standard_spelling
+from streammetrics.inputs.outputs import OutputForm
 from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, quote
 from streammetrics.states.faults import SCORE_AS_LABEL
 from streammetrics.tables import cells
@@ -192,7 +193,7 @@ class Decoder:
 
     def _with_labels(self, value: Any) -> Any:
         """Reads the keys of class scores as labels, since JSON's keys are always strings."""
-        if not isinstance(value, dict):
+        if not isinstance(value, dict) or isinstance(self._request.form, OutputForm):
             return value
         as_label = self._texts[LABELS].label if LABELS in self._texts else cells.read_cell
         scores = {key and as_label(key): score for key, score in value.items()}
@@ -205,7 +206,8 @@ class Decoder:
 def _roles(request: Request) -> dict[str, str]:
     """What each argument's cells are read as, apart from groups and keys."""
     truth, prediction = _CELLS_OF[request.form.truth], _CELLS_OF[request.form.prediction]
-    if prediction != SENTENCES and len(request.arguments["y_pred"]) > 1:
+    are_class_scores = request.form.takes_plain_rows and len(request.arguments["y_pred"]) > 1
+    if are_class_scores:
         prediction = NUMBERS
     return {"y_true": truth, "y_pred": prediction, "sample_weight": NUMBERS, "time": TIMES}
 

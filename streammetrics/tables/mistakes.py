@@ -45,7 +45,7 @@ class MistakeChecks:
 
     def __init__(self, request: Request, findings: Findings) -> None:
         self._request, self._findings = request, findings
-        rules = request.form.label_rules
+        rules = request.form.label_rules if request.form.takes_plain_rows else ()
         self._reads_one_score = any(rule.reading == "binary score" for rule in rules)
         self._reads_labels = bool(rules)
         self._compares_labels = any(rule.reading == "label" for rule in rules)

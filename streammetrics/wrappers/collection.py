@@ -80,8 +80,6 @@ class Collection(Leaf, Composite, name="collection"):
     {'mae': 4.0, 'rmse': 5.0}
     """
 
-    _nests_by = "metric"
-
     metrics: Sequence[Metric] | Mapping[str, Metric] = setting(_members, kw_only=False)
 
     @property
@@ -107,8 +105,13 @@ class Collection(Leaf, Composite, name="collection"):
                 name: template._over(self._select(self._members.positions[name]))
                 for name, template in self._members.items()
             }
+            for view in views.values() if self._ignored_label is not None else ():
+                view._ignored_label = self._ignored_label
             self._kept_views = self._tally, views
         return dict(views)
+
+    def _nests_by(self) -> str:
+        return "metric"
 
     def _make_form(self) -> Form:
         forms = [metric._form for metric in self._members.values()]

@@ -1,9 +1,10 @@
 """Questions that an accumulator passes on to the metrics inside it."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.leaf import Leaf
 from streammetrics.core.readings import Reading
 from streammetrics.core.structure import keywords_of, layers_of
 from streammetrics.errors import SettingError
@@ -12,10 +13,6 @@ from streammetrics.metrics.intervals import check_confidence
 
 class Composite(Accumulator):
     """Answers are nested as the result is. A `Collection` leaves out members that have none."""
-
-    _nests_by: ClassVar[str | None] = (
-        None  # the name in a path that this layer's result is keyed by
-    )
 
     def bounds(self) -> Any:
         """The `bounds()` of the ranking metrics inside."""
@@ -30,24 +27,31 @@ class Composite(Accumulator):
         """The `details()` of the metrics inside."""
         return self._answers(Reading.details)
 
+    def _nests_by(self) -> str | None:
+        """The name in a path that this layer's result is keyed by, if any."""
+        return None
+
     def _answers(self, question: Callable[[Reading], Any]) -> Any:
         levels, nested = levels_of(self), dict[Any, Any]()
         for reading in self._readings():
             if not levels:
                 return question(reading)
             *outer, last = (reading.path[level] for level in levels)
-            holder = nested.setdefault(outer[0], {}) if outer else nested
+            holder = nested
+            for key in outer:
+                holder = holder.setdefault(key, {})
             try:
                 holder[last] = question(reading)
             except SettingError:
                 if "metric" not in levels:
                     raise
         if levels == ["group"] and not nested and "key" not in keywords_of(self):
-            question(Reading({}, layers_of(self)[-1]))  # Refuse the same before the first row.
+            leaf = next(layer for layer in layers_of(self) if isinstance(layer, Leaf))
+            question(next(leaf._readings()))  # Refuse the same before the first row.
         return nested
 
 
 def levels_of(accumulator: Accumulator) -> list[str]:
     """What the nested dicts of a result are keyed by, outermost first."""
     composites = (layer for layer in accumulator._layers() if isinstance(layer, Composite))
-    return [layer._nests_by for layer in composites if layer._nests_by]
+    return [name for layer in composites if (name := layer._nests_by())]

@@ -9,7 +9,6 @@ from streammetrics.core.checks import whole
 from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.core.structure import has_layer
-from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.keys import Key, KeyColumn, read_keys
 from streammetrics.plots.series import draw_groups
 from streammetrics.states.stored import stored_key
@@ -17,8 +16,8 @@ from streammetrics.wrappers.partitioned import Revertible
 from streammetrics.wrappers.points import points_by_group
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
+from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.tree._axes import Axis, GroupAxis
-from streammetrics.wrappers.wrapper import template
 
 
 class ByGroup(Revertible):
@@ -29,8 +28,8 @@ class ByGroup(Revertible):
     def _make_axis(self, blank: Part, inner: Axis | None) -> Axis:
         return GroupAxis(blank, inner)
 
-    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> KeyColumn:
-        return read_keys("group", self._required(keys), batch.size, single=batch.single)
+    def _read_keyword(self, keys: dict[str, Any], rows: int, single: bool) -> KeyColumn:
+        return read_keys("group", self._required(keys), rows, single=single)
 
     def _stored_place(self, data: object) -> Key:
         return stored_key(data)
@@ -44,8 +43,6 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
     >>> by_country.result(), by_country.overall().result()
     ({'de': 2.0, 'fr': 3.5}, 3.0)
     """
-
-    _nests_by = "group"
 
     metric: TemplateT = setting(template, kw_only=False)
 
@@ -83,6 +80,9 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
     def plot(self, ax: Any = None) -> Any:
         """Draw each group's value, with its interval if it has one, and return the axes."""
         return draw_groups(ax, self.name, points_by_group(self))
+
+    def _nests_by(self) -> str:
+        return "group"
 
     def _readings(self) -> Iterator[Reading]:
         for group in self:

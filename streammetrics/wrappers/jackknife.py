@@ -14,7 +14,6 @@ from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import InputError, SettingError
-from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.keys import KeyColumn, read_keys, without_repeats
 from streammetrics.metrics.intervals import jackknife
@@ -25,9 +24,9 @@ from streammetrics.wrappers.partitioned import Revertible, has_rows, with_leaves
 from streammetrics.wrappers.points import points_by_group
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
+from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.tree._axes import Axis, BucketAxis
 from streammetrics.wrappers.tree.recent_rows import RecentRows
-from streammetrics.wrappers.wrapper import template
 
 # For each bucket in use: its rows, and the results without it by their path.
 Estimates: TypeAlias = list[tuple[int, dict[tuple[Any, ...], Any]]]
@@ -87,13 +86,13 @@ class Jackknife(Revertible, Generic[TemplateT], name="jackknife"):
     def _make_axis(self, blank: Part, inner: Axis | None) -> Axis:
         return BucketAxis(blank, inner, 1 if self._rolls else self.buckets)
 
-    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> KeyColumn | None:
+    def _read_keyword(self, keys: dict[str, Any], rows: int, single: bool) -> KeyColumn | None:
         if keys.get("key") is None:
             return None
         if self._rolls:
             raise InputError("cannot be kept in a Rolling. Leave it out.", "key")
         axis: BucketAxis = self._split.axis
-        ids = read_keys("key", keys["key"], batch.size, single=batch.single)
+        ids = read_keys("key", keys["key"], rows, single=single)
         if not isinstance(ids, Coded):
             return axis.buckets_of(ids)
         buckets = [None if key is None else axis.bucket_of_key(key) for key in ids.values]

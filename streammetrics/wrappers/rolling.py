@@ -7,11 +7,14 @@ from streammetrics.core.checks import whole
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
+from streammetrics.inputs.elements import ElementForm
+from streammetrics.inputs.outputs import OutputForm
 from streammetrics.states.stored import parse, require
 from streammetrics.wrappers.template_types import LeafT, ResultT, Wraps
+from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.tree.kept_rows import dump_row, load_row
 from streammetrics.wrappers.tree.recent_rows import RecentRows
-from streammetrics.wrappers.wrapper import Wrapper, template
+from streammetrics.wrappers.wrapper import Wrapper
 
 LARGEST_WINDOW = 100_000_000
 
@@ -52,6 +55,11 @@ class Rolling(Wrapper, Generic[LeafT], name="rolling"):
         return view
 
     def _check_settings(self) -> None:
+        if isinstance(self.metric._form, ElementForm | OutputForm):
+            raise SettingError(
+                f"metric is {self.metric!r}, whose rows Rolling cannot keep. Use a TimeWindow, "
+                "with the number of the step as time=."
+            )
         if not isinstance(self.metric, Leaf):
             raise SettingError(
                 f"metric is {self.metric!r}, but Rolling holds only a plain metric or a "

@@ -7,7 +7,6 @@ import numpy as np
 from streammetrics.core._plan import Part
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.batches import check_length
 from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.keys import KeyColumn, as_coded
@@ -25,9 +24,9 @@ from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.partitioned import Partitioned
 from streammetrics.wrappers.points import points_at
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
+from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.tree._axes import NO_PANE, Axis, TimeAxis
 from streammetrics.wrappers.tree._split import count_of
-from streammetrics.wrappers.wrapper import template
 
 MOST_PANES = 1_000_000
 
@@ -126,16 +125,16 @@ class TimeWindow(Partitioned, Generic[TemplateT], name="time_window"):
         first = axis_of(self).first_kept(last)
         return sorted(pane for pane in self._split.parts if pane >= first)
 
-    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> KeyColumn:
+    def _read_keyword(self, keys: dict[str, Any], rows: int, single: bool) -> KeyColumn:
         given = self._required(keys)
-        times, missing = read_times([given] if batch.single or is_scalar(given) else given)
+        times, missing = read_times([given] if single or is_scalar(given) else given)
         if len(times):
             latest = int(times.argmax())
             check_not_ahead(int(times[latest]), self.max_ahead, "time", latest)
         panes = times // axis_of(self).step
         if is_scalar(given):
-            panes, missing = np.repeat(panes, batch.size), np.repeat(missing, batch.size)
-        check_length("time", len(panes), batch.size)
+            panes, missing = np.repeat(panes, rows), np.repeat(missing, rows)
+        check_length("time", len(panes), rows)
         if not missing.any():
             return panes
         coded = as_coded(panes)

@@ -1,55 +1,32 @@
-"""What all accumulators built around a template have in common."""
+"""Accumulators that keep a template's statistics in a tree of parts, or with their rows."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any, Self
 
 from streammetrics.core._plan import Plan
-from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.readings import Reading
 from streammetrics.core.structure import keywords_of
 from streammetrics.errors import SettingError
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.batches import find_missing, unnumbered
+from streammetrics.inputs.elements import Elements
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.keys import KeyColumn
-from streammetrics.inputs.scalars import UnusableValueError
-from streammetrics.wrappers.composite import Composite
+from streammetrics.inputs.scalars import is_scalar
+from streammetrics.wrappers.templated import Templated
 from streammetrics.wrappers.tree._router import Router
 from streammetrics.wrappers.tree._split import count_of, skipped_of
 from streammetrics.wrappers.tree.guard import MergeGuard
 
 
-def template(value: object) -> Accumulator:
-    if not isinstance(value, Accumulator):
-        raise UnusableValueError("but it must be an accumulator, such as F1().")
-    if value.count or value.skipped:
-        raise UnusableValueError("but a template must be empty. Pass metric.empty().")
-    return value.empty()
-
-
-class Wrapper(Router, Composite):
-    @property
-    def _template(self) -> Accumulator:
-        inner: Accumulator = self._settings["metric"]
-        return inner
-
+class Wrapper(Router, Templated):
     @property
     def _leaf(self) -> Leaf:
-        """The innermost template."""
-        *_, leaf = self._layers()
-        assert isinstance(leaf, Leaf)
-        return leaf
-
-    @property
-    def name(self) -> str:
-        return self._template.name
-
-    @property
-    def higher_is_better(self) -> bool | None:  # type: ignore[override]
-        return self._template.higher_is_better
+        """The outermost template that holds states itself."""
+        return next(layer for layer in self._layers() if isinstance(layer, Leaf))
 
     @property
     def count(self) -> int:
@@ -75,34 +52,32 @@ class Wrapper(Router, Composite):
         """A copy of one part of what is wrapped."""
         return self._view()[key]
 
-    __iter__ = None  # Or Python would iterate by indexing.
-
     def overall(self) -> Any:
         """A new accumulator with the rows of all the groups inside."""
-        return self._inner("overall")()
+        return self._method_of(self._view, "overall")()
 
     def plot(self, ax: Any = None) -> Any:
         """Draw what is wrapped, and return the axes."""
-        return self._inner("plot")(ax)
-
-    def _inner(self, method: str) -> Any:
-        if not hasattr(self._template, method):
-            raise SettingError(f"{self._template!r} has no {method}().")
-        return getattr(self._view(), method)
+        return self._method_of(self._view, "plot")(ax)
 
     def _readings(self) -> Iterator[Reading]:
         yield from self._view()._readings()
 
-    def _layers(self) -> Iterator[Accumulator]:
-        yield self
-        yield from self._template._layers()
-
     def _make_form(self) -> Form:
         return self._template._form
 
-    def _read_keyword(self, keys: dict[str, Any], batch: Batch) -> KeyColumn | None:
+    def _read_keyword(self, keys: dict[str, Any], rows: int, single: bool) -> KeyColumn | None:
         """Each row's place on this layer's axis, if it has one."""
         return None
+
+    def _places(self, keys: dict[str, Any], batch: Batch) -> KeyColumn | None:
+        elements, keyword = batch.origin, self._keyword
+        if not isinstance(elements, Elements) or is_scalar(keys.get(keyword)) or batch.single:
+            return self._read_keyword(keys, batch.size, batch.single)
+        if (each := elements.of_each_element(keyword, keys[keyword])) is not None:
+            return self._read_keyword({keyword: each}, batch.size, single=False)
+        by_item = self._read_keyword(keys, elements.item_count, single=False)
+        return None if by_item is None else by_item[elements.items]
 
     def _plan_update(
         self, y_true: Any, y_pred: Any, sample_weight: Any, keys: dict[str, Any], sign: int
@@ -112,7 +87,7 @@ class Wrapper(Router, Composite):
         batch = self._intake.read(y_true, y_pred, sample_weight)
         with unnumbered() if batch.single else nullcontext():
             layers = (layer for layer in self._layers() if isinstance(layer, Wrapper))
-            read = {layer._keyword: layer._read_keyword(keys, batch) for layer in layers}
+            read = {layer._keyword: layer._places(keys, batch) for layer in layers}
             columns = {keyword: column for keyword, column in read.items() if column is not None}
             missing = find_missing(columns, omit=self._form.omits_missing)
         batch = batch if missing is None else batch.skipping(missing)
@@ -138,16 +113,6 @@ class Wrapper(Router, Composite):
                     f"metric has a {type(layer).__name__} in it, which takes {self._keyword}= "
                     f"already. Leave out the {type(self).__name__} around it."
                 )
-
-    def _stored_settings(self) -> dict[str, Any]:
-        return {
-            name: value._identity() if name == "metric" else value
-            for name, value in self._saved_settings().items()
-        }
-
-    @classmethod
-    def _from_stored(cls, settings: dict[str, Any], build: Callable[[Any], Accumulator]) -> Self:
-        return cls(**{n: build(value) if n == "metric" else value for n, value in settings.items()})
 
     def _load(self, data: object) -> None:
         self._load_part(data)

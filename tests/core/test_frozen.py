@@ -37,7 +37,9 @@ def test_every_public_accumulator_is_frozen():
 def test_the_same_rows_still_give_the_same_bytes(path, count, records):
     state, kind = sm.load(path), sm.load_metadata(path)["rows"]
     assert freeze.file_name(state.empty(), kind) == path.name  # which hashes the settings
-    if not any(name in repr(state) for name in ("LogLoss", "RMSLE")):  # `log` varies by platform.
+    if not any(
+        name in repr(state) for name in ("LogLoss", "Perplexity", "RMSLE")
+    ):  # `log` varies by platform.
         assert freeze.filled(state, kind).to_bytes()[28:-4] in path.read_bytes()
 
 

@@ -35,6 +35,8 @@ def test_probabilities_that_round_alike_keep_their_order(logits):
 
 def readers_of_scores():
     for cls in catalog.public_classes(sm.Metric):
+        if cls is sm.SubsetAccuracy:
+            continue
         if cls.family == "labels":
             yield partial(catalog.with_defaults, cls, threshold=0.3)
         elif cls.family == "scores" and cls is not sm.TopKAccuracy:

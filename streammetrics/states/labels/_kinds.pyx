@@ -9,7 +9,16 @@ from cpython.tuple cimport PyTuple_GET_SIZE
 from libc.math cimport isnan
 from libc.stdint cimport int64_t, uint64_t
 
-from streammetrics.inputs._batch cimport INTEGERS, MATRIX, REALS, Batch, Column, integers, load
+from streammetrics.inputs._batch cimport (
+    IN_PLACE,
+    INTEGERS,
+    MATRIX,
+    REALS,
+    Batch,
+    Column,
+    integers,
+    load,
+)
 from streammetrics.inputs._class_scores cimport (
     Classes,
     Entry,
@@ -238,7 +247,7 @@ cdef class KindCounters(Counters):
         cdef const int64_t* truths = integers(batch.truth, batch.start)
         rows[0].fixed_weight = batch.totals.weight
         if not self.wants_binary(&rows[0]):
-            if prediction.layout == MATRIX:
+            if prediction.layout == MATRIX or prediction.layout == IN_PLACE:
                 is_plain = prediction.names is None and self.classes.columns == NULL
                 return is_plain and all_below(truths, batch.size, prediction.width)
             return prediction.layout == INTEGERS

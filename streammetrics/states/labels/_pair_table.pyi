@@ -1,5 +1,8 @@
+import enum
+
 from typing_extensions import disjoint_base
 
+from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import Label
 from streammetrics.states._state import State
@@ -16,9 +19,15 @@ class PairTable(State):
         from_logits: bool = False,
     ) -> None: ...
     def put(self, truth: Label, prediction: Label, units: int) -> None: ...
+    def outcomes_by_row(self, batch: Batch, positive: Label) -> Array: ...
     def columns(self) -> tuple[list[Label], list[Label], list[int]]: ...
     def outcomes(
         self, labels: list[Label] | None = None
     ) -> list[tuple[float, float, float, float]]: ...
     def numbered(self) -> Array: ...
     def agreement(self) -> float: ...
+
+class Outcome(enum.IntEnum):
+    IS_POSITIVE = 1
+    CALLED_POSITIVE = 2
+    WRONG = 4

@@ -43,6 +43,12 @@ from streammetrics.errors import LimitError
 from streammetrics.states import faults
 
 
+cpdef enum Outcome:
+    IS_POSITIVE = 1
+    CALLED_POSITIVE = 2
+    WRONG = 4
+
+
 cdef inline MarginCell* margin_of(Table* margins, Label label) except NULL:
     cdef MarginCell key
     key.label = label
@@ -191,6 +197,26 @@ cdef class PairTable(State):
     def put(self, truth, prediction, units):
         cdef PairCell pair = PairCell(as_label(truth), as_label(prediction), from_units(units))
         self.add_pair(&pair, 1)
+
+    def outcomes_by_row(self, Batch batch not None, positive):
+        """The bits of `Outcome` for each row; none for one that has no weight."""
+        cdef bytearray outcomes = bytearray(batch.size)
+        cdef char* out = outcomes
+        cdef Label label = as_label(positive)
+        cdef Label called = Label(1, NULL) if self.thresholded else label
+        cdef Py_ssize_t index
+        cdef Row row
+        cdef PairCell pair
+        cdef bint is_positive, is_called, is_right
+        for index in range(batch.size):
+            if load(batch, index, &row):
+                self.pair_of(&row, &pair)
+                is_positive = same_label(pair.truth, label)
+                is_called = same_label(pair.prediction, called)
+                is_right = same_label(pair.truth, pair.prediction)
+                is_right = is_positive == is_called if self.thresholded else is_right
+                out[index] = is_positive + CALLED_POSITIVE * is_called + WRONG * (not is_right)
+        return np.frombuffer(outcomes, np.uint8)
 
     def columns(self):
         """True labels, predicted labels and weights in units of 2**-64, in no fixed order."""

@@ -22,6 +22,9 @@ class LabelKinds(KindCounters):
     def _is_binary(self) -> bool:
         return self.rule.binary and self.rule.pos_label is None
 
+    def for_guard(self) -> "LabelKinds":
+        return self.empty()
+
     def fault_of(self, truth: int, prediction: int, facts: int) -> Fault | None:
         reading, _, pos_label, labels = self.rule
         declared = labels[0] if pos_label is None and labels else pos_label

@@ -4,8 +4,7 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, exp, fabs, isfinite, isnan, log, log1p
 
 from streammetrics.inputs._batch cimport MATRIX, REALS, Batch, reals
-from streammetrics.inputs._row cimport Row, is_class_scores
-from streammetrics.inputs._weight cimport Weight, minus, to_double
+from streammetrics.inputs._row cimport VECTOR, Row, is_class_scores
 from streammetrics.inputs._class_scores cimport (
     Classes,
     Entry,
@@ -19,11 +18,16 @@ from streammetrics.inputs._class_scores cimport (
     probability,
     read_classes,
     top_entry,
-    total_below,
 )
 from streammetrics.states.sums._term_sum cimport TermSum
 
 from streammetrics.states import faults
+
+
+cdef extern from "streammetrics/states/sums/exponentials.h":
+    void add_exponentials(const double* logits, Py_ssize_t size, double top, double* sums)
+    double highest(const double* logits, Py_ssize_t size)
+
 
 cdef enum Term:
     LOG_LOSS
@@ -53,7 +57,7 @@ cdef class ScoreTerms(TermSum):
     cdef object fault(self, const Row* row):
         if not (self.takes_any_number() or are_probabilities(&self.classes, &row.prediction)):
             return faults.NOT_A_PROBABILITY
-        if self.term == UNCLIPPED_LOG_LOSS and not isfinite(row.weight * self.unclipped_loss(row)):
+        if self.term == UNCLIPPED_LOG_LOSS and not isfinite(row.weight * self.most_loss(row)):
             return faults.INFINITE_LOSS
         return None
 
@@ -85,20 +89,36 @@ cdef class ScoreTerms(TermSum):
         parts[0] = row.weight * term
         return 1
 
+    cdef double top_logit(self, const Row* row) except? -1:
+        if row.prediction.kind == VECTOR:
+            return highest(row.prediction.scores, row.prediction.width)
+        return top_entry(&self.classes, &row.prediction).score
+
+    cdef double most_loss(self, const Row* row) except? -1:
+        """At least the unclipped loss, and finite where that is, without the cost of a softmax."""
+        if not (self.classes.from_logits and is_class_scores(&row.prediction)):
+            return self.unclipped_loss(row)
+        cdef double logit = entry_of(&self.classes, &row.prediction, row.truth.label)
+        return INFINITY if is_ruled_out(logit) else self.top_logit(row) - logit + 50
+
     cdef double unclipped_loss(self, const Row* row) except? -1:
-        cdef double logit, top
-        cdef Weight others
+        cdef double logit
         if not self.classes.from_logits:
             return -log(probability(&self.classes, &row.prediction, row.truth.label))
         if not is_class_scores(&row.prediction):
             logit = row.prediction.number * (1 if is_positive(&self.classes, row) else -1)
             return max(-logit, 0.0) + log1p(exp(-fabs(logit)))
+        cdef double top = self.top_logit(row)
+        cdef double[2] sums = [0, 0]
+        cdef Entry entry
+        entry.position = 0
+        if row.prediction.kind == VECTOR:
+            add_exponentials(row.prediction.scores, row.prediction.width, top, sums)
+        else:
+            while next_entry(&self.classes, &row.prediction, &entry):
+                add_exponentials(&entry.score, 1, top, sums)
         logit = entry_of(&self.classes, &row.prediction, row.truth.label)
-        if is_ruled_out(logit):
-            return INFINITY
-        top = top_entry(&self.classes, &row.prediction).score
-        others = minus(total_below(&self.classes, &row.prediction, top), Weight(1, 0))
-        return top - logit + log1p(to_double(others))
+        return top - logit + log1p(max((sums[0] - 1) + sums[1], 0.0))
 
     cdef bint is_in_top(self, const Row* row) except -1:
         cdef double score = entry_of(&self.classes, &row.prediction, row.truth.label)

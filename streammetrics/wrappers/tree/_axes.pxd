@@ -21,7 +21,7 @@ cdef struct Counters:
     int64_t unplaced  # rows that were skipped because this split's keyword was missing
     int64_t taken, skipped  # by a time window, ever
     int64_t newest  # its newest pane, or INT64_MIN
-    int64_t position  # rows that came to a jackknife without a key
+    int64_t position  # rows, or items, that came to a jackknife without a key
 
 
 cdef class Axis:

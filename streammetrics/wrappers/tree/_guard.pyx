@@ -31,7 +31,7 @@ cdef class GuardState:
 
 
 def add_to_totals(StateSet totals not None, list parts not None, int sign):
-    """Add or subtract the weight and label kinds of parts, whose `LabelKinds` come first."""
+    """Add or subtract the weight and label kinds of parts, whose guarded states come first."""
     cdef Totals* counts = &totals.tally.totals
     cdef StateSet part
     for part in parts:

@@ -20,6 +20,7 @@ from streammetrics.wrappers.tree._split cimport GuardedPlan, Split
 import numpy as np
 
 from streammetrics.inputs.coded import Coded
+from streammetrics.inputs.elements import Elements
 from streammetrics.inputs.keys import as_coded
 
 
@@ -131,6 +132,7 @@ cdef class Routing:
     cdef GuardedPlan plan
     cdef int sign
     cdef Numbers order  # the final one
+    cdef Numbers items
     cdef Leaves leaves
     cdef list late  # the start and stop of each run of rows that come too late
     cdef Part blank_leaf
@@ -194,11 +196,10 @@ cdef class Routing:
         cdef Part part
         cdef int64_t code, first = INT64_MIN
         cdef Py_ssize_t i, codes_used, emptied = 0
-        split.axis.count(&change, stop - start, self.skipped(rows, start, stop), level.is_given)
-        for i in range(start, start if level.is_given else stop):
-            level.codes.at[i if rows == NULL else rows[i]] = (<BucketAxis>split.axis).bucket_of(
-                split.totals.position + (i - start)
-            )
+        if level.is_given:
+            split.axis.count(&change, stop - start, self.skipped(rows, start, stop), True)
+        else:
+            change.position = self.number_by_position(split, level, rows, start, stop)
         codes_used = level.sort(rows, start, stop)
         cdef bint has_many_integers = (
             self.sign > 0
@@ -237,6 +238,28 @@ cdef class Routing:
             and emptied == len(split.parts)
             and split.totals.unplaced + change.unplaced == 0
         )
+
+    cdef int64_t number_by_position(
+        self, Split split, Level level, const int64_t* rows, Py_ssize_t start, Py_ssize_t stop
+    ) except -1:
+        """Give rows without a key their buckets, and return how many positions they take.
+
+        The elements of one item share a position.
+        """
+        cdef const int64_t* items = NULL
+        cdef int64_t row, item, last_item = -1, taken = 0
+        cdef Py_ssize_t i
+        if isinstance(self.batch.origin, Elements):
+            self.items = self.items or Numbers(self.batch.origin.items)
+            items = self.items.at
+        for i in range(start, stop):
+            row = i if rows == NULL else rows[i]
+            item = row if items == NULL else items[row]
+            taken, last_item = taken + (item != last_item), item
+            level.codes.at[row] = (<BucketAxis>split.axis).bucket_of(
+                split.totals.position + taken - 1
+            )
+        return taken
 
     cdef void keep_order(self, Level level, Py_ssize_t start, Py_ssize_t stop) noexcept:
         """For rows that go no deeper."""

@@ -37,6 +37,7 @@ cdef class GuardedPlan(Plan):
     cpdef pass_over(self, Batch batch):
         """These rows are checked like any others, but no part keeps them."""
         self.checker._prepare(batch)
+        self.passed_over._prepare(batch)
         add_rows(self.passed_over, batch)
 
     cpdef note_part(self, Part part, int sign):

@@ -11,7 +11,6 @@ from streammetrics.inputs._objects import kinds_of
 from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.instants import spelled_twice, spelled_twice_message
 from streammetrics.inputs.keys import Key, KeyColumn
-from streammetrics.states.labels.kinds import LabelKinds
 from streammetrics.wrappers.tree._guard import GuardState, add_to_totals
 from streammetrics.wrappers.tree._routing import Routing
 from streammetrics.wrappers.tree._split import GuardedPlan, Split, TooManyGroups, plan_merge
@@ -26,7 +25,7 @@ class MergeGuard(GuardState):
 
     def __init__(self, root: Part, leaf: StateSet, max_groups: int) -> None:
         self._root, self.checker, self.max_groups = root, leaf._reversible(), max_groups
-        kinds = (state.empty() for state in leaf._states if isinstance(state, LabelKinds))
+        kinds = filter(None, (state.for_guard() for state in leaf._states))
         self.totals, self.holders = state_set(tuple(kinds)), {}
         self._windows_by_bucket = _keywords(root) == ["key", "time", "group"]
         with self._planning() as plan:

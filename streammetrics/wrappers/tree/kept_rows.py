@@ -18,6 +18,7 @@ from streammetrics.states.stored import parse, require
 Row: TypeAlias = tuple[Any, Any, Any]
 
 _NO_VALUES = -1
+_DEEPEST = 40
 
 
 def rows_of(batch: Batch) -> list[Row]:
@@ -54,21 +55,29 @@ def dump_value(value: Any) -> object:
     """One spelling for each truth or prediction, in terms that MessagePack has."""
     if isinstance(value, dict):
         entries = sorted(
-            ((dump_value(label), score + 0.0) for label, score in value.items()), key=repr
+            ((dump_value(label), _dump_inner(score)) for label, score in value.items()), key=repr
         )
         return {"scores": entries}
     if isinstance(value, list | tuple):
-        return [item if isinstance(item, str) else item + 0.0 for item in value]
+        return list(map(_dump_inner, value))
     if isinstance(value, float):
         whole = value.is_integer() and abs(value) <= LARGEST_FLOAT_LABEL
         return int(value) if whole else float(value)
     return int(value) if isinstance(value, bool) else value
 
 
-def load_value(data: object) -> object:
-    if not isinstance(data, dict):
-        return parse(data, str | int | float | list[str | float] | None)
-    return dict(parse(data.get("scores"), list[tuple[Label, float]]))
+def _dump_inner(value: Any) -> object:
+    return value + 0.0 if isinstance(value, int | float) else dump_value(value)
+
+
+def load_value(data: object, depth: int = 0) -> object:
+    require(depth < _DEEPEST, "a value nests too deeply")
+    if isinstance(data, dict):
+        entries = parse(data.get("scores"), list[tuple[Label, Any]])
+        return {label: load_value(value, depth + 1) for label, value in entries}
+    if isinstance(data, list):
+        return [load_value(item, depth + 1) for item in data]
+    return parse(data, str | int | float | None)
 
 
 def dump_row(row: Row) -> object:

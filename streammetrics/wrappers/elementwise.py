@@ -1,0 +1,73 @@
+"""A metric over the elements of tensors: pixels, tokens, time steps."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Generic
+
+from streammetrics.core.checks import optional, whole
+from streammetrics.core.leaf import Leaf
+from streammetrics.core.readings import Reading
+from streammetrics.core.settings import setting
+from streammetrics.errors import SettingError
+from streammetrics.inputs.elements import DEEPEST, ElementForm
+from streammetrics.inputs.form import Form
+from streammetrics.inputs.scalars import Label, plain_label
+from streammetrics.states._state import State
+from streammetrics.wrappers.template_types import LeafT, ResultT, Wraps
+from streammetrics.wrappers.templated import Templated, plain_template
+
+
+class Elementwise(Leaf, Templated, Generic[LeafT], name="streammetrics.elementwise"):
+    """Each element of `y_true`, of any rank or ragged, is a row.
+
+    `y_pred` has the same shape, or with `class_axis` one more axis there. Elements whose truth is
+    `ignore_index` are dropped; that label is in no average, and predicting it is a miss.
+
+    >>> from streammetrics import Accuracy
+    >>> tokens = Elementwise(Accuracy(), ignore_index=-100)
+    >>> tokens.update([[1, 2, -100], [3, 4, -100]], [[1, 2, 0], [3, 0, 0]]).result()
+    0.75
+    """
+
+    metric: LeafT = setting(plain_template, kw_only=False)
+    ignore_index: Label | None = setting(optional(plain_label), default=None)
+    class_axis: int | None = setting(optional(whole(-DEEPEST, DEEPEST)), default=None)
+
+    if TYPE_CHECKING:
+
+        def result(self: Wraps[ResultT]) -> ResultT: ...
+
+    else:
+
+        def result(self):
+            return self._view().result()
+
+    def __getitem__(self, name: str) -> "Elementwise[Any]":
+        """A copy of one member of a `Collection`, with its rows."""
+        member = self._method_of(self._view, "__getitem__")(name)
+        settings: Any = {"ignore_index": self.ignore_index, "class_axis": self.class_axis}
+        return Elementwise(member.empty(), **settings)._over(member)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw what is wrapped, and return the axes."""
+        return self._method_of(self._view, "plot")(ax)
+
+    def _check_settings(self) -> None:
+        rules = self.metric._form.label_rules
+        if self.ignore_index is not None and any(r.pos_label == self.ignore_index for r in rules):
+            raise SettingError(f"ignore_index is {self.ignore_index!r}, which is also pos_label.")
+
+    def _make_form(self) -> Form:
+        return ElementForm.like(
+            self.metric._form, ignore_index=self.ignore_index, class_axis=self.class_axis
+        )
+
+    def _make_states(self) -> tuple[State, ...]:
+        return self.metric._make_states()
+
+    def _view(self) -> LeafT:
+        view = self.metric._over(self)
+        view._ignored_label = self.ignore_index
+        return view
+
+    def _readings(self) -> Iterator[Reading]:
+        return self._view()._readings()

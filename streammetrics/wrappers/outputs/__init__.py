@@ -1,0 +1,1 @@
+"""The statistics behind `MultiOutput` and `SubsetAccuracy`."""

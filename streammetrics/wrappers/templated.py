@@ -1,0 +1,66 @@
+"""Accumulators that have another as their `metric` setting."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.leaf import Leaf
+from streammetrics.errors import SettingError
+from streammetrics.inputs.scalars import UnusableValueError
+from streammetrics.wrappers.composite import Composite
+
+
+def template(value: object) -> Accumulator:
+    if not isinstance(value, Accumulator):
+        raise UnusableValueError("but it must be an accumulator, such as F1().")
+    if value.count or value.skipped:
+        raise UnusableValueError("but a template must be empty. Pass metric.empty().")
+    return value.empty()
+
+
+def plain_template(value: object) -> Accumulator:
+    """For the wrappers that say what shape the rows of a plain metric come in."""
+    inner = template(value)
+    if not isinstance(inner, Leaf) or isinstance(inner, Templated):
+        raise UnusableValueError(
+            "but it must be a plain metric or a Collection. Put other wrappers around this one."
+        )
+    if not inner._form.takes_plain_rows or inner._form.truth not in ("label", "number"):
+        raise UnusableValueError("but it must be a metric of labels, scores or numbers.")
+    return inner
+
+
+class Templated(Composite):
+    @property
+    def _template(self) -> Accumulator:
+        inner: Accumulator = self._settings["metric"]
+        return inner
+
+    @property
+    def name(self) -> str:
+        return self._template.name
+
+    @property
+    def higher_is_better(self) -> bool | None:  # type: ignore[override]
+        return self._template.higher_is_better
+
+    __iter__ = None  # Or Python would iterate by indexing.
+
+    def _method_of(self, view: Callable[[], Any], method: str) -> Any:
+        if not hasattr(self._template, method):
+            raise SettingError(f"{self._template!r} has no {method}().")
+        return getattr(view(), method)
+
+    def _layers(self) -> Iterator[Accumulator]:
+        yield self
+        yield from self._template._layers()
+
+    def _stored_settings(self) -> dict[str, Any]:
+        return {
+            name: value._identity() if name == "metric" else value
+            for name, value in self._saved_settings().items()
+        }
+
+    @classmethod
+    def _from_stored(cls, settings: dict[str, Any], build: Callable[[Any], Accumulator]) -> Self:
+        return cls(**{n: build(value) if n == "metric" else value for n, value in settings.items()})

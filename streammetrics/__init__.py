@@ -15,6 +15,7 @@ from streammetrics.errors import (
     StreamMetricsError,
     StreamMetricsWarning,
 )
+from streammetrics.metrics.answers import ExactMatch, TokenF1
 from streammetrics.metrics.classification import (
     F1,
     MCC,
@@ -50,11 +51,13 @@ from streammetrics.metrics.confusion import ConfusionMetric
 from streammetrics.metrics.contingency import Pairs
 from streammetrics.metrics.curves import PRCurve, PRPoints, ROCCurve, ROCPoints
 from streammetrics.metrics.custom import MeanMetric
+from streammetrics.metrics.entities import EntityF1
 from streammetrics.metrics.probability import (
     Brier,
     CalibrationError,
     LogLoss,
     Perplexity,
+    MulticlassBrier,
     TopKAccuracy,
 )
 from streammetrics.metrics.ranking import (
@@ -89,7 +92,7 @@ from streammetrics.metrics.reports import (
 )
 from streammetrics.metrics.rouge import RougeDetails, RougeL, RougeLsum, RougeN, RougeS
 from streammetrics.metrics.text import CharErrorRate, WordErrorRate
-from streammetrics.metrics.translation import BLEU, BLEUDetails, ChrF
+from streammetrics.metrics.translation import BLEU, TER, BLEUDetails, ChrF
 from streammetrics.monitoring.join import JoinCounts
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.tables.evaluation import evaluate
@@ -121,6 +124,7 @@ __all__ = [
     "RMSLE",
     "ROCAUC",
     "SMAPE",
+    "TER",
     "WAPE",
     "Accumulator",
     "Accuracy",
@@ -145,8 +149,10 @@ __all__ = [
     "DefectivePairs",
     "DemographicParity",
     "Elementwise",
+    "EntityF1",
     "EqualOpportunity",
     "EqualizedOdds",
+    "ExactMatch",
     "ExplainedVariance",
     "FBeta",
     "FalseNegativeRate",
@@ -172,6 +178,7 @@ __all__ = [
     "MissingExtraError",
     "Monitor",
     "MultiOutput",
+    "MulticlassBrier",
     "MutualInfo",
     "NegativePredictiveValue",
     "NormalizedMutualInfo",
@@ -206,6 +213,7 @@ __all__ = [
     "StreamMetricsWarning",
     "SubsetAccuracy",
     "TimeWindow",
+    "TokenF1",
     "TopKAccuracy",
     "VMeasure",
     "WordErrorRate",

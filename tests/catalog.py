@@ -43,9 +43,12 @@ def variants(cls):
         if "average" in names:
             yield {"average": "macro"}, "class dicts"
             yield {"average": "micro"}, "class vectors"
-        if cls in (sm.LogLoss, sm.CalibrationError, sm.TopKAccuracy):
+        if cls in (sm.LogLoss, sm.MulticlassBrier, sm.CalibrationError, sm.TopKAccuracy):
             yield {}, "class dicts"
             yield {}, "class vectors"
+    elif cls is sm.EntityF1:
+        yield {}, "tags"
+        yield {"average": None, "strict": True}, "tags"
     else:
         yield {}, cls.family
 
@@ -61,13 +64,17 @@ def metric_cases():
         (sm.Accuracy(nan_policy="omit"), "class dicts"),
         (sm.F1(average=None, nan_policy="omit"), "class vectors"),
         (sm.LogLoss(from_logits=True, nan_policy="omit"), "class dicts"),
+        (sm.MulticlassBrier(from_logits=True, nan_policy="omit"), "class dicts"),
+        (sm.CohenKappa(weights="quadratic", nan_policy="omit"), "labels"),
+        (sm.WordErrorRate(store_details=True, nan_policy="omit"), "text"),
+        (sm.CharErrorRate(lowercase=True, strip_punctuation=True, nan_policy="omit"), "text"),
     ]
 
 
 def collection_cases():
     members = {}
     for metric, kind in metric_cases():
-        if takes_weights(metric) or kind in ("clustering", "text"):
+        if takes_weights(metric) or kind in ("clustering", "text", "tags"):
             members.setdefault(kind, {})[repr(metric)] = metric
     return [(sm.Collection(metrics), kind) for kind, metrics in members.items()]
 
@@ -126,6 +133,7 @@ def nested_cases():
         *((cls(**omit), "binary labels") for cls in fair),
         (nested(["window", "jackknife"], sm.EqualizedOdds(threshold=0.5, **omit)), "binary scores"),
         (nested(["window", "grouped"], sm.BLEU(**omit)), "text"),
+        (nested(["window", "grouped", "jackknife"], sm.EntityF1(**omit)), "tags"),
         (nested(["grouped"], sm.ROCAUC(average="macro", **omit)), "class vectors"),
     ]
 
@@ -155,6 +163,7 @@ NAMES = st.sampled_from(["ant", "bee", "çà", "猫"])
 PROBABILITIES = st.floats(0, 1) | st.sampled_from([0.0, 0.5, 1.0, 1.0001])
 MAGNITUDES = st.floats(1e-30, 1e30) | st.floats(-0.9, -0.1) | st.integers(1, 5)
 SENTENCES = st.lists(st.sampled_from(["a", "b", "c.", "Dé", "\n"]), max_size=7).map(" ".join)
+TAGS = st.lists(st.sampled_from(["O", "B-a", "I-a", "B-é", "I-é"]), min_size=3, max_size=3)
 WEIGHTS = st.sampled_from([0, 1, 2]) | st.floats(1e-10, 1e6)
 
 KEYS = {
@@ -175,6 +184,7 @@ PAIRS = {
     "clustering": (NAMES, st.sampled_from([-5, 0, 7, 2**63, 2**64 - 1])),
     "regression": (MAGNITUDES, MAGNITUDES),
     "text": (SENTENCES, SENTENCES),
+    "tags": (TAGS, TAGS),
 }
 
 

@@ -40,6 +40,10 @@ ROWS = {
         ["we saw the old ship.\nit sank", "a b", "çà et là", "one", "x y z", None],
         ["it sank\nwe saw the old boat.", "a b", "çà ou là", "", "z y x", "a"],
     ),
+    "tags": (
+        [["B-a", "I-a"], ["O", "B-é"], ["I-a"], ["O"], ["B-a", "B-a"], None],
+        [["B-a", "I-a"], ["O", "B-a"], ["B-a"], ["B-é"], ["B-a", "O"], ["O"]],
+    ),
 }
 KEYS = {
     "group": [("x", 1), ("x", 1), ("y", 2), ("x", 1), ("y", 2), ("y", 2)],

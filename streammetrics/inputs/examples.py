@@ -8,9 +8,11 @@ from typing import Any
 from streammetrics.inputs.elements import ElementForm
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.outputs import OutputForm
+from streammetrics.inputs.tags import TagForm
 
 _ROWS = 40
 _WORDS = ["we", "saw", "the", "old", "ship"]
+_TAGS = ["O", "B-PER", "I-PER", "B-LOC"]
 
 
 def example_rows(form: Form, chance: random.Random) -> Iterator[dict[str, list[Any]]]:
@@ -35,6 +37,9 @@ def example_rows(form: Form, chance: random.Random) -> Iterator[dict[str, list[A
 
 
 def _ways_to_draw(form: Form, chance: random.Random) -> Iterator[tuple[Callable[[], Any], ...]]:
+    if isinstance(form, TagForm):
+        yield (lambda: chance.choices(_TAGS, k=4),) * 2
+        return
     if form.is_text:
         yield (lambda: " ".join(chance.choices(_WORDS, k=chance.randint(1, 9))),) * 2
         return

@@ -107,11 +107,14 @@ class Form:
         rounded = [score for threshold in self.thresholds for score in rounded_down(threshold)]
         return DoubtFinder(self.doubts | (Doubt.ROUNDED if rounded else Doubt.NONE), rounded)
 
-    def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
-        """The arguments of `update`, one row or many, as a checked batch."""
+    def check_weights_allowed(self, sample_weight: Any) -> None:
         if sample_weight is not None and not self.takes_weights:
             problem = f"was given, but {self.unweighted_metric} takes no weights. Leave it out."
             raise InputError(problem, "sample_weight")
+
+    def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
+        """The arguments of `update`, one row or many, as a checked batch."""
+        self.check_weights_allowed(sample_weight)
         omit = self.omits_missing
         if self.is_text:
             return read_texts(y_true, y_pred, omit=omit, one_reference=self.one_reference)

@@ -12,8 +12,13 @@ from streammetrics.core.structure import form_of, layers_of
 from streammetrics.errors import InputError, MergeError, SettingError
 from streammetrics.extras import import_extra
 from streammetrics.inputs.outputs import OutputForm
-from streammetrics.metrics.probability import CalibrationError, LogLoss, ProbabilityMetric
 from streammetrics.wrappers.multi_output import MultiOutput
+from streammetrics.metrics.probability import (
+    CalibrationError,
+    LogLoss,
+    MulticlassBrier,
+    ProbabilityMetric,
+)
 from streammetrics.wrappers.rolling import Rolling
 
 if not TYPE_CHECKING:
@@ -138,7 +143,7 @@ class MultiClassAdapter(_ClassificationAdapter, metrics.MultiClassMetric):
 
 
 class ProbabilityAdapter(BinaryAdapter, MultiClassAdapter):
-    """For `LogLoss` and `CalibrationError`, which are both binary and multiclass."""
+    """For a score of probabilities that is both binary and multiclass, as `LogLoss` is."""
 
 
 class RegressionAdapter(Adapter, metrics.RegressionMetric):
@@ -190,7 +195,7 @@ def _adapter_for(score: Accumulator) -> type:
         return MultiTargetAdapter if form.truth == "number" else MultiLabelAdapter
     if form.truth == "number":
         return RegressionAdapter
-    if isinstance(score, LogLoss | CalibrationError):
+    if isinstance(score, LogLoss | MulticlassBrier | CalibrationError):
         return ProbabilityAdapter
     return BinaryAdapter if form.label_rules[0].binary else MultiClassAdapter
 

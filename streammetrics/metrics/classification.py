@@ -4,9 +4,10 @@ import math
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Generic, overload
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
-from streammetrics.core.checks import number
+from streammetrics.core.checks import number, one_of
 from streammetrics.core.readings import Interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
@@ -221,17 +222,50 @@ class MCC(LabelMetric, name="mcc"):
 class CohenKappa(LabelMetric, name="cohen_kappa"):
     """Agreement beyond what chance would give with the same label frequencies.
 
+    With `weights`, a disagreement costs the distance between the two labels, or its square. That
+    is counted in places along `labels`, or else along the sorted labels that were seen.
+
     >>> CohenKappa().update([0, 0, 1, 1], [0, 0, 1, 0]).result()
     0.5
+    >>> CohenKappa(weights="quadratic").update([1, 2, 3, 3], [1, 2, 3, 2]).result()
+    0.8
     """
 
+    weights: Literal["linear", "quadratic"] | None = setting(
+        one_of("linear", "quadratic", None), default=None, added=True
+    )
+
     def result(self) -> float:
-        listed = self._counts()
-        total, right, truths, predictions = _margins(
-            cell for cell in self._pairs().cells() if cell[0] in listed and cell[1] in listed
-        )
-        chance = _dot(truths, predictions)
-        return (right * total - chance) / (total**2 - chance) if total**2 != chance else math.nan
+        place = {label: index for index, label in enumerate(self._counts())}
+        cells = [cell for cell in self._pairs().cells() if cell[0] in place and cell[1] in place]
+        total, right, truths, predictions = _margins(cells)
+        if self.weights is None:
+            observed, chance = total - right, total**2 - _dot(truths, predictions)
+        else:
+            power, by_chance = _DISTANCES[self.weights]
+            observed = sum(units * abs(place[a] - place[b]) ** power for a, b, units in cells)
+            chance = by_chance([truths[x] for x in place], [predictions[x] for x in place])
+        return (chance - observed * total) / chance if chance else math.nan
+
+
+def _all_distances(left: list[int], right: list[int]) -> int:
+    """The sum of left[i] * right[j] * |i - j|: each step counts the pairs that it separates."""
+    total = sum(left)
+    below = zip(accumulate(left), accumulate(right), strict=True)
+    return sum(a * (total - b) + b * (total - a) for a, b in below)
+
+
+def _all_squared_distances(left: list[int], right: list[int]) -> int:
+    """The sum of left[i] * right[j] * (i - j)**2, with the square multiplied out."""
+
+    def moment(weights: list[int], power: int) -> int:
+        return sum(units * place**power for place, units in enumerate(weights))
+
+    return sum(left) * (moment(left, 2) + moment(right, 2)) - 2 * moment(left, 1) * moment(right, 1)
+
+
+# Both take margins of equal totals.
+_DISTANCES = {"linear": (1, _all_distances), "quadratic": (2, _all_squared_distances)}
 
 
 def _recalls(pairs: LabelPairs) -> list[float]:

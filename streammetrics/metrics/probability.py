@@ -17,7 +17,7 @@ from streammetrics.metrics.labelled import ClassMetric, LabelledMetric
 from streammetrics.plots.classifiers import draw_reliability
 from streammetrics.states._state import State
 from streammetrics.states.scores._calibration import CalibrationBins
-from streammetrics.states.sums.means import ScoreSum
+from streammetrics.states.sums.means import BrierSum, ScoreSum
 
 
 class ProbabilityMetric(LabelledMetric):
@@ -80,6 +80,25 @@ class Brier(ProbabilityMetric, name="brier"):
     def _make_states(self) -> tuple[State, ...]:
         squares = ScoreSum("brier", self.from_logits, self.pos_label, self._columns)
         return self._label_kinds(), squares
+
+    def result(self) -> float:
+        return float(self._states[1].mean())
+
+
+class MulticlassBrier(ProbabilityMetric, name="streammetrics.multiclass_brier"):
+    """Mean of the squared gaps between probability and outcome, summed over the classes.
+
+    It runs from 0 to 2, and for two classes is twice `Brier`.
+
+    >>> MulticlassBrier().update("a", {"a": 0.5, "b": 0.25, "c": 0.25}).result()
+    0.375
+    """
+
+    def _make_form(self) -> Form:
+        return self._form_of_scores(self._rule("any score"), Doubt.NOT_NORMALIZED)
+
+    def _make_states(self) -> tuple[State, ...]:
+        return self._label_kinds(), BrierSum(self.from_logits, self.pos_label, self._columns)
 
     def result(self) -> float:
         return float(self._states[1].mean())

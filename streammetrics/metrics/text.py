@@ -3,10 +3,14 @@
 import math
 from typing import ClassVar
 
+from streammetrics.core.checks import flag
 from streammetrics.core.metric import Metric
+from streammetrics.core.settings import setting
+from streammetrics.errors import SettingError
 from streammetrics.inputs.form import Form
 from streammetrics.states._state import State
-from streammetrics.states.computed.ngram_counts import EditCounts
+from streammetrics.states.computed.edit_counts import EditCounts, Edits, EditTotals
+from streammetrics.text.cleaning import Cleaning
 
 
 class TextMetric(Metric):
@@ -24,15 +28,34 @@ class ErrorRate(TextMetric):
     higher_is_better = False
     _unit: ClassVar[str]
 
+    lowercase: bool = setting(flag, default=False, added=True)
+    strip: bool = setting(flag, default=False, added=True)
+    strip_punctuation: bool = setting(flag, default=False, added=True)
+    store_details: bool = setting(flag, default=False, added=True)
+
     def _make_form(self) -> Form:
         return self._form_of("references", "hypothesis", one_reference=True)
 
     def _make_states(self) -> tuple[State, ...]:
-        return (EditCounts(self._unit),)
+        cleaning = Cleaning(self.lowercase, self.strip_punctuation, self.strip)
+        # Older replicas refuse every added setting, so with any of them the layout is free.
+        state = EditCounts if self.store_details or any(cleaning) else EditTotals
+        return (state(self._unit, cleaning),)
 
     def result(self) -> float:
-        edits, length = self._states[0].counts
+        edits, length = self._states[0].totals()
         return float(edits / length) if length else math.nan
+
+    def details(self) -> Edits:
+        """Substitutions, deletions, insertions and hits, as jiwer counts them."""
+        edits: Edits | None = self._states[0].edits()
+        if edits is None:
+            raise SettingError(
+                "details() needs the kind of each edit, but some rows came from a saved or pickled "
+                "state, which holds only their number. Score the rows with "
+                f"{type(self).__name__}(store_details=True)."
+            )
+        return edits
 
 
 class WordErrorRate(ErrorRate, name="word_error_rate"):

@@ -1,4 +1,4 @@
-"""Corpus BLEU and chrF, as sacrebleu computes them but from 0 to 1."""
+"""Corpus BLEU, chrF and TER, as sacrebleu computes them but from 0 to 1."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,7 @@ from streammetrics.metrics.labelled import mean
 from streammetrics.metrics.text import TextMetric
 from streammetrics.states._state import State
 from streammetrics.states.computed.ngram_counts import BleuCounts, ChrfCounts, chrf
+from streammetrics.states.computed.ter_sums import TerOptions, TerSum
 from streammetrics.text.tokenizers import BLEU_TOKENIZERS, Tokenizer
 
 HIGHEST_ORDER = 32
@@ -149,3 +150,30 @@ class ChrF(TextMetric, name="chrf"):
     def result(self) -> float:
         counts = np.array(self._states[0].counts).reshape(1, -1, 3)
         return float(chrf(counts, self.beta)[0]) if self._tally.rows else math.nan
+
+
+class TER(TextMetric, name="streammetrics.ter"):
+    """Word edits for each reference word, where moving a phrase is one edit. It can pass 1.
+
+    >>> TER().update("the tide came in at dawn", "at dawn the tide came in").result()
+    0.166...
+    """
+
+    higher_is_better = False
+
+    normalized: bool = setting(flag, default=False)
+    no_punct: bool = setting(flag, default=False)
+    asian_support: bool = setting(flag, default=False)
+    case_sensitive: bool = setting(flag, default=False)
+
+    def _make_states(self) -> tuple[State, ...]:
+        options = TerOptions(
+            self.normalized, self.no_punct, self.asian_support, self.case_sensitive
+        )
+        return TerSum("num_edits", options), TerSum("ref_length", options)
+
+    def result(self) -> float:
+        if not self._tally.rows:
+            return math.nan
+        edits, length = (state.exact_mean() for state in self._states)
+        return float(edits / length if length else edits > 0)

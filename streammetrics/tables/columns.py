@@ -14,6 +14,7 @@ from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.outputs import OutputForm
 from streammetrics.inputs.scalars import quote
+from streammetrics.inputs.tags import TagForm, require_sentences
 from streammetrics.tables.temporal import as_keys, as_times
 from streammetrics.wrappers.grouped import Grouped
 
@@ -53,6 +54,8 @@ class Request:
             own = list(map(as_keys, own))
         elif argument == "time":
             own = list(map(as_times, own))
+        elif argument in ("y_true", "y_pred") and isinstance(self.form, TagForm):
+            require_sentences(argument, own[0])
         if len(own) == 1:
             return own[0]
         if argument in KEY_ARGUMENTS:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from streammetrics.errors import MissingExtraError
 from streammetrics.extras import import_extra
 from streammetrics.text._scanner import split
+from streammetrics.text.cleaning import squad_normalized
 
 BLEU_TOKENIZERS = (
     *("13a", "none", "char"),
@@ -69,6 +70,7 @@ _OWN: dict[str, tuple[str, Callable[[str], str]]] = {
     "char": ("characters", str),
     "char and space": ("characters and spaces", str),
     "chrf++": ("words", _with_punctuation_apart),
+    "squad": ("words", squad_normalized),
 }
 
 

@@ -37,9 +37,9 @@ def test_every_public_accumulator_is_frozen():
 def test_the_same_rows_still_give_the_same_bytes(path, count, records):
     state, kind = sm.load(path), sm.load_metadata(path)["rows"]
     assert freeze.file_name(state.empty(), kind) == path.name  # which hashes the settings
-    if not any(
-        name in repr(state) for name in ("LogLoss", "Perplexity", "RMSLE")
-    ):  # `log` varies by platform.
+    # `log` and `exp` vary by platform.
+    varying = "LogLoss", "Perplexity", "RMSLE", "from_logits=True"
+    if not any(name in repr(state) for name in varying):
         assert freeze.filled(state, kind).to_bytes()[28:-4] in path.read_bytes()
 
 
@@ -86,6 +86,9 @@ def test_frozen_river_adapters_open():
         (sm.EqualizedOdds(from_logits=True), "from_logits"),
         (sm.ROCAUC(cuts=[0.5]), "cuts"),
         (sm.LogLoss(clip=False), "clip"),
+        (sm.CohenKappa(weights="linear"), "weights"),
+        (sm.WordErrorRate(lowercase=True), "lowercase"),
+        (sm.CharErrorRate(store_details=True), "store_details"),
     ],
 )
 def test_an_added_setting_is_stored_only_where_it_is_used(metric, added):

@@ -17,13 +17,14 @@ import pytest
 import streammetrics as sm
 
 RANKING = sm.Collection([sm.ROCAUC(max_bins=256), sm.F1(threshold=0.5), sm.LogLoss(), sm.MAE()])
-TEXT = sm.Collection([sm.BLEU(), sm.RougeL()])
+TEXT = sm.Collection([sm.BLEU(), sm.RougeL(), sm.WordErrorRate()])
 TEMPLATES = {
     "plain": sm.ROCAUC(),
     "classes": sm.Collection([sm.ROCAUC(average="macro"), sm.Accuracy()]),
     "collection": RANKING,
     "text": TEXT,
     "grouped": sm.Grouped(RANKING),
+    "grouped tags": sm.Grouped(sm.EntityF1()),
     "grouped text": sm.Grouped(TEXT),
     "window": sm.TimeWindow(sm.Grouped(RANKING), 30, 10),
     "jackknife": sm.Grouped(sm.Jackknife(sm.TimeWindow(sm.MAE(), 30, 10), 2)),
@@ -37,6 +38,9 @@ def rows_for(name, size, seed):
     if "text" in name:
         sentences = [" ".join(rng.choice(list("abc"), 5)) for _ in range(min(size, 8) + 1)]
         rows = {"y_true": sentences[1:], "y_pred": sentences[:-1]}
+    elif "tags" in name:
+        tags = rng.choice(["O", "B-a", "I-a", f"B-{seed}"], (2, min(size, 4), 3)).tolist()
+        rows = {"y_true": tags[0], "y_pred": tags[1]}
     else:
         scores = rng.dirichlet(np.ones(3), size) if name == "classes" else rng.random(size)
         rows = {"y_true": rng.integers(0, 2, size).astype(float), "y_pred": scores}

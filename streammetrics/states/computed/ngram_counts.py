@@ -1,16 +1,13 @@
-"""Corpus statistics for BLEU, chrF and error rates."""
+"""Corpus statistics for BLEU and chrF."""
 
 import numpy as np
 
-from streammetrics.extras import import_extra
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.arrays import Array
 from streammetrics.states.computed.bases import ComputedCounts
 from streammetrics.text._ngrams import ngram_matches
-from streammetrics.text.sentences import Tokenized, sentences_of, tokenized
+from streammetrics.text.sentences import Tokenized, tokenized
 from streammetrics.text.tokenizers import Tokenizer
-
-MOST_EDITED = {"words": 50_000, "characters": 300_000}
 
 
 def ngram_totals(lengths: Array, orders: int) -> Array:
@@ -72,25 +69,3 @@ def chrf(counts: Array, beta: float) -> Array:
     )
     scale = beta**2 * precision + recall
     return np.asarray((1 + beta**2) * precision * recall / np.where(scale, scale, 1))
-
-
-class EditCounts(ComputedCounts):
-    """The edits that turn references into hypotheses, and the length of the references."""
-
-    __slots__ = ()
-
-    def __init__(self, unit: str) -> None:
-        super().__init__(2, unit)
-
-    def compute(self, batch: Batch) -> Array:
-        distance = import_extra("rapidfuzz.distance.Levenshtein", "text").distance
-        (unit,), sentences = self.parameters, sentences_of(batch)
-        units = str.split if unit == "words" else str
-        edits = length = 0
-        for index, (given,) in enumerate(sentences.references):
-            reference, hypothesis = units(given), units(sentences.hypotheses[index])
-            if (size := max(len(reference), len(hypothesis))) > MOST_EDITED[unit]:
-                sentences.refuse_size(index, size, MOST_EDITED[unit], unit)
-            edits += distance(reference, hypothesis)
-            length += len(reference)
-        return np.array([edits, length])

@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import Self, TypeAlias
 
 from streammetrics.states.stored import Count, parse, require
+from streammetrics.states.sums._brier_terms import BrierTerms
 from streammetrics.states.sums._exact_sum import ExactSum
 from streammetrics.states.sums._regression_terms import RegressionTerms
 from streammetrics.states.sums._score_terms import ScoreTerms
@@ -49,6 +50,12 @@ class Sum(TermSum):
     def load(self, data: object) -> None:
         self.total.combine(unpack_sum(parse(data, PackedSum)), 1)
         require(self.is_possible(self.total.over(self.tally.weight)), "a mean is out of range")
+
+
+class BrierSum(Sum, BrierTerms):
+    """The squared gaps between a row's probabilities and its outcome, over all classes."""
+
+    __slots__ = ()
 
 
 class RegressionSum(Sum, RegressionTerms):

@@ -1,0 +1,45 @@
+"""Scores of short answers, as SQuAD defines them."""
+
+from typing import Literal
+
+from streammetrics.core.checks import one_of
+from streammetrics.core.readings import Interval
+from streammetrics.core.settings import setting
+from streammetrics.metrics.intervals import wilson
+from streammetrics.metrics.text import TextMetric
+from streammetrics.states._state import State
+from streammetrics.states.computed.answer_sums import ExactMatchSum, TokenF1Sum
+
+
+class AnswerMetric(TextMetric):
+    normalize: Literal["squad"] | None = setting(one_of("squad", None), default="squad")
+
+    def result(self) -> float:
+        return float(self._states[0].mean())
+
+
+class ExactMatch(AnswerMetric, name="streammetrics.exact_match"):
+    """The share of answers that equal one of their references.
+
+    >>> ExactMatch().update(["the Nile", "1912"], ["Nile.", "in 1912"]).result()
+    0.5
+    """
+
+    def _make_states(self) -> tuple[State, ...]:
+        return (ExactMatchSum(self.normalize),)
+
+    def interval(self, confidence: float = 0.95) -> Interval:
+        """The Wilson interval."""
+        hits = self._states[0].total.over(1)
+        return wilson(hits, self._tally.weight - hits, confidence)
+
+
+class TokenF1(AnswerMetric, name="streammetrics.token_f1"):
+    """Mean F1 of the words that an answer shares with its best reference, in any order.
+
+    >>> TokenF1().update("1912", "in 1912").result()
+    0.666...
+    """
+
+    def _make_states(self) -> tuple[State, ...]:
+        return (TokenF1Sum(self.normalize),)

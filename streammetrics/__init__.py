@@ -60,6 +60,14 @@ from streammetrics.metrics.probability import (
     MulticlassBrier,
     TopKAccuracy,
 )
+from streammetrics.metrics.operating_points import (
+    BestFBeta,
+    PrecisionAtRecall,
+    RecallAtFPR,
+    RecallAtPrecision,
+)
+from streammetrics.metrics.probability import Brier, CalibrationError, LogLoss, TopKAccuracy
+from streammetrics.metrics.quantiles import ErrorQuantile
 from streammetrics.metrics.ranking import (
     ROCAUC,
     AveragePrecision,
@@ -93,6 +101,8 @@ from streammetrics.metrics.reports import (
 from streammetrics.metrics.rouge import RougeDetails, RougeL, RougeLsum, RougeN, RougeS
 from streammetrics.metrics.text import CharErrorRate, WordErrorRate
 from streammetrics.metrics.translation import BLEU, TER, BLEUDetails, ChrF
+from streammetrics.metrics.translation import BLEU, BLEUDetails, ChrF
+from streammetrics.metrics.values import Categories, Distribution, DistributionSummary, Mean
 from streammetrics.monitoring.join import JoinCounts
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.tables.evaluation import evaluate
@@ -135,8 +145,10 @@ __all__ = [
     "BCubed",
     "BLEUDetails",
     "BalancedAccuracy",
+    "BestFBeta",
     "Brier",
     "CalibrationError",
+    "Categories",
     "CharErrorRate",
     "ChrF",
     "ClassificationReport",
@@ -153,6 +165,11 @@ __all__ = [
     "EqualOpportunity",
     "EqualizedOdds",
     "ExactMatch",
+    "Distribution",
+    "DistributionSummary",
+    "EqualOpportunity",
+    "EqualizedOdds",
+    "ErrorQuantile",
     "ExplainedVariance",
     "FBeta",
     "FalseNegativeRate",
@@ -171,6 +188,7 @@ __all__ = [
     "KolmogorovSmirnov",
     "LimitError",
     "LogLoss",
+    "Mean",
     "MeanError",
     "MeanMetric",
     "MergeError",
@@ -192,11 +210,14 @@ __all__ = [
     "Perplexity",
     "PinballLoss",
     "Precision",
+    "PrecisionAtRecall",
     "Purity",
     "ROCCurve",
     "ROCPoints",
     "Rand",
     "Recall",
+    "RecallAtFPR",
+    "RecallAtPrecision",
     "Report",
     "ReportRow",
     "ResolutionWarning",

@@ -50,6 +50,11 @@ def check_accumulator(
     """
     chance = random.Random(seed)
     given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight} | keys
+    if form_of(accumulator).takes_values:
+        given |= {
+            "y_true": None,
+            "y_pred": given.pop("values", y_true if y_pred is None else y_pred),
+        }
     columns = {name: list(column) for name, column in given.items() if column is not None}
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         trial = _Trial(accumulator.empty(), columns or _made_up_rows(accumulator, chance), chance)
@@ -66,7 +71,7 @@ class _Trial:
 
     @property
     def rows(self) -> list[int]:
-        return list(range(len(self.columns["y_true"])))
+        return list(range(len(self.columns["y_pred"])))
 
     def batch(self, rows: list[int]) -> dict[str, Any]:
         return {name: [column[row] for row in rows] for name, column in self.columns.items()}
@@ -170,7 +175,7 @@ def _all_or_nothing(trial: _Trial) -> Iterator[bool]:
     # Any row may belong to the part that a wrapper fills last.
     for row in trial.rows[-_MOST_SPOILED:]:
         for argument, value in _DOUBTFUL_VALUES:
-            if _refuses(
+            if argument in trial.columns and _refuses(
                 partial(trial.template.empty().update, **trial.row(row) | {argument: value})
             ):
                 spoiled = trial.batch(trial.rows)
@@ -215,7 +220,7 @@ def _made_up_rows(accumulator: Any, chance: random.Random) -> dict[str, list[Any
     keywords = sorted(keywords_of(accumulator) & {"group", "time"})
     for example in example_rows(form_of(accumulator), chance):
         rows = example | {
-            name: [chance.randrange(5) for _ in example["y_true"]] for name in keywords
+            name: [chance.randrange(5) for _ in example["y_pred"]] for name in keywords
         }
         if not _refuses(partial(accumulator.empty().update, **rows)):
             return rows

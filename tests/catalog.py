@@ -9,6 +9,7 @@ import streammetrics as sm
 from streammetrics.core.structure import form_of
 
 REQUIRED = {"beta": 2, "k": 2, "n_features": 1, "n": 2}
+REQUIRED |= {"p": 0.6, "r": 0.5, "f": 0.5, "q": 0.5}
 
 
 def public_classes(base):
@@ -49,6 +50,8 @@ def variants(cls):
     elif cls is sm.EntityF1:
         yield {}, "tags"
         yield {"average": None, "strict": True}, "tags"
+    elif cls is sm.Categories:
+        yield {}, "categories"
     else:
         yield {}, cls.family
 
@@ -132,6 +135,9 @@ def nested_cases():
         ),
         *((cls(**omit), "binary labels") for cls in fair),
         (nested(["window", "jackknife"], sm.EqualizedOdds(threshold=0.5, **omit)), "binary scores"),
+        (nested(LAYERS, sm.Collection([sm.Mean(**omit), sm.Distribution(**omit)])), "values"),
+        (nested(LAYERS, sm.Rolling(sm.Categories(**omit), 2)), "categories"),
+        (sm.Collection([sm.Categories(**omit), sm.Accuracy(**omit)]), "labels"),
         (nested(["window", "grouped"], sm.BLEU(**omit)), "text"),
         (nested(["window", "grouped", "jackknife"], sm.EntityF1(**omit)), "tags"),
         (nested(["grouped"], sm.ROCAUC(average="macro", **omit)), "class vectors"),
@@ -182,6 +188,8 @@ PAIRS = {
     "output labels": (st.dictionaries(NAMES, st.booleans()), st.dictionaries(NAMES, st.booleans())),
     "output scores": (st.dictionaries(NAMES, st.booleans()), st.dictionaries(NAMES, PROBABILITIES)),
     "clustering": (NAMES, st.sampled_from([-5, 0, 7, 2**63, 2**64 - 1])),
+    "values": (None, MAGNITUDES),
+    "categories": (None, NAMES),
     "regression": (MAGNITUDES, MAGNITUDES),
     "text": (SENTENCES, SENTENCES),
     "tags": (TAGS, TAGS),
@@ -192,6 +200,8 @@ PAIRS = {
 def batches(draw, accumulator, kind):
     """Arguments for one `update`, with a missing value now and then."""
     columns = dict(zip(("y_true", "y_pred"), PAIRS[kind], strict=True))
+    if form_of(accumulator).takes_values:
+        del columns["y_true"]
     if takes_weights(accumulator) and draw(st.booleans()):
         columns["sample_weight"] = WEIGHTS
     for keyword in keywords(accumulator):

@@ -35,6 +35,8 @@ ROWS = {
         [{"a": 0.75, "b": 0.5}, {"a": 0.25, "b": 1.0}] * 3,
     ),
     "clustering": (["a", "a", "b", "b", "c", None], [-1, -1, -1, 2**63, 2**63, 0]),
+    "values": ([1.25, 3, -0.1, 1e9 + 1, 3, None],),
+    "categories": (["a", "é", "é", "b", "b", None],),
     "regression": ([1.5, 2, -0.5, 1e9, 3, None], [1.25, 3, 0.1, 1e9 + 1, 3, 1]),
     "text": (
         ["we saw the old ship.\nit sank", "a b", "çà et là", "one", "x y z", None],
@@ -55,7 +57,7 @@ KEYS = {
 def filled(accumulator, kind):
     weights = [1, 0.1, 2.5, 0, 3, 1] if catalog.takes_weights(accumulator) else None
     keys = {keyword: KEYS[keyword] for keyword in catalog.keywords(accumulator)}
-    return accumulator.empty().update(*ROWS[kind], weights, **keys)
+    return accumulator.empty().update(*ROWS[kind], sample_weight=weights, **keys)
 
 
 def file_name(accumulator, kind):

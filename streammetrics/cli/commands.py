@@ -17,6 +17,7 @@ from streammetrics.cli.specs import metric_classes, parse_metric
 from streammetrics.core.envelope import MAGIC
 from streammetrics.core.loading import read_file, restore
 from streammetrics.core.metric import Metric
+from streammetrics.core.structure import form_of
 from streammetrics.errors import InputError, MergeError, SettingError, StateError
 from streammetrics.extras import import_extra
 from streammetrics.tables.columns import request
@@ -32,6 +33,8 @@ def evaluate(options: Namespace) -> None:
 
     _check_mode(options)
     template, typed_name = _template(options)
+    if options.files and not (options.true or form_of(template).takes_values):
+        raise SettingError("Give FILE... with --true and --pred, since these metrics need labels.")
     reading = ReadOptions(options.encoding, options.quotes)
     files = check_files(options.files or [options.hypotheses, *options.references], reading)
     figure = _prepare_outputs(options, files)
@@ -85,7 +88,12 @@ def _score_tables(
         return accumulator, Provenance()
     inputs = [(fingerprint(path), _storable(path.name)) for path in with_rows]
     weight = [options.weight] if options.weight else []
-    given = {"true": options.true, "pred": options.pred, "weight": weight, "by": options.by or []}
+    given = {
+        "true": options.true or [],
+        "pred": options.pred,
+        "weight": weight,
+        "by": options.by or [],
+    }
     named = {flag: list(map(_storable, names)) for flag, names in given.items()}
     return accumulator, Provenance(inputs, scored_columns=named)
 
@@ -106,9 +114,9 @@ def _score_text(
 
 
 def _check_mode(options: Namespace) -> None:
-    table = [options.files, options.true, options.pred]
+    table = [options.files, options.pred]
     text = [options.references, options.hypotheses]
-    if not ((all(table) and not any(text)) or (all(text) and not any(table))):
+    if not ((all(table) and not any(text)) or (all(text) and not any([*table, options.true]))):
         raise SettingError(
             "Give either FILE... with --true and --pred, or --references with --hypotheses."
         )

@@ -6,7 +6,7 @@ wrong is handed to the form, so that there is one place to convert and one to ex
 
 from cpython.object cimport PyTypeObject
 
-from streammetrics.core._intake cimport Intake, read_plain_row
+from streammetrics.core._intake cimport Intake, is_pair, read_plain_row
 from streammetrics.core._plan cimport Plan, require_whole
 from streammetrics.core._state_set cimport StateSet, add_row, add_rows, admits
 from streammetrics.inputs._batch cimport Batch
@@ -16,6 +16,8 @@ from streammetrics.inputs._unboxing cimport unboxed
 from types import MethodDescriptorType
 
 import numpy as np
+
+from streammetrics.errors import InputError
 
 
 cdef extern from "Python.h":
@@ -59,18 +61,27 @@ cdef class Dispatch(StateSet):
         require_whole(part)
         self.tally, self.states, self.is_damaged = part.tally, part.states, False
 
-    def update(self, y_true, y_pred, sample_weight=None):
-        """update($self, /, y_true, y_pred, sample_weight=None)\n--\n
+    def update(self, y_true=..., y_pred=..., sample_weight=None, *, values=...):
+        """update($self, /, y_true=..., y_pred=..., sample_weight=None, *, values=...)\n--\n
         Add one row or a batch, all of it or none, and return self.
+
+        Metrics that need no labels take one argument, `values`.
         """
+        cdef Batch batch
+        if not is_pair(self._intake, y_true, y_pred, values):
+            y_true, y_pred = self._intake.pair_from(y_true, y_pred, values)
         if take_row(self, y_true, y_pred, sample_weight, 1):
             return self
         if type(y_true) is not ndarray:
             if take_row(self, unboxed(y_true), unboxed(y_pred), unboxed(sample_weight), 1):
                 return self
         require_whole(self)
-        cdef Batch batch = self._intake.read(y_true, y_pred, sample_weight)
-        StateSet._check(self, batch)
+        try:
+            batch = self._intake.read(y_true, y_pred, sample_weight)
+            StateSet._check(self, batch)
+        except InputError as error:
+            self._intake.reword(error)
+            raise
         StateSet._prepare(self, batch)
         self._intake.warn(batch)
         try:
@@ -80,13 +91,19 @@ cdef class Dispatch(StateSet):
             raise
         return self
 
-    def revert(self, y_true, y_pred, sample_weight=None):
-        """revert($self, /, y_true, y_pred, sample_weight=None)\n--\n
+    def revert(self, y_true=..., y_pred=..., sample_weight=None, *, values=...):
+        """revert($self, /, y_true=..., y_pred=..., sample_weight=None, *, values=...)\n--\n
         Take rows out again, exactly, and return self.
         """
         cdef Plan plan
+        if not is_pair(self._intake, y_true, y_pred, values):
+            y_true, y_pred = self._intake.pair_from(y_true, y_pred, values)
         if not take_row(self, y_true, y_pred, sample_weight, -1):
             plan = Plan(self)
-            self._plan_rows(self._intake.read(y_true, y_pred, sample_weight), -1, plan)
+            try:
+                self._plan_rows(self._intake.read(y_true, y_pred, sample_weight), -1, plan)
+            except InputError as error:
+                self._intake.reword(error)
+                raise
             plan.commit()
         return self

@@ -5,6 +5,7 @@ cimport cython
 from streammetrics.inputs._batch cimport plain_batch
 
 from streammetrics.inputs.doubts import warn_of_doubts
+from streammetrics.inputs.values import NO_TRUTH, name_values
 
 
 @cython.final
@@ -13,6 +14,7 @@ cdef class Intake:
         self.form, self.takes_weights, self.finder = form, form.takes_weights, form.doubt_finder
         self.logits = form.logits
         self.takes_plain_rows, self.doubts = form.takes_plain_rows, self.finder.doubts
+        self.takes_values = form.takes_values
 
     cpdef Batch read(self, y_true, y_pred, sample_weight):
         cdef Batch batch = None
@@ -25,3 +27,24 @@ cdef class Intake:
         batch = batch if batch.doubted is None else batch.doubted
         if self.doubts and self.finder.first(batch, self.doubts) is not None:
             self.doubts = warn_of_doubts(self.finder, batch, self.doubts)
+
+    cpdef tuple pair_from(self, y_true, y_pred, values):
+        """A call's truth and prediction. An argument that it left out is `...`."""
+        if not self.takes_values:
+            if values is not ...:
+                raise TypeError("This accumulator takes y_true and y_pred, not values.")
+            if y_true is ... or y_pred is ...:
+                absent = "y_true" if y_true is ... else "y_pred"
+                raise TypeError(f"{absent} is missing. This accumulator takes y_true and y_pred.")
+            return y_true, y_pred
+        if (y_true is not ...) + (y_pred is not ...) + (values is not ...) != 1:
+            raise TypeError(
+                "This accumulator needs no labels, so it takes one argument, values. "
+                "Pass weights by name, as sample_weight=."
+            )
+        return NO_TRUTH, y_true if y_true is not ... else y_pred if y_pred is not ... else values
+
+    cpdef reword(self, error):
+        """Make an `InputError` name the arguments that the caller knows."""
+        if self.takes_values:
+            name_values(error)

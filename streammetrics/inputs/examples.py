@@ -29,6 +29,8 @@ def example_rows(form: Form, chance: random.Random) -> Iterator[dict[str, list[A
                 name: [{output: draw() for output in outputs} for _ in range(_ROWS)]
                 for name, draw in (("y_true", truth), ("y_pred", prediction))
             }
+        if form.takes_values:
+            del rows["y_true"]
         if form.takes_weights:
             rows["sample_weight"] = column(
                 lambda: chance.choice([0, 1, 3 * chance.random() + 0.01])

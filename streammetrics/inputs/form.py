@@ -22,13 +22,14 @@ from streammetrics.inputs.scalars import (
     refusal,
 )
 from streammetrics.inputs.texts import read_texts
+from streammetrics.inputs.values import read_values
 
 # Where the metrics of a collection differ, the role that is listed first holds.
-Truth: TypeAlias = Literal["references", "label", "number"]
+Truth: TypeAlias = Literal["references", "label", "number", "none"]
 Prediction: TypeAlias = Literal["hypothesis", "scores", "label", "cluster", "number"]
 
 LabelReading: TypeAlias = Literal[
-    "label", "top class", "cluster", "binary score", "class scores", "any score"
+    "label", "top class", "cluster", "binary score", "class scores", "any score", "category"
 ]
 
 
@@ -36,7 +37,7 @@ class LabelRule(NamedTuple):
     """What a metric of labels reads from `y_pred`, and which labels it allows.
 
     A "label" is given, or is the best of class scores; a "top class" is only the latter. Under
-    `binary` and without `pos_label`, labels must be 0/1 or -1/1.
+    `binary` and without `pos_label`, labels must be 0/1 or -1/1. A "category" has no truth.
     """
 
     reading: LabelReading
@@ -88,6 +89,11 @@ class Form:
         return self.truth == "references"
 
     @cached_property
+    def takes_values(self) -> bool:
+        """Whether a row has no truth, so that `update` takes just `values`."""
+        return self.truth == "none"
+
+    @cached_property
     def takes_plain_rows(self) -> bool:
         """Whether two scalars are a row and two arrays a batch, as compiled code reads them."""
         return type(self) is Form and not self.is_text
@@ -118,6 +124,8 @@ class Form:
         omit = self.omits_missing
         if self.is_text:
             return read_texts(y_true, y_pred, omit=omit, one_reference=self.one_reference)
+        if self.takes_values:
+            return read_values(y_pred, sample_weight, omit=omit)
         return read_batch(y_true, y_pred, sample_weight, omit=omit, logits=self.logits)
 
     def one_row(self, entry: Any) -> Any:

@@ -19,7 +19,9 @@ _PROCESS = uuid.uuid4()  # Process ids can repeat across machines.
 _RECORDING = threading.Lock()
 
 
-def evaluate(source: Any, metric: Accumulator, *, y_true: Any, y_pred: Any, **columns: Any) -> Any:
+def evaluate(
+    source: Any, metric: Accumulator, *, y_true: Any = None, y_pred: Any, **columns: Any
+) -> Any:
     """Like `streammetrics.evaluate`, for a Dask data frame. Only states leave the workers."""
     delayed = import_extra("dask", "dask").delayed
     wanted = request(metric, y_true=y_true, y_pred=y_pred, **columns)

@@ -186,6 +186,11 @@ def _score_in(metric: object) -> Accumulator:
             f"metric is {metric!r}, but river needs one number, from a metric that is not of text "
             "or from a Rolling of one. Adapt several scores one by one, and join them with +."
         )
+    if form_of(score).takes_values:
+        raise SettingError(
+            f"metric is {metric!r}, but river needs one number that compares predictions with "
+            "labels. Update this metric yourself."
+        )
     return score
 
 

@@ -18,7 +18,9 @@ from streammetrics.wrappers.rolling import Rolling
 __all__ = ["evaluate"]
 
 
-def evaluate(source: Any, metric: Accumulator, *, y_true: Any, y_pred: Any, **columns: Any) -> Any:
+def evaluate(
+    source: Any, metric: Accumulator, *, y_true: Any = None, y_pred: Any, **columns: Any
+) -> Any:
     """Like `streammetrics.evaluate`, for a Spark data frame. Only states leave the executors."""
     import_extra("pyspark", "spark")
     wanted = request(metric, y_true=y_true, y_pred=y_pred, **columns)

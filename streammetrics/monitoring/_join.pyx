@@ -14,6 +14,7 @@ from streammetrics.wrappers.tree._router cimport Router, take_row
 
 import numpy as np
 
+from streammetrics.inputs.values import NO_TRUTH
 from streammetrics.monitoring._waiting import UNTIMED
 
 cdef enum:
@@ -74,9 +75,11 @@ cdef class Join:
         y_pred, moment, group = prediction
         key = key if self.passes_ids else None
         cdef RowKeys keys = RowKeys(<PyObject*>group, <PyObject*>key, moment)
-        if not take_row(self.window, y_true, y_pred, None, &keys):
+        cdef bint takes_values = self.window._intake.takes_values
+        if not take_row(self.window, NO_TRUTH if takes_values else y_true, y_pred, None, &keys):
+            row = (y_pred,) if takes_values else (y_true, y_pred)
             keywords = {"time": np.datetime64(moment, "us"), "group": group}
-            self.window.update(y_true, y_pred, **keywords | ({} if key is None else {"key": key}))
+            self.window.update(*row, **keywords | ({} if key is None else {"key": key}))
         return 0
 
     cdef int note_pair(self, WaitingRoom opposite, key, clock, pane) except -1:

@@ -86,3 +86,6 @@ NOT_A_PROBABILITY = Fault(
     "y_pred", "but probabilities lie from 0 to 1. For logits, set from_logits=True on the metric."
 )
 ZERO_TARGET = Fault("y_true", "and a percentage of zero is undefined. Use WAPE.")
+NOT_A_CATEGORY = Fault(
+    "y_pred", "but a category is a string or a 64-bit integer. For measurements, use Distribution."
+)

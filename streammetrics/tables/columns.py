@@ -97,14 +97,17 @@ def request(
         raise SettingError(f"metric is {quote(metric)}, but it must be an accumulator, like F1().")
     optional = {"sample_weight": sample_weight, "group": group, "time": time, "key": key}
     given = {argument: value for argument, value in optional.items() if value is not None}
-    arguments = {}
-    for argument, value in ({"y_true": y_true, "y_pred": y_pred} | given).items():
+    takes_values, arguments = form_of(metric).takes_values, {}
+    required = {"y_pred": y_pred} if takes_values else {"y_true": y_true, "y_pred": y_pred}
+    for argument, value in (required | given).items():
         names = (
             tuple(value)
             if isinstance(value, list | tuple) or is_from(value, "pandas", "Index")
             else (value,)
         )
-        several = len(names) > 1 and argument in ("sample_weight", "time")
+        several = len(names) > 1 and (
+            argument in ("sample_weight", "time") or (takes_values and argument == "y_pred")
+        )
         if several or not names or not all(isinstance(name, str | int) for name in names):
             raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
         arguments[argument] = names

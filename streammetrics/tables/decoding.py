@@ -31,7 +31,7 @@ NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
 LABELS, CLUSTERS = "labels", "clusters"
 
 _CELLS_OF = {
-    **dict.fromkeys(["number", "scores"], NUMBERS),
+    **dict.fromkeys(["number", "scores", "none"], NUMBERS),
     **dict.fromkeys(["references", "hypothesis"], SENTENCES),
     "label": LABELS,
     "cluster": CLUSTERS,

@@ -19,7 +19,7 @@ def evaluate(
     source: Any,
     metric: A,
     *,
-    y_true: Any,
+    y_true: Any = None,
     y_pred: Any,
     sample_weight: Any = None,
     group: None = None,
@@ -33,7 +33,7 @@ def evaluate(
     source: Any,
     metric: Accumulator,
     *,
-    y_true: Any,
+    y_true: Any = None,
     y_pred: Any,
     sample_weight: Any = None,
     group: Any,
@@ -46,7 +46,7 @@ def evaluate(
     source: Any,
     metric: Accumulator,
     *,
-    y_true: Any,
+    y_true: Any = None,
     y_pred: Any,
     sample_weight: Any = None,
     group: Any = None,
@@ -60,7 +60,7 @@ def evaluate(
     `source` is a pandas, polars or Arrow table, or the path of a CSV, TSV, JSON Lines or Parquet
     file, or a list of paths. The keywords name its columns: a list of them for class scores,
     several references or several group keys. `quotes` says how a delimited file quotes its cells,
-    where the file itself leaves that open.
+    where the file itself leaves that open. Metrics that need no labels read only `y_pred`.
 
     >>> import pyarrow
     >>> from streammetrics import MAE

@@ -86,7 +86,7 @@ class MistakeChecks:
         looks_nested = is_stringified_text if is_text else is_stringified
         found = {}
         for argument in ("y_true", "y_pred"):
-            own = columns[argument] if is_text else columns[argument][:1]
+            own = columns[argument] if is_text else columns.get(argument, ())[:1]
             cells = (first_rows(column, None if is_text else SAMPLED_ROWS) for column in own)
             if cell := next(filter(looks_nested, chain.from_iterable(cells)), None):
                 found[argument] = cell

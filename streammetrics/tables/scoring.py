@@ -52,6 +52,8 @@ class Scorer:
             self._checks.check(columns, values, place(None))
             self.scored.accumulator.update(**values)
         except InputError as error:
+            if error.argument == "values":
+                error.argument = "y_pred"
             if error.argument is None or error.argument not in self._request.arguments:
                 raise
             is_missing = error.remedy is Remedy.OMIT_MISSING

@@ -81,22 +81,28 @@ class Partitioned(Wrapper):
 class Revertible(Partitioned):
     def revert(
         self,
-        y_true: Any,
-        y_pred: Any,
+        y_true: Any = ...,
+        y_pred: Any = ...,
         sample_weight: Any = None,
         *,
         group: Any = ...,
         time: Any = ...,
         key: Any = ...,
+        values: Any = ...,
     ) -> Self:
         """Take rows out again, exactly, and return self."""
+        y_true, y_pred = self._intake.pair_from(y_true, y_pred, values)
         if has_window(self):
             raise InputError("Rows cannot be reverted from a window. They leave it by themselves.")
         given = {"group": group, "time": time, "key": key}
         keys = {name: value for name, value in given.items() if value is not ...}
         if "key" in keywords_of(self) and keys.get("key") is None:
             raise InputError("is needed to find a row again. Pass it to update() too.", "key")
-        self._plan_update(y_true, y_pred, sample_weight, keys, -1).commit()
+        try:
+            self._plan_update(y_true, y_pred, sample_weight, keys, -1).commit()
+        except InputError as error:
+            self._intake.reword(error)
+            raise
         return self
 
 

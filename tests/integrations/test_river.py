@@ -108,7 +108,7 @@ def test_delayed_labels_and_two_names_in_one_report():
 @pytest.mark.parametrize("cls", catalog.public_classes(sm.Metric))
 def test_every_score_is_adapted(cls):
     metric = catalog.with_defaults(cls)
-    if cls.family == "text" or not isinstance(metric.result(), float):
+    if cls.family in ("text", "values") or not isinstance(metric.result(), float):
         with pytest.raises(sm.SettingError, match="one number"):
             to_river(metric)
         return

@@ -19,13 +19,18 @@ from tests.helpers import close
 @settings(max_examples=15)
 @given(data=st.data(), size=st.integers(1, 9))
 def test_equals_a_fresh_metric_of_the_last_rows(template, kind, data, size):
-    rows = list(zip(*data.draw(catalog.batches(template, kind)).values(), strict=True))
+    batch = data.draw(catalog.batches(template, kind))
+    rows = list(zip(*batch.values(), strict=True))
+
+    def named(arguments):
+        return dict(zip(batch, arguments, strict=True))
+
     rolling, done = sm.Rolling(template, size), 0
     while done < len(rows):
         step = data.draw(st.integers(1, 4))
         chunk, done = rows[done : done + step], done + step
-        rolling.update(*(chunk[0] if step == 1 else zip(*chunk, strict=True)))
-        fresh = template.empty().update(*zip(*rows[:done][-size:], strict=True))
+        rolling.update(**named(chunk[0] if step == 1 else zip(*chunk, strict=True)))
+        fresh = template.empty().update(**named(zip(*rows[:done][-size:], strict=True)))
         assert rolling.window() == fresh
     assert repr(rolling.records()) == repr(fresh.records())
 

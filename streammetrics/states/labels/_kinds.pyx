@@ -102,7 +102,7 @@ cdef inline int negative_mark(Label label) noexcept:
 
 
 cdef class KindCounters(Counters):
-    cdef bint binary, reads_labels, reads_clusters, reads_any_score
+    cdef bint binary, reads_labels, reads_clusters, reads_any_score, reads_truth
     cdef Classes classes
     cdef char* verdicts  # in ALLOWED
     cdef int seen  # the marks whose counters are not zero
@@ -112,7 +112,8 @@ cdef class KindCounters(Counters):
         reading, binary, pos_label, labels = rule
         self.size, self.binary = MARKS, binary and pos_label is None
         self.reads_labels = reading in ("label", "top class")
-        self.reads_clusters, self.reads_any_score = reading == "cluster", reading == "any score"
+        self.reads_clusters = reading in ("cluster", "category")
+        self.reads_any_score, self.reads_truth = reading == "any score", reading != "category"
         self.classes = read_classes(pos_label, labels, False)
         sort = reading, self.binary, type(pos_label), labels and type(labels[0])
         if sort not in ALLOWED:
@@ -145,7 +146,7 @@ cdef class KindCounters(Counters):
         return self.binary and not (self.reads_any_score and is_class_scores(&row.prediction))
 
     cdef inline int marks(self, const Row* row) except -1:
-        cdef int marks = 1 << (TRUTH_NUMBER + (row.truth.kind == TEXT))
+        cdef int marks = 1 << (TRUTH_NUMBER + (self.reads_truth & (row.truth.kind == TEXT)))
         if self.reads_clusters:
             marks |= 1 << (CLUSTER_NUMBER + (row.prediction.kind == TEXT))
         elif self.wants_binary(row):

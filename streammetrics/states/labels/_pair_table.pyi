@@ -11,6 +11,7 @@ from streammetrics.states._state import State
 class PairTable(State):
     size: int
     limit: int
+    ignores_truth: bool
     def __init__(
         self,
         threshold: float | None = None,

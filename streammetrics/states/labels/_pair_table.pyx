@@ -75,6 +75,7 @@ cdef class PairTable(State):
     cdef bint thresholded
     cdef double threshold
     cdef public Py_ssize_t limit
+    cdef public bint ignores_truth
 
     def __init__(self, threshold=None, pos_label=None, labels=None, from_logits=False):
         super().__init__(threshold, pos_label, labels, from_logits)
@@ -98,6 +99,8 @@ cdef class PairTable(State):
 
     cdef inline int pair_of(self, const Row* row, PairCell* pair) except -1:
         pair.truth, pair.weight = row.truth.label, row.fixed_weight
+        if self.ignores_truth:
+            pair.truth = Label(0, NULL)
         if self.thresholded:
             pair.prediction = Label(positive_score(&self.classes, row) >= self.threshold, NULL)
         else:

@@ -28,6 +28,8 @@ class LabelKinds(KindCounters):
     def fault_of(self, truth: int, prediction: int, facts: int) -> Fault | None:
         reading, _, pos_label, labels = self.rule
         declared = labels[0] if pos_label is None and labels else pos_label
+        if reading == "category":
+            return faults.NOT_A_CATEGORY if facts or prediction == ValueKind.FRACTION else None
         if truth == ValueKind.FRACTION:
             return faults.not_a_label("y_true")
         if declared is not None and isinstance(declared, str) != (truth == ValueKind.STRING):
@@ -92,6 +94,6 @@ class LabelKinds(KindCounters):
         super().load(data)
         require(self.recount(), "labels of two kinds are mixed")
         truths, others = map(total_units, (self.weights()[:2], self.weights()[2:]))
-        counted_twice = self._is_binary or self.rule.reading == "cluster"
+        counted_twice = self._is_binary or self.rule.reading in ("cluster", "category")
         require(truths == self.tally.units, "labels are miscounted")
         require(others == counted_twice * self.tally.units, "labels are miscounted")

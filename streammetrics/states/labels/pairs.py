@@ -1,6 +1,7 @@
 """Label pair counts: a sparse confusion matrix, or a contingency table."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -70,6 +71,25 @@ class LabelPairs(PairTable):
         for cell, weight in zip(cells.tolist(), units, strict=True):
             row, column = divmod(cell, len(predictions))
             self.put(truths[row], predictions[column], weight)
+
+
+class CategoryWeights(LabelPairs):
+    """The weight of each predicted label. Every cell's true label is 0."""
+
+    __slots__ = ()
+
+    def __init__(self, *parameters: Any) -> None:
+        super().__init__(*parameters)
+        self.ignores_truth = True
+
+    def units_by_category(self) -> dict[Label, int]:
+        """In sorted order, and in units of 2**-64."""
+        _, categories, units = self.columns()
+        return dict(sorted(zip(categories, units, strict=True)))
+
+    def load(self, data: object) -> None:
+        super().load(data)
+        require(set(self.columns()[0]) <= {0}, "a category has a truth")
 
 
 def _encode(labels: list[Label]) -> tuple[list[Label], Array]:

@@ -10,6 +10,7 @@ from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import Label
 from streammetrics.states.scores._binning import BinaryBinning, ClassBinning
 from streammetrics.states.scores._bins import CELL, Bins
+from streammetrics.states.scores._value_binning import ValueBinning
 from streammetrics.states.scores.cuts import cut_edges, lowest_float
 from streammetrics.states.stored import (
     Count,
@@ -53,6 +54,11 @@ class Histogram(BinaryBinning):
 
     def ranking(self) -> Ranking:
         return _ranking(self.bins, self.parameters[1])
+
+    def exact_weights(self) -> tuple[Array, Array]:
+        """The ranking's negatives and positives, as Python integers in units of 2**-64."""
+        negatives, positives = _as_units(_ascending(self.bins)[1][::-1]).T
+        return negatives, positives
 
     def crowded_cell(self) -> CrowdedCell:
         return _crowded_cell(self.bins, self.parameters[1])
@@ -128,6 +134,45 @@ class ClassHistograms(ClassBinning):
             positives += total_units(bins.cells()["weights"][:, 1])
             self.put(label, bins, 1)
         require(positives == self.tally.units, "classes are miscounted")
+
+
+class ValueHistogram(ValueBinning):
+    """A histogram of the predictions, or of their absolute errors."""
+
+    __slots__ = ()
+
+    def cells(self) -> tuple[Array, Array]:
+        """Ascending edges, and their weights as Python integers in units of 2**-64."""
+        edges, weights = _ascending(self.bins)
+        return edges, _as_units(weights[:, 0])
+
+    def highest_in(self, edge: float) -> float:
+        """The highest value that the cell with this edge may hold."""
+        if not self.bins.shift:
+            return edge
+        return math.nextafter(lowest_float(lambda value: self.bins.edge(value) > edge), -math.inf)
+
+    def reversible(self) -> Self:
+        return type(self)(MOST_BINS, *self.parameters[1:])
+
+    def can_subtract(self, other: Self) -> bool:
+        return self.bins.can_subtract(other.bins)
+
+    def dump(self) -> tuple[int, bytes, PackedWeights]:
+        return _pack(self.bins)[:3]
+
+    def load(self, data: object) -> None:
+        shift, edges, weights = parse(data, tuple[Count, bytes, PackedWeights])
+        max_bins, of_errors = self.parameters
+        no_positives = bytes(len(edges)), b""
+        self.bins.combine(_unpack((shift, edges, weights, no_positives), max_bins, b"", False), 1)
+        require(self.bins.units == self.tally.units, "bins are miscounted")
+        require(not of_errors or (self.bins.cells()["edge"] >= 0).all(), "an error is negative")
+
+
+def _as_units(weights: Array) -> Array:
+    words = weights.astype(object)
+    return np.asarray(words[..., 0] << 64 | words[..., 1])
 
 
 def _ascending(bins: Bins) -> tuple[Array, Array]:

@@ -133,7 +133,8 @@ cdef class RegressionTerms(TermSum):
         return 4
 
     cdef object fault(self, const Row* row):
-        if not is_number(&row.truth):
+        cdef bint reads_truth = self.term != PREDICTION and self.term != PREDICTION_PREDICTION
+        if reads_truth and not is_number(&row.truth):
             return faults.not_a_number("y_true")
         if not is_number(&row.prediction):
             return faults.not_a_number("y_pred")
@@ -143,14 +144,15 @@ cdef class RegressionTerms(TermSum):
             if row.truth.number <= -1:
                 return faults.below_log_domain("y_true")
             return faults.below_log_domain("y_pred") if row.prediction.number <= -1 else None
-        cdef double largest = max(fabs(row.truth.number), fabs(row.prediction.number))
+        cdef double truth = fabs(row.truth.number) if reads_truth else 0
+        cdef double largest = max(truth, fabs(row.prediction.number))
         if self.term != RELATIVE_ERROR and largest < 2.0 ** SAFE_EXPONENT:
             return None
         cdef double[MOST_PARTS] parts
         self.parts(row, parts)
         if isfinite(parts[0]):
             return None
-        return faults.overflow("y_true" if largest == fabs(row.truth.number) else "y_pred")
+        return faults.overflow("y_true" if largest == truth else "y_pred")
 
     cdef int check(self, Batch batch) except -1:
         if not (

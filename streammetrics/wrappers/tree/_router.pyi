@@ -14,11 +14,12 @@ class Router:
     def _bind(self, part: Any) -> None: ...
     def update(
         self,
-        y_true: Any,
-        y_pred: Any,
+        y_true: Any = ...,
+        y_pred: Any = ...,
         sample_weight: Any = None,
         *,
         group: Any = ...,
         time: Any = ...,
         key: Any = ...,
+        values: Any = ...,
     ) -> Self: ...

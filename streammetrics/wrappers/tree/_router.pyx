@@ -7,7 +7,7 @@ as a batch of one instead.
 from cpython.object cimport PyObject
 from libc.math cimport isfinite
 
-from streammetrics.core._intake cimport read_plain_row
+from streammetrics.core._intake cimport is_pair, read_plain_row
 from streammetrics.core._plan cimport Plan, require_whole
 from streammetrics.core._state_set cimport StateSet, add_row, admits
 from streammetrics.inputs._epoch cimport to_microseconds
@@ -145,17 +145,25 @@ cdef class Router:
         self.keywords = (<Split>part).axis.bits_within if type(part) is Split else 0
 
     def update(
-        self, y_true, y_pred, sample_weight=None, *, group=ABSENT, time=ABSENT, key=ABSENT
+        self, y_true=ABSENT, y_pred=ABSENT, sample_weight=None, *,
+        group=ABSENT, time=ABSENT, key=ABSENT, values=ABSENT,
     ):
-        """update($self, /, y_true, y_pred, sample_weight=None, *, group=..., time=..., key=...)
+        """update($self, /, y_true=..., y_pred=..., sample_weight=None, *, \
+group=..., time=..., key=..., values=...)
 --
 
 Add one row or a batch, all of it or none, and return self.
 
 Each keyword that a layer takes has a value for each row, or one for them all.
         """
+        if not is_pair(self._intake, y_true, y_pred, values):
+            y_true, y_pred = self._intake.pair_from(y_true, y_pred, values)
         if not take_keyed_row(self, y_true, y_pred, sample_weight, group, time, key):
             given = {"group": group, "time": time, "key": key}
             keys = {name: value for name, value in given.items() if value is not ABSENT}
-            (<Plan?>self._plan_update(y_true, y_pred, sample_weight, keys, 1)).commit()
+            try:
+                (<Plan?>self._plan_update(y_true, y_pred, sample_weight, keys, 1)).commit()
+            except InputError as error:
+                self._intake.reword(error)
+                raise
         return self

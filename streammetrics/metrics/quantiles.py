@@ -1,0 +1,75 @@
+"""Quantiles of a histogram, as NumPy's `averaged_inverted_cdf` with a weight as a repeat."""
+
+from bisect import bisect_left, bisect_right
+from itertools import accumulate
+from typing import ClassVar
+
+from streammetrics.core.checks import number, whole
+from streammetrics.core.metric import Metric
+from streammetrics.core.readings import Interval
+from streammetrics.core.settings import setting
+from streammetrics.inputs.form import Form
+from streammetrics.metrics.ranking import UNDEFINED, Estimate
+from streammetrics.states._state import State
+from streammetrics.states.scores.histograms import MOST_BINS, ValueHistogram
+
+
+class Quantiles:
+    """Sorts a histogram once, for any number of quantiles."""
+
+    def __init__(self, histogram: ValueHistogram) -> None:
+        self._histogram = histogram
+        self._edges, units = histogram.cells()
+        self._reached = [total / 2**64 for total in accumulate(units)]
+
+    def at(self, q: float) -> Estimate:
+        if not self._reached:
+            return UNDEFINED
+        rank = q * self._reached[-1]  # Rounded as in NumPy, so that 0.1 of 10 rows is 1.
+        last = len(self._reached) - 1
+        # These are two cells where the rank falls just between them.
+        lower = last if q == 1 else bisect_left(self._reached, rank)
+        upper = min(bisect_right(self._reached, rank), last)
+        if lower == upper:
+            return self._within(lower, rank)
+        return Estimate(*map(_midpoint, self._within(lower, rank), self._within(upper, rank)))
+
+    def _within(self, cell: int, rank: float) -> Estimate:
+        """The estimate takes a binned cell's values to be evenly spread."""
+        low = float(self._edges[cell])
+        high = self._histogram.highest_in(low)
+        start, stop = self._reached[cell - 1] if cell else 0.0, self._reached[cell]
+        share = (rank - start) / (stop - start) if stop > start else 1.0
+        return Estimate(min(low + share * (high - low), high), low, high)
+
+
+def _midpoint(low: float, high: float) -> float:
+    # Rounded once, which keeps bounds in order. Halving first is for sums that would overflow.
+    return (low + high) / 2 if max(abs(low), abs(high)) < 2.0**1022 else low / 2 + high / 2
+
+
+class ErrorQuantile(Metric, name="streammetrics.error_quantile"):
+    """The quantile `q` of the absolute error; exact up to `max_bins` distinct errors.
+
+    >>> ErrorQuantile(0.5).update([0, 0, 0, 0], [1, -2, 6, 20]).result()
+    4.0
+    """
+
+    family = "regression"
+    higher_is_better: ClassVar[bool | None] = False
+
+    q: float = setting(number(0, 1), kw_only=False)
+    max_bins: int = setting(whole(8, MOST_BINS), default=8192)
+
+    def result(self) -> float:
+        return Quantiles(self._states[0]).at(self.q).value
+
+    def bounds(self) -> Interval:
+        """`(low, high)` around the value that unbinned errors would give."""
+        return Quantiles(self._states[0]).at(self.q)[1:]
+
+    def _make_form(self) -> Form:
+        return self._form_of("number", "number")
+
+    def _make_states(self) -> tuple[State, ...]:
+        return (ValueHistogram(self.max_bins, True),)

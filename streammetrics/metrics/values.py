@@ -1,0 +1,146 @@
+"""Summaries of values that have no labels. Beside other metrics, they read the predictions."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, overload
+
+from streammetrics.core.checks import number, whole
+from streammetrics.core.metric import Metric
+from streammetrics.core.readings import Interval
+from streammetrics.core.records import Record
+from streammetrics.core.settings import checked, setting
+from streammetrics.inputs.form import Form, LabelRule
+from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.quantiles import Quantiles
+from streammetrics.metrics.ranking import Estimate
+from streammetrics.metrics.results import ArrayResult, aligned
+from streammetrics.states._state import State
+from streammetrics.states.labels.kinds import LabelKinds
+from streammetrics.states.labels.pairs import CategoryWeights
+from streammetrics.states.scores.histograms import MOST_BINS, ValueHistogram
+from streammetrics.states.sums.means import RegressionSum
+
+_LEVELS = {
+    "min": 0.0,
+    "p01": 0.01,
+    "p05": 0.05,
+    "p25": 0.25,
+    "median": 0.5,
+    "p75": 0.75,
+    "p95": 0.95,
+    "p99": 0.99,
+    "max": 1.0,
+}
+
+
+class Mean(Metric, name="streammetrics.mean"):
+    """The mean of some numbers, such as losses or latencies.
+
+    >>> Mean().update([1, 2, 6]).result()
+    3.0
+    """
+
+    family = "values"
+
+    def result(self) -> float:
+        mean: float = self._states[0].mean()
+        return mean
+
+    def _make_form(self) -> Form:
+        return self._form_of("none", "number")
+
+    def _make_states(self) -> tuple[State, ...]:
+        return (RegressionSum("p"),)
+
+
+@dataclass(frozen=True, eq=False)
+class DistributionSummary(ArrayResult):
+    """`std` divides by the total weight. `min` to `max` are quantiles, and have bounds."""
+
+    mean: float
+    std: float
+    min: float
+    p01: float
+    p05: float
+    p25: float
+    median: float
+    p75: float
+    p95: float
+    p99: float
+    max: float
+
+    def records(self) -> Iterator[Record]:
+        return ({"statistic": name, "value": value} for name, value in asdict(self).items())
+
+    def __str__(self) -> str:
+        return aligned([(name, f"{value:.6g}") for name, value in asdict(self).items()])
+
+
+class Distribution(Metric, name="streammetrics.distribution"):
+    """The mean, spread and quantiles of some numbers; exact up to `max_bins` distinct ones.
+
+    >>> latency = Distribution().update([1, 2, 6, 20])
+    >>> latency.result().median, latency.quantile(0.9)
+    (4.0, 20.0)
+    """
+
+    family = "values"
+
+    max_bins: int = setting(whole(8, MOST_BINS), default=8192)
+
+    def result(self) -> DistributionSummary:
+        quantiles = {name: estimate.value for name, estimate in self._estimates().items()}
+        if not self._tally.rows:
+            return DistributionSummary(math.nan, math.nan, **quantiles)
+        _, values, squares = self._states
+        variance = max(squares.exact_mean() - values.exact_mean() ** 2, 0)
+        return DistributionSummary(values.mean(), math.sqrt(variance), **quantiles)
+
+    def quantile(self, q: float) -> float:
+        """NumPy's `averaged_inverted_cdf` at `q`, from 0 to 1, a weight being a repeat."""
+        return self._estimate(q).value
+
+    @overload
+    def bounds(self) -> dict[str, Interval]: ...
+    @overload
+    def bounds(self, q: float) -> Interval: ...
+    def bounds(self, q: float | None = None) -> Any:
+        """`(low, high)` around the unbinned quantile `q`; without `q`, around the result's."""
+        if q is None:
+            return {name: estimate[1:] for name, estimate in self._estimates().items()}
+        return self._estimate(q)[1:]
+
+    def _estimate(self, q: float) -> Estimate:
+        return Quantiles(self._states[0]).at(checked("q", q, number(0, 1)))
+
+    def _estimates(self) -> dict[str, Estimate]:
+        quantiles = Quantiles(self._states[0])
+        return {name: quantiles.at(q) for name, q in _LEVELS.items()}
+
+    def _make_form(self) -> Form:
+        return self._form_of("none", "number")
+
+    def _make_states(self) -> tuple[State, ...]:
+        return ValueHistogram(self.max_bins, False), RegressionSum("p"), RegressionSum("p·p")
+
+
+class Categories(Metric, name="streammetrics.categories"):
+    """The share of each string or integer.
+
+    >>> Categories().update(["fr", "de", "fr", "fr"]).result()
+    {'de': 0.25, 'fr': 0.75}
+    """
+
+    family = "values"
+
+    def result(self) -> dict[Label, float]:
+        weights: CategoryWeights = self._states[1]
+        total = self._tally.units
+        return {value: units / total for value, units in weights.units_by_category().items()}
+
+    def _make_form(self) -> Form:
+        return self._form_of("none", "cluster")
+
+    def _make_states(self) -> tuple[State, ...]:
+        return LabelKinds(LabelRule("category")), CategoryWeights()

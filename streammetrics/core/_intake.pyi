@@ -4,6 +4,8 @@ from streammetrics.errors import InputError
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.form import Form
 
+NO_TRUTH: int
+
 @final
 class Intake:
     form: Form

@@ -143,4 +143,5 @@ class BestFBeta(OperatingPoint, name="streammetrics.best_f_beta"):
 def _ratio(parts: Array, wholes: Array | int, undefined: float = 0.0) -> Array:
     wholes = np.asarray(wholes, object)
     quotients = np.full(len(parts), undefined, object)
-    return np.divide(parts, wholes, out=quotients, where=wholes != 0).astype(np.float64)
+    np.divide(parts, wholes, out=quotients, where=wholes != 0)
+    return quotients.astype(np.float64)

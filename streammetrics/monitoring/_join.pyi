@@ -9,6 +9,8 @@ from streammetrics.wrappers.time_window import TimeWindow
 
 UNTIMED: int
 
+NO_TRUTH: int
+
 @disjoint_base
 class Join:
     clock: int

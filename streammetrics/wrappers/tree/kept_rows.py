@@ -13,6 +13,7 @@ import numpy as np
 from streammetrics.inputs._batch import Batch, Column
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, Label
+from streammetrics.inputs.values import NO_TRUTH
 from streammetrics.states.stored import parse, require
 
 Row: TypeAlias = tuple[Any, Any, Any]
@@ -89,6 +90,8 @@ def dump_row(row: Row) -> object:
 def load_row(data: object, form: Form) -> Row:
     truth, prediction, weight = parse(data, tuple[Any, Any, float | None])
     if truth is not None:
+        require(not form.takes_values or truth == NO_TRUTH, "a value has a truth")
+        require(weight is None or not math.isnan(weight), "a skipped row has values")
         return load_value(truth), load_value(prediction), weight
     allowed = form.omits_missing if weight is None else weight == 0 and form.takes_weights
     require(allowed, "a row has no truth")

@@ -52,21 +52,20 @@ from streammetrics.metrics.contingency import Pairs
 from streammetrics.metrics.curves import PRCurve, PRPoints, ROCCurve, ROCPoints
 from streammetrics.metrics.custom import MeanMetric
 from streammetrics.metrics.entities import EntityF1
-from streammetrics.metrics.probability import (
-    Brier,
-    CalibrationError,
-    LogLoss,
-    Perplexity,
-    MulticlassBrier,
-    TopKAccuracy,
-)
 from streammetrics.metrics.operating_points import (
     BestFBeta,
     PrecisionAtRecall,
     RecallAtFPR,
     RecallAtPrecision,
 )
-from streammetrics.metrics.probability import Brier, CalibrationError, LogLoss, TopKAccuracy
+from streammetrics.metrics.probability import (
+    Brier,
+    CalibrationError,
+    LogLoss,
+    MulticlassBrier,
+    Perplexity,
+    TopKAccuracy,
+)
 from streammetrics.metrics.quantiles import ErrorQuantile
 from streammetrics.metrics.ranking import (
     ROCAUC,
@@ -98,10 +97,18 @@ from streammetrics.metrics.reports import (
     Report,
     ReportRow,
 )
+from streammetrics.metrics.retrieval import (
+    MRR,
+    NDCG,
+    HitRate,
+    MeanAveragePrecision,
+    PrecisionAtK,
+    QueryAUC,
+    RecallAtK,
+)
 from streammetrics.metrics.rouge import RougeDetails, RougeL, RougeLsum, RougeN, RougeS
 from streammetrics.metrics.text import CharErrorRate, WordErrorRate
 from streammetrics.metrics.translation import BLEU, TER, BLEUDetails, ChrF
-from streammetrics.metrics.translation import BLEU, BLEUDetails, ChrF
 from streammetrics.metrics.values import Categories, Distribution, DistributionSummary, Mean
 from streammetrics.monitoring.join import JoinCounts
 from streammetrics.monitoring.monitor import Monitor
@@ -128,7 +135,9 @@ __all__ = [
     "MAE",
     "MAPE",
     "MCC",
+    "MRR",
     "MSE",
+    "NDCG",
     "R2",
     "RMSE",
     "RMSLE",
@@ -160,16 +169,14 @@ __all__ = [
     "ConfusionTable",
     "DefectivePairs",
     "DemographicParity",
+    "Distribution",
+    "DistributionSummary",
     "Elementwise",
     "EntityF1",
     "EqualOpportunity",
     "EqualizedOdds",
-    "ExactMatch",
-    "Distribution",
-    "DistributionSummary",
-    "EqualOpportunity",
-    "EqualizedOdds",
     "ErrorQuantile",
+    "ExactMatch",
     "ExplainedVariance",
     "FBeta",
     "FalseNegativeRate",
@@ -179,6 +186,7 @@ __all__ = [
     "Gini",
     "GroupRates",
     "Grouped",
+    "HitRate",
     "Homogeneity",
     "InputError",
     "InputWarning",
@@ -189,6 +197,7 @@ __all__ = [
     "LimitError",
     "LogLoss",
     "Mean",
+    "MeanAveragePrecision",
     "MeanError",
     "MeanMetric",
     "MergeError",
@@ -210,13 +219,16 @@ __all__ = [
     "Perplexity",
     "PinballLoss",
     "Precision",
+    "PrecisionAtK",
     "PrecisionAtRecall",
     "Purity",
+    "QueryAUC",
     "ROCCurve",
     "ROCPoints",
     "Rand",
     "Recall",
     "RecallAtFPR",
+    "RecallAtK",
     "RecallAtPrecision",
     "Report",
     "ReportRow",

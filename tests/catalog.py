@@ -65,6 +65,10 @@ def metric_cases():
     return [
         *cases,
         (sm.Accuracy(nan_policy="omit"), "class dicts"),
+        (
+            sm.NDCG(2, "exponential", ties="trec", no_relevant="skip", nan_policy="omit"),
+            "retrieval",
+        ),
         (sm.F1(average=None, nan_policy="omit"), "class vectors"),
         (sm.LogLoss(from_logits=True, nan_policy="omit"), "class dicts"),
         (sm.MulticlassBrier(from_logits=True, nan_policy="omit"), "class dicts"),
@@ -138,6 +142,7 @@ def nested_cases():
         (nested(LAYERS, sm.Collection([sm.Mean(**omit), sm.Distribution(**omit)])), "values"),
         (nested(LAYERS, sm.Rolling(sm.Categories(**omit), 2)), "categories"),
         (sm.Collection([sm.Categories(**omit), sm.Accuracy(**omit)]), "labels"),
+        (nested(["window", "grouped", "jackknife"], sm.MRR(**omit)), "retrieval"),
         (nested(["window", "grouped"], sm.BLEU(**omit)), "text"),
         (nested(["window", "grouped", "jackknife"], sm.EntityF1(**omit)), "tags"),
         (nested(["grouped"], sm.ROCAUC(average="macro", **omit)), "class vectors"),
@@ -193,6 +198,10 @@ PAIRS = {
     "regression": (MAGNITUDES, MAGNITUDES),
     "text": (SENTENCES, SENTENCES),
     "tags": (TAGS, TAGS),
+    "retrieval": (
+        st.dictionaries(NAMES, st.integers(-1, 3)) | st.sets(NAMES),
+        st.dictionaries(NAMES, PROBABILITIES) | st.lists(NAMES, unique=True),
+    ),
 }
 
 

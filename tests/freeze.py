@@ -38,6 +38,10 @@ ROWS = {
     "values": ([1.25, 3, -0.1, 1e9 + 1, 3, None],),
     "categories": (["a", "é", "é", "b", "b", None],),
     "regression": ([1.5, 2, -0.5, 1e9, 3, None], [1.25, 3, 0.1, 1e9 + 1, 3, 1]),
+    "retrieval": (
+        [{"a": 2, "b": 1}, {"c"}, {}, {"a"}, {"b": 3, "z": 1}, None],
+        [["c", "a", "b"], {"a": 0.5, "b": 0.5, "c": 0.5}] * 3,
+    ),
     "text": (
         ["we saw the old ship.\nit sank", "a b", "çà et là", "one", "x y z", None],
         ["it sank\nwe saw the old boat.", "a b", "çà ou là", "", "z y x", "a"],

@@ -36,9 +36,14 @@ def evaluate(options: Namespace) -> None:
     if options.files and not (options.true or form_of(template).takes_values):
         raise SettingError("Give FILE... with --true and --pred, since these metrics need labels.")
     reading = ReadOptions(options.encoding, options.quotes)
-    files = check_files(options.files or [options.hypotheses, *options.references], reading)
+    if options.qrels:
+        score, paths = _score_run, [options.qrels, options.trec_run]
+    elif options.files:
+        score, paths = _score_tables, options.files
+    else:
+        score, paths = _score_text, [options.hypotheses, *options.references]
+    files = check_files(paths, reading)
     figure = _prepare_outputs(options, files)
-    score = _score_tables if options.files else _score_text
     accumulator, provenance = score(files, template, reading, options)
     _write_outputs(accumulator, provenance.metadata() | {"name": typed_name}, options, figure)
 
@@ -73,7 +78,7 @@ def _score_tables(
     from streammetrics.tables.files import score_files
     from streammetrics.tables.fingerprints import fingerprint, warn_of_copies
 
-    columns = {"sample_weight": options.weight, "group": options.by}
+    columns = {"sample_weight": options.weight, "group": options.by, "query": options.query}
     wanted = request(template, y_true=options.true, y_pred=options.pred, **columns)
     with _progress_bar(files) as progress, ExitStack() as stack:
         workers = None
@@ -94,6 +99,8 @@ def _score_tables(
         "weight": weight,
         "by": options.by or [],
     }
+    if options.query:
+        given["query"] = options.query
     named = {flag: list(map(_storable, names)) for flag, names in given.items()}
     return accumulator, Provenance(inputs, scored_columns=named)
 
@@ -113,13 +120,30 @@ def _score_text(
     return accumulator, Provenance([(fingerprint(*files), name)], [(fingerprint(hypotheses), name)])
 
 
+def _score_run(
+    files: list[Path], template: Any, reading: Any, options: Namespace
+) -> tuple[Any, Provenance]:
+    from streammetrics.tables.fingerprints import fingerprint
+    from streammetrics.tables.trec import score_run
+
+    qrels, run = files
+    accumulator = score_run(qrels, run, template, reading.encoding)
+    inputs = [(fingerprint(*files), _storable(run.name))] if options.save else []
+    return accumulator, Provenance(inputs)
+
+
 def _check_mode(options: Namespace) -> None:
     table = [options.files, options.pred]
     text = [options.references, options.hypotheses]
-    if not ((all(table) and not any(text)) or (all(text) and not any([*table, options.true]))):
+    trec = [options.qrels, options.trec_run]
+    used = [mode for mode in (table, text, trec) if any(mode)]
+    if len(used) != 1 or not all(used[0]) or (options.true and not all(table)):
         raise SettingError(
-            "Give either FILE... with --true and --pred, or --references with --hypotheses."
+            "Give either FILE... with --true and --pred, or --references with --hypotheses, "
+            "or --qrels with --run."
         )
+    if (options.query and not all(table)) or (all(trec) and (options.weight or options.by)):
+        raise SettingError("--query, --weight and --by name columns, which only tables have.")
     if all(text) and (options.weight or options.by):
         raise SettingError("--weight and --by name columns, which line-aligned text does not have.")
     if options.jobs < 1:
@@ -134,6 +158,10 @@ def _template(options: Namespace) -> tuple[Any, str | None]:
     defaults = {"nan_policy": "omit"} if options.omit_missing else {}
     metrics: dict[str, Any] = {spec: parse_metric(spec, **defaults) for spec in options.metrics}
     for spec, metric in metrics.items():
+        if options.qrels:
+            if getattr(metric, "family", None) != "retrieval":
+                raise SettingError(f"{spec} does not score queries. Try ndcg, map or mrr.")
+            metrics[spec] = parse_metric(spec, ties="trec", **defaults)
         if options.hypotheses and getattr(metric, "family", None) != "text":
             raise SettingError(f"{spec} does not score text. Put its labels in a table instead.")
     if any(isinstance(metric, Elementwise | MultiOutput) for metric in metrics.values()):

@@ -70,6 +70,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--pred", action="append", metavar="COL", help="the prediction; repeat it for class scores")
     add("--weight", action=_Once, metavar="COL", help="the rows' weights")
     add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
+    add("--query", action="append", metavar="COL", help="gather consecutive rows into queries")
+    add("--qrels", action=_Once, type=Path, metavar="FILE", help="TREC relevance judgments")
+    add("--run", action=_Once, type=Path, dest="trec_run", metavar="FILE", help="a TREC run")
     add("--references", nargs="+", action="extend", type=Path, metavar="REF", help="text files")
     add(
         "--hypotheses",

@@ -9,7 +9,7 @@ from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.inputs.form import Form, LabelRule
 
-Family = Literal["labels", "scores", "clustering", "regression", "values", "text"]
+Family = Literal["labels", "scores", "clustering", "regression", "values", "text", "retrieval"]
 
 
 class Metric(Leaf):

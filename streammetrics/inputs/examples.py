@@ -8,6 +8,7 @@ from typing import Any
 from streammetrics.inputs.elements import ElementForm
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.outputs import OutputForm
+from streammetrics.inputs.queries import QueryForm
 from streammetrics.inputs.tags import TagForm
 
 _ROWS = 40
@@ -41,6 +42,9 @@ def example_rows(form: Form, chance: random.Random) -> Iterator[dict[str, list[A
 def _ways_to_draw(form: Form, chance: random.Random) -> Iterator[tuple[Callable[[], Any], ...]]:
     if isinstance(form, TagForm):
         yield (lambda: chance.choices(_TAGS, k=4),) * 2
+        return
+    if isinstance(form, QueryForm):
+        yield (lambda: {word: chance.randint(0, 3) for word in chance.sample(_WORDS, 4)},) * 2
         return
     if form.is_text:
         yield (lambda: " ".join(chance.choices(_WORDS, k=chance.randint(1, 9))),) * 2

@@ -29,12 +29,20 @@ def evaluate(
     needed = [present[position] for position in {*find_columns(wanted.names, present).values()}]
     # Dask would take the request, a dataclass, apart if it were an argument.
     score = delayed(partial(_score, wanted, _PROCESS))
-    parts = list(map(score, source[needed].to_delayed()))
+    frame = source[needed]
+    if "query" in wanted.arguments:
+        ids = [present[at] for at in find_columns(wanted.arguments["query"], present).values()]
+        frame = frame.shuffle(on=ids).map_partitions(_sorted_by, ids)
+    parts = list(map(score, frame.to_delayed()))
     while len(parts) > 1:
         parts = [
             delayed(merge_scored)(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)
         ]
     return parts[0].compute().reported() if parts else wanted.template
+
+
+def _sorted_by(partition: Any, columns: list[Any]) -> Any:
+    return partition.sort_values(columns)
 
 
 def _score(wanted: Request, caller: uuid.UUID, partition: Any) -> Scored:

@@ -12,13 +12,13 @@ from streammetrics.core.structure import form_of, layers_of
 from streammetrics.errors import InputError, MergeError, SettingError
 from streammetrics.extras import import_extra
 from streammetrics.inputs.outputs import OutputForm
-from streammetrics.wrappers.multi_output import MultiOutput
 from streammetrics.metrics.probability import (
     CalibrationError,
     LogLoss,
     MulticlassBrier,
     ProbabilityMetric,
 )
+from streammetrics.wrappers.multi_output import MultiOutput
 from streammetrics.wrappers.rolling import Rolling
 
 if not TYPE_CHECKING:
@@ -177,6 +177,8 @@ def to_river(metric: Accumulator, name: str | None = None) -> Any:
 
 def _score_in(metric: object) -> Accumulator:
     score = metric.metric if isinstance(metric, Rolling) else metric
+    if isinstance(score, Metric) and score.family == "retrieval":
+        raise SettingError(f"metric is {metric!r}, but river has no queries. Update it directly.")
     if not (
         isinstance(score, Metric | MultiOutput)
         and not form_of(score).is_text

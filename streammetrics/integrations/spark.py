@@ -30,6 +30,9 @@ def evaluate(
     # By position and under plain names, since Spark reads dots and backticks in a name as syntax.
     plain = source.toDF(*(f"c{position}" for position in range(len(source.columns))))
     needed = plain.select(*(f"c{position}" for position in positions))
+    if "query" in wanted.arguments:
+        ids = [f"c{at}" for at in find_columns(wanted.arguments["query"], source.columns).values()]
+        needed = needed.repartition(*ids).sortWithinPartitions(*ids)
     score = partial(_score, wanted, [source.columns[position] for position in positions])
     outcomes = needed.mapInArrow(score, "outcome binary").rdd
     combine = partial(_combine, wanted.template)

@@ -13,6 +13,7 @@ from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.outputs import OutputForm
+from streammetrics.inputs.queries import QueryForm
 from streammetrics.inputs.scalars import quote
 from streammetrics.inputs.tags import TagForm, require_sentences
 from streammetrics.tables.temporal import as_keys, as_times
@@ -21,7 +22,7 @@ from streammetrics.wrappers.grouped import Grouped
 # Pasting files side by side, or reading one as plain UTF-8, leaves a byte-order mark in a cell.
 PADDING = " \t\xa0\ufeff"
 
-KEY_ARGUMENTS = "group", "key"
+KEY_ARGUMENTS = "group", "key", "query"
 
 _MOST_LISTED = 40
 
@@ -91,11 +92,13 @@ def request(
     group: Any = None,
     time: Any = None,
     key: Any = None,
+    query: Any = None,
 ) -> Request:
     """Checks the names of columns. With `group`, a metric that has no groups gets them."""
     if not isinstance(metric, Accumulator):
         raise SettingError(f"metric is {quote(metric)}, but it must be an accumulator, like F1().")
     optional = {"sample_weight": sample_weight, "group": group, "time": time, "key": key}
+    optional["query"] = query
     given = {argument: value for argument, value in optional.items() if value is not None}
     takes_values, arguments = form_of(metric).takes_values, {}
     required = {"y_pred": y_pred} if takes_values else {"y_true": y_true, "y_pred": y_pred}
@@ -111,6 +114,7 @@ def request(
         if several or not names or not all(isinstance(name, str | int) for name in names):
             raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
         arguments[argument] = names
+    _check_queries(form_of(metric), arguments)
     keywords = keywords_of(metric)
     if "group" in arguments and "group" not in keywords:
         metric = Grouped(metric.empty())
@@ -120,6 +124,20 @@ def request(
     for keyword in keywords & {"group", "time"} - arguments.keys():
         raise SettingError(f"{keyword} must name a column, since {metric.empty()!r} needs one.")
     return Request(metric.empty(), arguments)
+
+
+def _check_queries(form: Form, arguments: Mapping[str, tuple[Any, ...]]) -> None:
+    if not isinstance(form, QueryForm):
+        if "query" in arguments:
+            raise SettingError("query names a column, but only a metric such as NDCG takes one.")
+        return
+    if len(arguments["y_true"]) > 1 or len(arguments["y_pred"]) > 1:
+        raise SettingError("y_true and y_pred must each name one column for a retrieval metric.")
+    if "query" in arguments and (form.needs_ids or form.lists == "ids"):
+        raise SettingError(
+            'Rows that query gathers have no item ids. Leave out ties="trec" and lists="ids", '
+            "or give each query one row of {item: value} dicts."
+        )
 
 
 def folded(name: object) -> str:

@@ -18,6 +18,7 @@ from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.instants import standard_spelling
 from streammetrics.inputs.outputs import OutputForm
+from streammetrics.inputs.queries import QueryForm
 from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, quote
 from streammetrics.states.faults import SCORE_AS_LABEL
 from streammetrics.tables import cells
@@ -28,7 +29,7 @@ from streammetrics.tables.temporal import as_keys, as_periods
 from streammetrics.tables.text_labels import TextLabels
 
 NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
-LABELS, CLUSTERS = "labels", "clusters"
+LABELS, CLUSTERS, QUERIES = "labels", "clusters", "queries"
 
 _CELLS_OF = {
     **dict.fromkeys(["number", "scores", "none"], NUMBERS),
@@ -106,7 +107,7 @@ class Decoder:
 
     def _decoded(self, argument: str, name: Any, column: Any) -> Any:
         role = self._roles.get(argument, f"{argument} {name}")
-        if role == SENTENCES:
+        if role in (SENTENCES, QUERIES):
             return column
         if isinstance(column, list):
             if any(isinstance(value, dict | list) for value in column):
@@ -209,6 +210,8 @@ def _roles(request: Request) -> dict[str, str]:
     are_class_scores = request.form.takes_plain_rows and len(request.arguments["y_pred"]) > 1
     if are_class_scores:
         prediction = NUMBERS
+    if isinstance(request.form, QueryForm) and "query" not in request.arguments:
+        truth = prediction = QUERIES
     return {"y_true": truth, "y_pred": prediction, "sample_weight": NUMBERS, "time": TIMES}
 
 

@@ -25,6 +25,7 @@ def evaluate(
     group: None = None,
     time: Any = None,
     key: Any = None,
+    query: Any = None,
     encoding: str = "utf-8",
     quotes: Literal["double", "backslash", "none"] | None = None,
 ) -> A: ...
@@ -39,6 +40,7 @@ def evaluate(
     group: Any,
     time: Any = None,
     key: Any = None,
+    query: Any = None,
     encoding: str = "utf-8",
     quotes: Literal["double", "backslash", "none"] | None = None,
 ) -> Any: ...
@@ -52,6 +54,7 @@ def evaluate(
     group: Any = None,
     time: Any = None,
     key: Any = None,
+    query: Any = None,
     encoding: str = "utf-8",
     quotes: Literal["double", "backslash", "none"] | None = None,
 ) -> Any:
@@ -61,6 +64,7 @@ def evaluate(
     file, or a list of paths. The keywords name its columns: a list of them for class scores,
     several references or several group keys. `quotes` says how a delimited file quotes its cells,
     where the file itself leaves that open. Metrics that need no labels read only `y_pred`.
+    For retrieval metrics, `query` gathers consecutive rows into queries.
 
     >>> import pyarrow
     >>> from streammetrics import MAE
@@ -76,6 +80,7 @@ def evaluate(
         group=group,
         time=time,
         key=key,
+        query=query,
     )
     paths = source if isinstance(source, list | tuple) else [source]
     if all(isinstance(path, str | os.PathLike) for path in paths):
@@ -89,6 +94,7 @@ def score_frames(frames: Any, request: Request, findings: Findings) -> Scored:
     for frame in frames:
         scorer.add(_columns(frame, request), partial(_place, first_row))
         first_row += len(frame)
+    scorer.end_table(partial(_place, 0))
     return scorer.scored
 
 

@@ -46,7 +46,7 @@ def score_files(
     attempt = _Attempt(request, options, {})
     while True:
         try:
-            if workers is None:
+            if workers is None or "query" in request.arguments:  # One reader sees every id.
                 return attempt.score(files, progress)
             return attempt.score_on(workers, files, progress)
         except TextFound as found:
@@ -119,4 +119,5 @@ class _Attempt:
             for columns, share in decoder.batches():
                 scorer.add(columns, decoder.place, decoder.hint)
                 progress(path, share)
+            scorer.end_table(decoder.place)
         return decoder.rows_read

@@ -5,9 +5,13 @@ from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import merge
 from streammetrics.errors import InputError, Remedy
+from streammetrics.inputs.arrays import to_array
+from streammetrics.inputs.queries import QueryForm, is_list
+from streammetrics.inputs.scalars import quote
 from streammetrics.tables.columns import Request
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.mistakes import MistakeChecks
+from streammetrics.tables.queries import QueryGatherer
 
 
 class Scored(NamedTuple):
@@ -39,6 +43,7 @@ class Scorer:
     def __init__(self, request: Request, findings: Findings) -> None:
         self.scored = Scored(request.template.empty(), findings)
         self._request, self._checks = request, MistakeChecks(request, findings)
+        self._gatherer = QueryGatherer()
 
     def add(
         self,
@@ -49,7 +54,14 @@ class Scorer:
         """Takes each argument's columns. `place` words a row's place, and `hint` adds to errors."""
         try:
             values = self._request.values(columns)
-            self._checks.check(columns, values, place(None))
+            if "query" in values:
+                self._gatherer.add(values, place)
+                self._add_queries(place)
+                return
+            if not isinstance(form := self._request.form, QueryForm):
+                self._checks.check(columns, values, place(None))
+            elif form.lists is None:
+                _refuse_two_lists(values)
             self.scored.accumulator.update(**values)
         except InputError as error:
             if error.argument == "values":
@@ -61,3 +73,32 @@ class Scorer:
             addition = f"The likely cause: {cause}" if cause else hint(error)
             parts = place(error.row) + self._request.describe(error.argument), error.problem
             raise error.reworded(" ".join(filter(None, (*parts, addition)))) from None
+
+    def end_table(self, place: Callable[[int | None], str]) -> None:
+        """Adds the query that the last rows belong to, if any."""
+        self._gatherer.end_query()
+        self._add_queries(place)
+
+    def _add_queries(self, place: Callable[[int | None], str]) -> None:
+        ids, values = self._gatherer.take()
+        try:
+            if ids:
+                self.scored.accumulator.update(**values)
+        except InputError as error:
+            if error.argument not in values or error.row is None:
+                raise
+            where = f"{place(None)}query {quote(ids[error.row])}, "
+            column = self._request.describe(error.argument)
+            raise error.reworded(f"{where}{column} {error.problem}") from None
+
+
+def _refuse_two_lists(values: dict[str, Any]) -> None:
+    for argument in ("y_true", "y_pred"):
+        values[argument] = to_array(argument, values[argument])
+    for row, query in enumerate(zip(values["y_true"], values["y_pred"], strict=False)):
+        if all(map(is_list, query)):
+            problem = (
+                "holds a list, and so does the prediction. Give the metric lists='ids' for "
+                "relevant and ranked items, or lists='scores' for relevance and scores."
+            )
+            raise InputError(problem, "y_true", row)

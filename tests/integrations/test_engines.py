@@ -86,6 +86,15 @@ def check_engine(evaluate, frame, empty_frame, marker):
     assert retried == flaky.empty().update(FRAME.weight, FRAME.weight)
 
 
+def check_queries_are_shuffled_together(evaluate, from_pandas):
+    rng = np.random.default_rng(1)
+    relevance, scores = rng.integers(0, 3, (2, 20, 6))
+    rows = pd.DataFrame({"q": np.arange(120) // 6, "y": relevance.ravel(), "p": scores.ravel()})
+    frame = from_pandas(rows.sample(frac=1, random_state=0).reset_index(drop=True))
+    scored = evaluate(frame, sm.NDCG(3), y_true="y", y_pred="p", query="q")
+    assert scored == sm.NDCG(3).update(relevance, scores)
+
+
 def test_dask(tmp_path):
     dask = pytest.importorskip("dask", reason="Dask is not installed")
     from dask import dataframe
@@ -103,6 +112,7 @@ def test_dask(tmp_path):
     ):
         check_engine(evaluate, frame, frame[frame.weight < 0], tmp_path / "failed")
         check_warnings_reach_the_caller(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
+        check_queries_are_shuffled_together(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
 
 
 def test_dask_turns_lists_into_text_unless_told_not_to(tmp_path):
@@ -153,6 +163,7 @@ def test_spark(tmp_path, monkeypatch, capsys):
         frame = spark.createDataFrame(pa.Table.from_pandas(FRAME)).repartition(6, "shop")
         check_engine(evaluate, frame, frame.filter("weight < 0"), tmp_path / "failed")
         check_warnings_reach_the_caller(evaluate, spark.createDataFrame)
+        check_queries_are_shuffled_together(evaluate, spark.createDataFrame)
         check_csv_written_by(spark, tmp_path / "written")
         example.main(spark)
     assert "Equal to a single pass: True" in capsys.readouterr().out

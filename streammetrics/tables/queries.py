@@ -1,0 +1,122 @@
+"""Gathers a table's rows, one for each item, into whole queries."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from streammetrics.errors import InputError, LimitError
+from streammetrics.inputs.arrays import Array, object_array, to_array
+from streammetrics.inputs.coded import Coded
+from streammetrics.inputs.queries import is_list
+from streammetrics.inputs.scalars import is_missing, quote
+
+MOST_QUERIES = 5_000_000
+MOST_ITEMS = 10_000_000
+
+Queries: TypeAlias = tuple[list[Any], dict[str, Any]]  # their ids, and the arguments of `update`
+
+_OF_ITEMS = "y_true", "y_pred"
+
+
+class QueryGatherer:
+    """Holds back the last query of each batch, since the next batch may go on with it."""
+
+    def __init__(self) -> None:
+        self._seen: set[Any] = set()
+        self._open_id: Any = None
+        self._open_items: dict[str, list[Array]] = {}
+        self._open_shared: dict[str, Any] = {}
+        self._finished: list[tuple[Any, dict[str, Any]]] = []
+
+    def add(self, values: Mapping[str, Any], place: Callable[[int | None], str]) -> None:
+        columns = {argument: _as_array(argument, column) for argument, column in values.items()}
+        ids = columns.pop("query")
+        if not len(ids):
+            return
+        items = {argument: columns.pop(argument) for argument in _OF_ITEMS}
+        starts = [0, *_changes(ids).tolist()]
+        is_start = set(starts)
+        for argument, column in columns.items():
+            for row in (row for row in _changes(column).tolist() if row not in is_start):
+                raise _varies(argument, row)
+        for start, stop, query in zip(
+            starts, [*starts[1:], len(ids)], ids[starts].tolist(), strict=True
+        ):
+            shared = {argument: column[start] for argument, column in columns.items()}
+            if start or not self._open_items or not _same(query, self._open_id):
+                self.end_query()
+                self._remember(query, start)
+                self._open_id, self._open_shared = query, shared
+            for argument, value in shared.items():
+                if not _same(value, self._open_shared[argument]):
+                    raise _varies(argument, start)
+            for argument, column in items.items():
+                self._open_items.setdefault(argument, []).append(column[start:stop])
+            if sum(map(len, self._open_items["y_true"])) > MOST_ITEMS:
+                raise LimitError(
+                    f"{place(start)}query {quote(query)} has over {MOST_ITEMS:,} rows. "
+                    "Check that query names the right column."
+                )
+
+    def end_query(self) -> None:
+        if self._open_items:
+            items = {name: np.concatenate(parts) for name, parts in self._open_items.items()}
+            self._finished.append((self._open_id, items | self._open_shared))
+            self._open_items = {}
+
+    def take(self) -> Queries:
+        """The queries that have ended since the last call."""
+        finished, self._finished = self._finished, []
+        arguments = finished[0][1] if finished else ()
+        values = {name: [query[name] for _, query in finished] for name in arguments}
+        return [query for query, _ in finished], values
+
+    def _remember(self, query: Any, row: int) -> None:
+        if any(map(is_missing, query if isinstance(query, tuple) else [query])):
+            raise InputError("is missing. Give the row a query, or remove it.", "query", row)
+        if (is_list(query) and not isinstance(query, tuple)) or isinstance(query, dict | set):
+            raise InputError("is not an id. Name a column of strings or numbers.", "query", row)
+        if query in self._seen:
+            problem = (
+                f"is {quote(query)}, a query that has already ended. Sort the rows by query, and "
+                "keep each query in one file."
+            )
+            raise InputError(problem, "query", row)
+        if len(self._seen) >= MOST_QUERIES:
+            raise LimitError(
+                f"There are over {MOST_QUERIES:,} queries, too many to check for repeats. "
+                "Evaluate the table in parts, and merge the results."
+            )
+        self._seen.add(query)
+
+
+def _as_array(argument: str, column: Any) -> Array:
+    if isinstance(column, tuple):  # several key columns
+        return object_array(
+            list(zip(*(_as_array(argument, c).tolist() for c in column), strict=True))
+        )
+    if isinstance(column, Coded):
+        return object_array(list(column.values))[column.codes]
+    return to_array(argument, column)
+
+
+def _same(left: Any, right: Any) -> bool:
+    if isinstance(left, tuple) and isinstance(right, tuple):
+        return all(map(_same, left, right))
+    if is_missing(left) or is_missing(right):
+        return is_missing(left) and is_missing(right)
+    return bool(np.all(left == right)) or bool(np.all(left != left) and np.all(right != right))
+
+
+def _changes(column: Array) -> Array:
+    """The rows that differ from the row before."""
+    try:
+        rows = (np.flatnonzero(column[1:] != column[:-1]) + 1).tolist()
+    except (TypeError, ValueError):  # pandas.NA is neither equal nor unequal.
+        rows = list(range(1, len(column)))
+    return np.array([row for row in rows if not _same(column[row - 1], column[row])], np.int64)
+
+
+def _varies(argument: str, row: int) -> InputError:
+    return InputError("changes within a query. Give all its rows one value.", argument, row)

@@ -87,6 +87,10 @@ class _Trial:
     def whole(self) -> Any:
         return self.fed(self.rows)
 
+    def last_row_that_counts(self) -> int | None:
+        """`Elementwise` drops some rows before any check."""
+        return next((row for row in self.rows[::-1] if self.fed([row]) != self.template), None)
+
     def shuffled(self) -> list[int]:
         rows = self.rows
         if not depends_on_order(self.template, self.columns):
@@ -154,7 +158,8 @@ def _revert(trial: _Trial) -> Iterator[bool]:
     for row in kept:
         whole.revert(**trial.row(row))
     yield _same(whole, trial.template)
-    yield not trial.rows or _refuses(lambda: whole.revert(**trial.row(0)))
+    last = trial.last_row_that_counts()
+    yield last is None or _refuses(lambda: whole.revert(**trial.row(last)))
     yield _same(whole, trial.template)
 
 
@@ -170,8 +175,9 @@ def _storage(trial: _Trial) -> Iterator[bool]:
 def _all_or_nothing(trial: _Trial) -> Iterator[bool]:
     """A refused update changes nothing."""
     whole, spoiled = trial.whole(), trial.batch(trial.rows)
-    spoiled["y_pred"][-1:] = [math.inf]
-    yield _refuses(lambda: whole.update(**spoiled))
+    if (last := trial.last_row_that_counts()) is not None:
+        spoiled["y_pred"][last] = math.inf
+        yield _refuses(lambda: whole.update(**spoiled))
     # Any row may belong to the part that a wrapper fills last.
     for row in trial.rows[-_MOST_SPOILED:]:
         for argument, value in _DOUBTFUL_VALUES:

@@ -86,12 +86,13 @@ def collection_cases():
     return [(sm.Collection(metrics), kind) for kind, metrics in members.items()]
 
 
+def rollable_cases():
+    """`Rolling` refuses rows of several outputs."""
+    return [(collection, kind) for collection, kind in collection_cases() if "output" not in kind]
+
+
 def rolling_cases():
-    return [
-        (sm.Rolling(collection, 4), kind)
-        for collection, kind in collection_cases()
-        if "output" not in kind
-    ]
+    return [(sm.Rolling(collection, 4), kind) for collection, kind in rollable_cases()]
 
 
 def shape_cases():

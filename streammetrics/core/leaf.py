@@ -1,12 +1,15 @@
 """Accumulators that hold states themselves: a metric, or a collection of them."""
 
 from abc import abstractmethod
+from itertools import permutations
 from typing import Any, cast
 
 from streammetrics.core._dispatch import Dispatch
 from streammetrics.core._state_set import StateSet, state_set
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.states._state import State
+from streammetrics.states.labels.kinds import LabelKinds
+from streammetrics.states.labels.pairs import LabelPairs
 from streammetrics.states.stored import Count, parse, require
 
 
@@ -58,3 +61,6 @@ def load_states(part: StateSet, data: object, *, takes_weights: bool) -> None:
     part._tally.set(rows, weightless, skipped, units)
     for state, dumped in zip(part._states, states, strict=True):
         state.load(dumped)
+    for kinds, pairs in permutations(part._states, 2):
+        if isinstance(kinds, LabelKinds) and isinstance(pairs, LabelPairs):
+            kinds.require_same_kinds(pairs)

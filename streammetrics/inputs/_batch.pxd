@@ -92,7 +92,8 @@ cdef inline bint load_value(Column column, Py_ssize_t index, Value* value) noexc
         value.width = column.width
         value.source = NULL if column.names is None else <PyObject*>column.names
     elif column.layout == IN_PLACE:
-        value.kind, value.width, value.source = VECTOR, column.scores.width, NULL
+        value.kind, value.width = VECTOR, column.scores.width
+        value.source = NULL if column.names is None else <PyObject*>column.names
         value.scores = column.scores.row_at(integers(column, index)[0])
     elif column.layout == CODED:
         value[0] = column.dictionary.values[integers(column, index)[0]]

@@ -89,8 +89,8 @@ cdef class Column:
         return column
 
     @staticmethod
-    def in_place(ScoresInPlace scores not None):
-        cdef Column column = Column(scores.offsets.copy())
+    def in_place(ScoresInPlace scores not None, tuple names=None):
+        cdef Column column = Column(scores.offsets.copy(), names)
         column.layout, column.scores, column.width = IN_PLACE, scores, scores.width
         return column
 

@@ -76,7 +76,7 @@ def _read_rows(
 
 def _column(array: AnyColumn, names: tuple[Label, ...] | None = None) -> Column:
     if isinstance(array, ScoresInPlace):
-        return Column.in_place(array)
+        return Column.in_place(array, names)
     if isinstance(array, Coded):
         return Column.coded(array.codes, array.values)
     return Column(array, names)

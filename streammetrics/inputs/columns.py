@@ -31,9 +31,8 @@ AnyColumn: TypeAlias = Array | Coded | ScoresInPlace
 ReadScore: TypeAlias = Callable[[Any], Scalar]
 
 _SEVERAL_TRUTHS = (
-    "has several values for each row, but this metric takes one. For masks or tokens, wrap it in "
-    "Elementwise; for several labels or outputs, in MultiOutput. Turn one-hot rows into labels "
-    "with argmax."
+    "but this metric takes one value for each row. For masks or tokens, wrap it in Elementwise; "
+    "for several labels or outputs, in MultiOutput. Turn one-hot rows into labels with argmax."
 )
 
 
@@ -71,7 +70,8 @@ def read_flat(argument: str, values: object) -> Array:
     """A plain array with one value for each row."""
     array = to_array(argument, values)
     if argument == "y_true" and _has_several_a_row(array):
-        raise InputError(_SEVERAL_TRUTHS, argument)
+        found = f"shape {array.shape}" if array.ndim > 1 else "several values in a row"
+        raise InputError(f"has {found}, {_SEVERAL_TRUTHS}", argument)
     array = read_array(argument, array)
     if array.ndim != 1:
         raise InputError(f"has shape {array.shape}, but needs one value for each row.", argument)

@@ -9,7 +9,7 @@ import numpy as np
 from streammetrics.errors import InputError
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs._in_place import ScoresInPlace
-from streammetrics.inputs.arrays import Array, object_array, to_array
+from streammetrics.inputs.arrays import Array, LabelledScores, frame_columns, object_array, to_array
 from streammetrics.inputs.batches import unnumbered
 from streammetrics.inputs.class_scores import float_view
 from streammetrics.inputs.form import Form
@@ -28,6 +28,7 @@ class Elements:
     shape: Shape
     size: int
     kept: Array | None  # their positions among all elements, unless that is all of them
+    is_single: bool  # one bare element, whose keywords are single values even if they are tuples
 
     @cached_property
     def _item_ends(self) -> Array:
@@ -52,7 +53,8 @@ class Elements:
     def of_each_element(self, argument: str, values: Any) -> Array | None:
         """Each row's value if these have the truth's shape, and otherwise None."""
         rank = getattr(values, "ndim", None)
-        if is_scalar(values) or (rank == 1 and not _is_flat(self.shape) and _is_typed(values)):
+        is_by_item = rank == 1 and not _is_flat(self.shape) and _is_typed(values)
+        if self.is_single or is_scalar(values) or is_by_item:
             return None
         flat, shape = _flattened(argument, values)
         return self.chosen(flat) if shape == self.shape else None
@@ -74,24 +76,23 @@ class ElementForm(Form):
 
     def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
         if is_scalar(y_true):  # one element, with a vector if there is a class axis
-            axis = None if self.class_axis is None else -1
             with unnumbered():
-                batch = self._read([y_true], [y_pred], sample_weight, axis)
+                batch = self._read([y_true], [y_pred], sample_weight, is_single=True)
             batch.single = batch.size == 1
             return batch
-        return self._read(y_true, y_pred, sample_weight, self.class_axis)
+        return self._read(y_true, y_pred, sample_weight, is_single=False)
 
-    def _read(self, y_true: Any, y_pred: Any, weight: Any, class_axis: int | None) -> Batch:
+    def _read(self, y_true: Any, y_pred: Any, weight: Any, *, is_single: bool) -> Batch:
         truth, shape = _flattened("y_true", y_true)
-        elements = Elements(shape, len(truth), self._kept(truth))
-        if class_axis is None:
+        elements = Elements(shape, len(truth), self._kept(truth), is_single)
+        if self.class_axis is None:
             prediction, predicted_shape = _flattened("y_pred", y_pred)
             _require_shape(
                 predicted_shape, shape, "For class scores, name their axis: class_axis=."
             )
             scores: Any = elements.chosen(prediction)
         else:
-            scores = _class_scores(y_pred, class_axis, elements)
+            scores = _class_scores(y_pred, -1 if is_single else self.class_axis, elements)
         weights = weight if is_scalar(weight) else _weights(weight, elements)
         try:
             batch = super().read(elements.chosen(truth), scores, weights)
@@ -194,7 +195,14 @@ def _weights(weight: Any, elements: Elements) -> Array:
     return np.asarray(by_item[elements.items])
 
 
-def _class_scores(y_pred: Any, axis: int, elements: Elements) -> Array | ScoresInPlace:
+def _class_scores(y_pred: Any, axis: int, elements: Elements) -> Any:
+    if _is_flat(elements.shape) and axis in (1, -1) and float_view(y_pred) is None:
+        # As for a plain metric: frames keep their names, and a row may be a dict or missing.
+        rows, columns = to_array("y_pred", y_pred), frame_columns(y_pred)
+        if columns or (rows.dtype == object and rows.ndim == 1):
+            _require_shape((len(rows),), elements.shape, "Pass class scores for each element.")
+            rows = elements.chosen(rows)
+            return LabelledScores(rows, [name for name, _ in columns]) if columns else rows
     scores, shape = _classes_last(y_pred, axis)
     if not elements.size and not _size(shape):
         return np.empty(0)

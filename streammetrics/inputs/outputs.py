@@ -1,12 +1,12 @@
 """Rows that have several outputs: multilabel and multi-output data. A cell is one output's row."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from streammetrics.errors import InputError, LimitError
+from streammetrics.errors import InputError, LimitError, SettingError
 from streammetrics.inputs._batch import Batch, Column
 from streammetrics.inputs.arrays import (
     Array,
@@ -86,6 +86,12 @@ class _CellPlaces(NamedTuple):
 @dataclass(frozen=True)
 class OutputForm(Form):
     outputs: tuple[Label, ...] | None = None
+
+    @classmethod
+    def shared_by(cls, forms: Sequence[Self]) -> Self:
+        if len({form.outputs for form in forms}) > 1:
+            raise SettingError("metrics differ in outputs=, but read the same rows. Give all one.")
+        return replace(super().shared_by(forms), outputs=forms[0].outputs)
 
     def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
         y_true = with_own_labels(y_true)

@@ -18,8 +18,10 @@ def resolution_warning(
         f"{name} is only known to lie from {bounds[0]:.4f} to {bounds[1]:.4f}, mostly because "
         f"{cell.share_of_rows:.1%} of the rows share the bin of "
         f"{'probabilities' if from_logits else 'scores'} from {low:.9g} to {high:.9g}. "
-        f"If they have one default score, name it, as in cuts=[{likeliest!r}]. If they lie in a "
-        f"narrow band, pass a sample's quantiles as cuts=, or raise max_bins from {max_bins}."
+        f"If they have one default score, name it, as in cuts=[{likeliest!r}]. That number is a "
+        "guess: a cut must be the exact score, which is the commonest one in a sample. If they "
+        f"lie in a narrow band, pass a sample's quantiles as cuts=, or raise max_bins "
+        f"from {max_bins}."
     )
 
 

@@ -92,18 +92,27 @@ class Revertible(Partitioned):
     ) -> Self:
         """Take rows out again, exactly, and return self."""
         y_true, y_pred = self._intake.pair_from(y_true, y_pred, values)
-        if has_window(self):
-            raise InputError("Rows cannot be reverted from a window. They leave it by themselves.")
         given = {"group": group, "time": time, "key": key}
         keys = {name: value for name, value in given.items() if value is not ...}
-        if "key" in keywords_of(self) and keys.get("key") is None:
-            raise InputError("is needed to find a row again. Pass it to update() too.", "key")
+        if refusal := self._refusal_to_revert(keys):
+            if self._keyword != "group":
+                raise refusal
+            # Rows without a group never get as far as the layer that would refuse them.
+            if self.empty().update(y_true, y_pred, sample_weight, **keys)._split.parts:
+                raise refusal
         try:
             self._plan_update(y_true, y_pred, sample_weight, keys, -1).commit()
         except InputError as error:
             self._intake.reword(error)
             raise
         return self
+
+    def _refusal_to_revert(self, keys: dict[str, Any]) -> InputError | None:
+        if has_window(self):
+            return InputError("Rows cannot be reverted from a window. They leave it by themselves.")
+        if "key" in keywords_of(self) and keys.get("key") is None:
+            return InputError("is needed to find a row again. Pass it to update() too.", "key")
+        return None
 
 
 def has_rows(part: Part) -> bool:

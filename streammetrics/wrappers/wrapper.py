@@ -76,7 +76,7 @@ class Wrapper(Router, Templated):
             return self._read_keyword(keys, batch.size, batch.single)
         if (each := elements.of_each_element(keyword, keys[keyword])) is not None:
             return self._read_keyword({keyword: each}, batch.size, single=False)
-        by_item = self._read_keyword(keys, elements.item_count, single=False)
+        by_item = self._read_keyword(keys, elements.item_count, elements.is_single)
         return None if by_item is None else by_item[elements.items]
 
     def _plan_update(

@@ -180,6 +180,11 @@ def gloo_rank(rank, rendezvous):
         before = local.to_bytes()
         assert all_merge(local).to_bytes() == all_merge(local).to_bytes() == SINGLE_PASS.to_bytes()
         assert local.to_bytes() == before
+    counts = {"rows": local, "error": sm.MAE().update(0, 1 + 2 * rank)}
+    merged = all_merge(dict(reversed(counts.items())) if rank else counts)
+    assert (merged["rows"], merged["error"].result()) == (SINGLE_PASS, 2)
+    with pytest.raises(sm.MergeError, match="other names"):
+        all_merge({rank: local})
     distributed.destroy_process_group()
 
 

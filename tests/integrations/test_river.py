@@ -108,6 +108,15 @@ def test_delayed_labels_and_two_names_in_one_report():
 @pytest.mark.parametrize("cls", catalog.public_classes(sm.Metric))
 def test_every_score_is_adapted(cls):
     metric = catalog.with_defaults(cls)
+    if cls.family == "retrieval":
+        with pytest.raises(sm.SettingError, match="no queries"):
+            to_river(metric)
+        return
+    if cls is sm.SubsetAccuracy:
+        assert isinstance(
+            to_river(metric), metrics.multioutput.base.MultiOutputClassificationMetric
+        )
+        return
     if cls.family in ("text", "values") or not isinstance(metric.result(), float):
         with pytest.raises(sm.SettingError, match="one number"):
             to_river(metric)

@@ -31,8 +31,9 @@ def assert_tight(metric, truth, scores):
         (np.where(IS_SPECIAL, -1, SCATTERED), {}),
         (np.where(IS_SPECIAL, -2.5, logit(SCATTERED)), {"from_logits": True}),
         (logit(np.where(IS_SPECIAL, 0.3, SCATTERED)), {"from_logits": True}),
+        (logit(np.where(IS_SPECIAL, 0.3, SCATTERED).astype(np.float32)), {"from_logits": True}),
     ],
-    ids=["0.5", "0.037", "float32", "-1", "round logit", "round probability"],
+    ids=["0.5", "0.037", "float32", "-1", "round logit", "round probability", "float32 logit"],
 )
 def test_the_warning_names_a_default_score_and_its_advice_works(scores, settings):
     auc = sm.ROCAUC(**settings).update(TRUTH, scores)
@@ -41,6 +42,23 @@ def test_the_warning_names_a_default_score_and_its_advice_works(scores, settings
     assert caught[0].filename == __file__
     cut = float(re.search(r"cuts=\[(.*?)\]", str(caught[0].message))[1])
     assert_tight(sm.ROCAUC(cuts=[cut], **settings).update(TRUTH, scores), TRUTH, scores)
+
+
+@pytest.mark.parametrize("default", [0.01, 0.3, 0.4, 0.45, 0.5, 0.6, 0.7, 0.9])
+def test_a_cut_holds_for_log_odds_computed_in_float32(default):
+    p = np.float32(default)
+    for log_odds in (np.log(p / (1 - p)), np.log(p) - np.log1p(-p)):
+        scores = np.where(IS_SPECIAL, log_odds, logit(SCATTERED).astype(np.float32))
+        auc = sm.ROCAUC(from_logits=True, cuts=[default]).update(TRUTH, scores)
+        assert_tight(auc, TRUTH, scores)
+
+
+def test_the_warning_says_how_to_find_a_default_score_that_is_not_round():
+    scores = np.where(IS_SPECIAL, 1 / 3, SCATTERED)
+    with pytest.warns(sm.ResolutionWarning, match="the commonest one in a sample"):
+        sm.ROCAUC().update(TRUTH, scores).result()
+    values, counts = np.unique(scores[:1000], return_counts=True)
+    assert_tight(sm.ROCAUC(cuts=[values[counts.argmax()]]).update(TRUTH, scores), TRUTH, scores)
 
 
 def test_quantiles_resolve_a_narrow_band():

@@ -144,3 +144,17 @@ def test_thresholds_and_cuts_must_be_probabilities():
     for make in (partial(sm.F1, threshold=2), partial(sm.ROCAUC, cuts=[-1])):
         with pytest.raises(sm.SettingError, match="probabilit"):
             make(from_logits=True)
+
+
+def test_an_unclipped_loss_keeps_a_tiny_score_of_a_negative():
+    assert sm.LogLoss(clip=False).update(0, 1e-20).result() == 1e-20
+
+
+def test_a_frame_of_logits_is_read_by_its_column_names():
+    frame = pytest.importorskip("pandas").DataFrame({1: [3.0, -2.0], 0: [0.0, 0.0]})
+    accuracy = sm.Accuracy(from_logits=True)
+    for metric in (accuracy, sm.Elementwise(accuracy, class_axis=-1)):
+        assert metric.empty().update([1, 0], frame).result() == 1
+    assert (
+        sm.Elementwise(accuracy, class_axis=1, ignore_index=9).update([1, 9], frame).result() == 1
+    )

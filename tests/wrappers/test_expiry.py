@@ -111,3 +111,18 @@ def test_merging_two_spellings_of_one_day_warns():
     )
     with pytest.warns(sm.InputWarning, match="one time spelled in two ways"):
         assert len(old.merge(new).result()) == 2
+
+
+def test_a_group_that_only_an_expired_pane_holds_counts_as_new():
+    buckets = sm.Jackknife(sm.TimeWindow(sm.Grouped(sm.MAE(), max_groups=1), 60, 60), 2)
+    buckets.update(0, 1, group="a", time=0, key=0).update(0, 1, group="b", time=LATER, key=2)
+    with pytest.raises(sm.LimitError, match="max_groups=1"):
+        buckets.update(0, 1, group="a", time=LATER, key=2)
+    assert sm.from_bytes(buckets.to_bytes()).result() == {"b": 1}
+
+
+def test_a_late_row_is_checked_alone_as_in_a_batch():
+    window = sm.TimeWindow(sm.Grouped(sm.MAE()), 60, 60).update(1, 2, time=LATER, group="a")
+    for row in [(1, 2), ([1], [2])]:
+        with pytest.raises(sm.InputError, match="group"):
+            window.update(*row, time=0, group=2**70)

@@ -208,3 +208,12 @@ def test_compas_by_race(shared):
         part = by_race.overall() if table["race"] == "all" else by_race[table["race"]]
         percents = [round(100 * rate, 2) for rate in part.result().values()]
         assert percents == [table["fpr_percent"], table["fnr_percent"]]
+
+
+def test_rows_without_a_group_can_be_reverted_whatever_is_inside():
+    metric = sm.MAE(nan_policy="omit")
+    for inner, keys in [(sm.Jackknife(metric), {}), (sm.TimeWindow(metric, 60, 60), {"time": 0})]:
+        grouped = sm.Grouped(inner).update(1, 2, group=None, **keys)
+        assert grouped.revert(1, 2, group=None, **keys) == grouped.empty()
+        with pytest.raises(sm.InputError, match=r"window|key"):
+            grouped.update(1, 2, group="a", **keys).revert(1, 2, group="a", **keys)

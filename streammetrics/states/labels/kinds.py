@@ -5,6 +5,7 @@ from streammetrics.inputs.form import LabelRule
 from streammetrics.states import faults
 from streammetrics.states.faults import Fault
 from streammetrics.states.labels._kinds import Clash, KindCounters, ScoreFacts, ValueKind
+from streammetrics.states.labels.pairs import CategoryWeights, LabelPairs
 from streammetrics.states.stored import require, total_units
 
 
@@ -89,6 +90,18 @@ class LabelKinds(KindCounters):
             "One side's labels are strings and the other's are numbers. Convert them, "
             "so that all are of one kind."
         )
+
+    def require_same_kinds(self, pairs: LabelPairs) -> None:
+        """A loaded table must hold the kind of label that was counted here."""
+        if self.rule.reading == "category" or isinstance(pairs, CategoryWeights):
+            return
+        truths, predictions, _ = pairs.columns()
+        predicts_labels = (
+            self.rule.reading in ("label", "top class") and pairs.parameters[0] is None
+        )
+        labels = truths[:1] + (predictions[:1] if predicts_labels else [])
+        are_strings = bool(total_units(self.weights()[1:2]))
+        require(all(isinstance(x, str) == are_strings for x in labels), "labels are miscounted")
 
     def load(self, data: object) -> None:
         super().load(data)

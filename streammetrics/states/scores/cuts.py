@@ -1,6 +1,7 @@
 """Scores that keep a histogram cell of their own, and log-odds as probabilities and back."""
 
 import functools
+import itertools
 import math
 import struct
 import sys
@@ -46,6 +47,8 @@ def pack_cuts(cuts: tuple[float, ...], from_logits: bool) -> bytes:
     # A model that computes in float32 gives a default score of 0.3 as 0.30000001192...
     with np.errstate(over="ignore"):
         narrowed = [float(np.float32(low / 2 + high / 2)) + 0.0 for low, high in ranges]
+    if from_logits:
+        narrowed += [score for cut in cuts if 0 < cut < 1 for score in _float32_log_odds(cut)]
     apart: list[tuple[float, float]] = []
     for low, high in sorted(
         ranges + [(score, score) for score in narrowed if math.isfinite(score)]
@@ -59,6 +62,23 @@ def pack_cuts(cuts: tuple[float, ...], from_logits: bool) -> bytes:
 
 def cut_edges(packed: bytes) -> Array:
     return np.frombuffer(packed, np.float64)[::2]
+
+
+def _float32_log_odds(probability: float) -> list[float]:
+    """What the usual formulas give in float32, with a logarithm that is up to two steps off."""
+    p, one = np.float32(probability), np.float32(1)
+    if not 0 < p < 1:
+        return []
+    log_of_ratio = _steps_around(math.log(p / (one - p)), 2)
+    logs = itertools.product(_steps_around(math.log(p), 1), _steps_around(math.log1p(-p), 1))
+    return [float(score) + 0.0 for score in [*log_of_ratio, *(a - b for a, b in logs)]]
+
+
+def _steps_around(number: float, steps: int) -> Array:
+    nearest = np.float32(number)
+    return np.asarray(
+        nearest + np.arange(-steps, steps + 1, dtype=np.float32) * np.spacing(nearest)
+    )
 
 
 def _log_odds_of(probability: float) -> tuple[float, float]:

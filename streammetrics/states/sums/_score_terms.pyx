@@ -104,6 +104,8 @@ cdef class ScoreTerms(TermSum):
     cdef double unclipped_loss(self, const Row* row) except? -1:
         cdef double logit
         if not self.classes.from_logits:
+            if not (is_class_scores(&row.prediction) or is_positive(&self.classes, row)):
+                return -log1p(-row.prediction.number)
             return -log(probability(&self.classes, &row.prediction, row.truth.label))
         if not is_class_scores(&row.prediction):
             logit = row.prediction.number * (1 if is_positive(&self.classes, row) else -1)

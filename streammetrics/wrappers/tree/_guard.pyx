@@ -8,8 +8,8 @@ from streammetrics.states._state cimport State
 
 cdef class GuardState:
     cdef bint admits_group(self, group) except -1:
-        if group in self.holders:
-            return True
+        if group in self.holders:  # Past the limit, its only holders may have expired.
+            return len(self.holders) <= self.max_groups
         if len(self.holders) >= self.max_groups or not is_plain_key(group):
             return False
         return not self.holders or kinds_of(group) == self.group_kinds

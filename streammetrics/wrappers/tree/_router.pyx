@@ -58,6 +58,8 @@ cdef bint add_to(Part part, Trip* trip, GuardState guard) except -1:
             return False
     elif split.axis.bit == TIME and place < split.axis.first_kept(split.totals.newest):
         trip.is_late = True
+        if split.axis.bits_within & GROUP and not is_plain_key(<object>trip.keys.group):
+            return False
         if not admits(guard.checker, &trip.row, 1):
             return False
     else:

@@ -112,9 +112,10 @@ cdef class Level:
                 used[count] = code
                 count += ends[code] == 0
             ends[code] += 1
-        for code in range(self.size if scans_codes else 0):
-            used[count] = code
-            count += ends[code] != 0
+        if scans_codes:
+            for code in range(self.size):
+                used[count] = code
+                count += ends[code] != 0
         for i in range(count):
             ends[used[i]], position = position, position + ends[used[i]]
         for i in range(start, stop):
@@ -168,11 +169,14 @@ cdef class Routing:
         for state in (<StateSet>self.blank_leaf).states:
             if (<State>state).is_computed or (<State>state).may_lack_room(rows_in_all):
                 return True
-        return self.batch.totals.rows != <uint64_t>self.batch.size  # The guard counts no others.
+        # The guard has checked only the rows that count, not skipped or weightless ones.
+        return self.batch.totals.rows != <uint64_t>self.batch.size
 
     cdef bint is_in_order(self) noexcept:
         cdef Py_ssize_t i
-        for i in range(0 if self.order is None else self.batch.size):
+        if self.order is None:
+            return True
+        for i in range(self.batch.size):
             if self.order.at[i] != i:
                 return False
         return True
@@ -269,6 +273,8 @@ cdef class Routing:
 
     cdef Py_ssize_t skipped(self, const int64_t* rows, Py_ssize_t start, Py_ssize_t stop) noexcept:
         cdef Py_ssize_t i, count = 0
-        for i in range(start, stop if self.batch.totals.skipped else start):
+        if not self.batch.totals.skipped:
+            return 0
+        for i in range(start, stop):
             count += isnan(reals(self.batch.weights, i if rows == NULL else rows[i])[0]) != 0
         return count

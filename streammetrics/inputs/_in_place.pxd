@@ -8,7 +8,7 @@ cdef class ScoresInPlace:
     cdef Py_ssize_t stride
     cdef readonly Py_ssize_t width
     cdef readonly object offsets, kinds
-    cdef bint has_minus_infinity
+    cdef bint has_minus_infinity, fits_float32
     cdef double* widened
 
     cdef const double* row_at(self, int64_t offset) noexcept

@@ -15,6 +15,7 @@ cdef extern from "streammetrics/inputs/widening.h":
         HAS_NAN
 
     void widen(const char* row, int type, Py_ssize_t stride, Py_ssize_t width, double* out)
+    bint is_ordinary(const char* row, int type, Py_ssize_t stride, Py_ssize_t width)
     int classify(double* scores, Py_ssize_t width)
 
 
@@ -47,11 +48,15 @@ cdef class ScoresInPlace:
         cdef bytearray kinds = bytearray(starts.shape[0])
         cdef int found, all_found = 0
         for i in range(starts.shape[0]):
-            self.row_at(starts[i])
-            found = classify(self.widened, self.width)
+            if is_ordinary(self.memory + starts[i], self.type, self.stride, self.width):
+                found = HAS_FINITE
+            else:
+                self.row_at(starts[i])
+                found = classify(self.widened, self.width)
             (<char*>kinds)[i], all_found = found, all_found | found
         self.kinds = np.frombuffer(kinds, np.uint8)
         self.has_minus_infinity = all_found & HAS_MINUS_INFINITY
+        self.fits_float32 = array.itemsize <= 4 and not self.has_minus_infinity
 
     def __dealloc__(self):
         PyMem_Free(self.widened)

@@ -144,7 +144,7 @@ class OutputForm(Form):
         exists: Array | None,
         places: _CellPlaces,
     ) -> Batch:
-        columns = [truth.values.ravel(), prediction.values.ravel()]
+        columns = [_by_output(truth.values), _by_output(prediction.values)]
         columns += [] if weights is None else [np.tile(weights, len(places.names))]
         absent = None if exists is None or exists.all() else ~exists.ravel()
         if absent is not None and not absent.all():  # Any valid cell will do until it is skipped.
@@ -224,6 +224,16 @@ class OutputForm(Form):
                 argument, row, item, f"but outputs= lacks {quote(min(unknown, key=repr))}."
             )
         return {name: int(name in present) for name in self.outputs}
+
+
+def _by_output(values: Array) -> Array:
+    """`values.ravel()`. A transposed array is copied in blocks that fit the cache."""
+    if values.flags.c_contiguous:
+        return values.ravel()
+    cells, step = np.empty_like(values, order="C"), max(32, 16_384 // len(values))
+    for start in range(0, values.shape[1], step):
+        cells[:, start : start + step] = values[:, start : start + step]
+    return cells.ravel()
 
 
 def _labels(argument: str, row: int | None, names: Sequence[Any]) -> tuple[Label, ...]:

@@ -54,6 +54,20 @@ static void widen(const char *row, int type, ptrdiff_t stride, ptrdiff_t width,
     if (type == BFLOAT16) { WIDEN_WITH(from_bfloat16, 2) }
 }
 
+#define RETURN_WHETHER_ORDINARY(convert, size)                                             \
+    for (ptrdiff_t i = 0; i < width; i++) others += !(fabs(convert(row + i * size)) < DBL_MAX); \
+    return !others;
+
+/* True only if `classify` would find nothing but finite scores. It is quicker, writing nothing. */
+WIDE("avx2")
+static int is_ordinary(const char *row, int type, ptrdiff_t stride, ptrdiff_t width) {
+    int64_t others = 0;
+    if (type == FLOAT32 && stride == 4) { RETURN_WHETHER_ORDINARY(from_float32, 4) }
+    if (type == FLOAT64 && stride == 8) { RETURN_WHETHER_ORDINARY(from_float64, 8) }
+    if (type == BFLOAT16 && stride == 2) { RETURN_WHETHER_ORDINARY(from_bfloat16, 2) }
+    return 0;
+}
+
 /* Says which kinds of value there are, and replaces -inf by the lowest finite float. */
 WIDE("avx2") static int classify(double *scores, ptrdiff_t width) {
     int64_t kinds = 0;

@@ -3,7 +3,7 @@
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, exp, fabs, isfinite, isnan, log, log1p
 
-from streammetrics.inputs._batch cimport MATRIX, REALS, Batch, reals
+from streammetrics.inputs._batch cimport IN_PLACE, MATRIX, REALS, Batch, reals
 from streammetrics.inputs._row cimport VECTOR, Row, is_class_scores
 from streammetrics.inputs._class_scores cimport (
     Classes,
@@ -66,6 +66,9 @@ cdef class ScoreTerms(TermSum):
         cdef bint plain = batch.prediction.layout == REALS or batch.prediction.layout == MATRIX
         cdef const double* scores = reals(batch.prediction, batch.start)
         if self.term == UNCLIPPED_LOG_LOSS:
+            if batch.prediction.layout == IN_PLACE and self.classes.from_logits:
+                if batch.prediction.scores.fits_float32 and batch.prediction.names is None:
+                    return 0  # No weight can make such a loss overflow.
             return TermSum.check(self, batch)
         if self.takes_any_number():
             return 0

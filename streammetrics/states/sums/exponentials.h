@@ -6,20 +6,18 @@
 
 #include "streammetrics/inputs/wide.h"
 
-/* exp(x) for x <= 0, to about 1e-16. Below -50 it is too small to change any sum here. */
+/* exp(x) for x <= 0, to about 3e-16. Below -50 it is too small to change any sum here. */
 static inline double small_exponential(double x) {
     const double shifter = 0x1.8p52, ln2_high = 0x1.62e42fee00000p-1, ln2_low = 0x1.a39ef35793c76p-33;
     x = x < -50 ? -50 : x;
     const double shifted = x * 0x1.71547652b82fep0 + shifter, halvings = shifted - shifter;
     const double r = (x - halvings * ln2_high) - halvings * ln2_low, r2 = r * r;
-    /* Taylor's series, with its even and odd terms apart so that neither waits for the other. */
-    double even = 1 / 479001600.0, odd = 1 / 6227020800.0;
-    even = even * r2 + 1 / 3628800.0, odd = odd * r2 + 1 / 39916800.0;
-    even = even * r2 + 1 / 40320.0, odd = odd * r2 + 1 / 362880.0;
-    even = even * r2 + 1 / 720.0, odd = odd * r2 + 1 / 5040.0;
-    even = even * r2 + 1 / 24.0, odd = odd * r2 + 1 / 120.0;
-    even = even * r2 + 1 / 2.0, odd = odd * r2 + 1 / 6.0;
-    const double series = 1 + (r + r2 * (even + r * odd));
+    /* Taylor's series by Estrin's scheme, so that few operations wait for another. */
+    const double r4 = r2 * r2;
+    const double low = (1 / 2.0 + r * (1 / 6.0)) + r2 * (1 / 24.0 + r * (1 / 120.0));
+    const double middle = (1 / 720.0 + r * (1 / 5040.0)) + r2 * (1 / 40320.0 + r * (1 / 362880.0));
+    const double high = (1 / 3628800.0 + r * (1 / 39916800.0)) + r2 * (1 / 479001600.0);
+    const double series = 1 + (r + r2 * (low + r4 * (middle + r4 * high)));
     return number_of((int64_t)((uint64_t)bits_of(series) + ((uint64_t)bits_of(shifted) << 52)));
 }
 

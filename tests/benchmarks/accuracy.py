@@ -9,7 +9,7 @@ from torchmetrics.classification import BinaryAUROC
 
 import streammetrics as sm
 from tests.benchmarks.timing import header, row
-from tests.test_ranking import SHAPES, scored
+from tests.metrics.test_ranking import SHAPES, scored
 
 ROWS = 200_000
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 from streammetrics.errors import InputError
 
 BLOCK_SIZE = 2**20
+LONGEST_LINE = 250_000_000
 
 # Files joined end to end have a byte-order mark at the start of later lines too.
 _BYTE_ORDER_MARK = re.compile("\ufeff(?<![^\r\n]\ufeff)\ufeff*")
@@ -63,6 +64,11 @@ def text_blocks(path: Path, encoding: str, newline: str = "") -> Iterator[Block]
                     yield _block(text, line, raw.tell() / raw.size())
                     line += count_lines(text, newline)
                 unfinished += piece[end:]
+                if len(unfinished) > LONGEST_LINE:
+                    raise InputError(
+                        f"{path}, row {line}: this line has over {LONGEST_LINE:,} characters. "
+                        "Put each row on a line of its own."
+                    )
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 unfinished += error.object[: error.start].decode(encoding, "replace")

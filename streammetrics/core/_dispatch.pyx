@@ -53,6 +53,29 @@ cdef inline bint take_row(Dispatch leaf, truth, prediction, weight, int sign) ex
     return False
 
 
+cdef int take_any(Dispatch leaf, truth, prediction, weight) except -1:
+    """Add a batch, or a row that may need converting."""
+    cdef Batch batch
+    if type(truth) is not ndarray:
+        if take_row(leaf, unboxed(truth), unboxed(prediction), unboxed(weight), 1):
+            return 0
+    require_whole(leaf)
+    try:
+        batch = leaf._intake.read(truth, prediction, weight)
+        StateSet._check(leaf, batch)
+    except InputError as error:
+        leaf._intake.reword(error)
+        raise
+    StateSet._prepare(leaf, batch)
+    leaf._intake.warn(batch)
+    try:
+        add_rows(leaf, batch)
+    except BaseException:
+        leaf.is_damaged = True
+        raise
+    return 0
+
+
 cdef class Dispatch(StateSet):
     cdef public Intake _intake
 
@@ -67,28 +90,11 @@ cdef class Dispatch(StateSet):
 
         Metrics that need no labels take one argument, `values`.
         """
-        cdef Batch batch
         if not is_pair(self._intake, y_true, y_pred, values):
-            y_true, y_pred = self._intake.pair_from(y_true, y_pred, values)
-        if take_row(self, y_true, y_pred, sample_weight, 1):
-            return self
-        if type(y_true) is not ndarray:
-            if take_row(self, unboxed(y_true), unboxed(y_pred), unboxed(sample_weight), 1):
-                return self
-        require_whole(self)
-        try:
-            batch = self._intake.read(y_true, y_pred, sample_weight)
-            StateSet._check(self, batch)
-        except InputError as error:
-            self._intake.reword(error)
-            raise
-        StateSet._prepare(self, batch)
-        self._intake.warn(batch)
-        try:
-            add_rows(self, batch)
-        except BaseException:
-            self.is_damaged = True
-            raise
+            pair = self._intake.pair_from(y_true, y_pred, values)
+            take_any(self, pair[0], pair[1], sample_weight)
+        elif not take_row(self, y_true, y_pred, sample_weight, 1):
+            take_any(self, y_true, y_pred, sample_weight)
         return self
 
     def revert(self, y_true=..., y_pred=..., sample_weight=None, *, values=...):

@@ -40,6 +40,12 @@ class Rolling(Wrapper, Generic[LeafT], name="rolling"):
 
         def result(self: Wraps[ResultT]) -> ResultT: ...
 
+    else:
+
+        def result(self):
+            states, view = self._kept_view
+            return (view if states is self._part.live else self._view()).result()
+
     def window(self) -> LeafT:
         """A plain accumulator of the rows in the window."""
         return self._view().copy()

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from streammetrics.core.leaf import Leaf
 from streammetrics.core.metric import read_as
 from streammetrics.core.structure import numbers, readings
 from streammetrics.errors import SettingError
@@ -15,7 +16,6 @@ from streammetrics.metrics.ranking import AveragePrecision, RankingScore
 from streammetrics.metrics.reports import ConfusionMatrix
 from streammetrics.plots.axes import literal
 from streammetrics.plots.series import Point, draw_groups
-from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.grouped import Grouped
 
 _MOST_PANELS = 6
@@ -43,10 +43,14 @@ def _panels(accumulator: Any) -> dict[str, Callable[[Any], Any]]:
         has_numbers = any(numbers(accumulator))
         return {"by group": accumulator.plot} if has_numbers else _panels(accumulator.overall())
     members = {accumulator.name: accumulator}
-    if isinstance(accumulator, Collection):
-        members = {reading.path["metric"]: reading.metric for reading in readings(accumulator)}
+    if isinstance(accumulator, Leaf):
+        members = {_title(reading.path): reading.metric for reading in readings(accumulator)}
     panels = {name: _drawable(member).plot for name, member in members.items() if _drawable(member)}
     return panels or {"": partial(draw_groups, name="value", points=_points(accumulator))}
+
+
+def _title(path: dict[str, Any]) -> str:
+    return f"{path['metric']} [{path['output']}]" if "output" in path else str(path["metric"])
 
 
 def _points(accumulator: Any) -> Iterator[Point]:

@@ -52,6 +52,23 @@ def with_own_labels(scores: Any) -> Any:
     return scores
 
 
+def in_order_of(y_true: Any, y_pred: Any) -> Any:
+    """`y_pred`, reordered if its columns or its index have the truth's names in another order."""
+    if is_from(y_true, "pandas", "Series") and is_from(y_pred, "pandas", "Series"):
+        is_shuffled = _is_shuffled(list(y_true.index), list(y_pred.index))
+        return y_pred.loc[y_true.index] if is_shuffled else y_pred
+    names, own = ([name for name, _ in frame_columns(side) or ()] for side in (y_true, y_pred))
+    if not _is_shuffled(names, own):
+        return y_pred
+    position = {name: index for index, name in enumerate(own)}
+    return to_array("y_pred", y_pred)[:, [position[name] for name in names]]
+
+
+def _is_shuffled(names: list[Any], others: list[Any]) -> bool:
+    are_distinct = len(set(names)) == len(names) == len(others)
+    return are_distinct and names != others and set(names) == set(others)
+
+
 def object_array(items: Collection[Any]) -> Array:
     """One element for each item, even where the items are sequences."""
     return np.fromiter(items, dtype=object, count=len(items))

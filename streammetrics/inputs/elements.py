@@ -9,7 +9,14 @@ import numpy as np
 from streammetrics.errors import InputError
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs._in_place import ScoresInPlace
-from streammetrics.inputs.arrays import Array, LabelledScores, frame_columns, object_array, to_array
+from streammetrics.inputs.arrays import (
+    Array,
+    LabelledScores,
+    frame_columns,
+    in_order_of,
+    object_array,
+    to_array,
+)
 from streammetrics.inputs.batches import unnumbered
 from streammetrics.inputs.class_scores import float_view
 from streammetrics.inputs.form import Form
@@ -75,6 +82,7 @@ class ElementForm(Form):
     class_axis: int | None = None
 
     def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
+        y_true = y_pred if self.takes_values else y_true
         if is_scalar(y_true):  # one element, with a vector if there is a class axis
             with unnumbered():
                 batch = self._read([y_true], [y_pred], sample_weight, is_single=True)
@@ -86,6 +94,7 @@ class ElementForm(Form):
         truth, shape = _flattened("y_true", y_true)
         elements = Elements(shape, len(truth), self._kept(truth), is_single)
         if self.class_axis is None:
+            y_pred = in_order_of(y_true, y_pred) if frame_columns(y_pred) else y_pred
             prediction, predicted_shape = _flattened("y_pred", y_pred)
             _require_shape(
                 predicted_shape, shape, "For class scores, name their axis: class_axis=."
@@ -118,12 +127,17 @@ class ElementForm(Form):
         return None if is_kept.all() else np.flatnonzero(is_kept)
 
     def read_value(self, argument: str, value: Any) -> Any:
-        """One item, as a batch that has only it."""
-        return [self._nested(argument, value)]
+        """One element as it is, or one item as a batch that has only it."""
+        nested = self._nested(argument, value)
+        has_classes = argument == "y_pred" and self.class_axis is not None
+        is_element = is_scalar(nested) or (has_classes and nested and all(map(is_scalar, nested)))
+        return nested if is_element else [nested]
 
     def _nested(self, argument: str, value: Any) -> Any:
         if not is_scalar(value):
             return [self._nested(argument, item) for item in to_array(argument, value).tolist()]
+        if argument == "y_pred" and self.ignore_index is not None and is_missing(value):
+            return None  # Only the truth can tell whether this element counts.
         is_ruled_out = self.logits and argument == "y_pred" and value == -np.inf
         return value if is_ruled_out else super().read_value(argument, value)
 

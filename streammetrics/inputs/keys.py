@@ -57,6 +57,13 @@ def read_keys(argument: str, values: Any, rows: int, *, single: bool) -> KeyColu
     return columns[0] if len(columns) == 1 else _as_tuples(list(map(as_coded, columns)))
 
 
+def have_several_parts(keys: Any) -> bool:
+    """Whether they are tuples, or the columns of a frame or a tuple. A matrix leaves it open."""
+    if isinstance(keys, list):
+        return any(type(key) is tuple for key in keys)
+    return not isinstance(keys, np.ndarray) and (isinstance(keys, tuple) or bool(_columns(keys)))
+
+
 def as_coded(keys: KeyColumn) -> Coded:
     if isinstance(keys, Coded):
         return keys

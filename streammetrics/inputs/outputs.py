@@ -94,7 +94,7 @@ class OutputForm(Form):
         return replace(super().shared_by(forms), outputs=forms[0].outputs)
 
     def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
-        y_true = with_own_labels(y_true)
+        y_true = with_own_labels(y_pred if self.takes_values else y_true)
         if isinstance(y_true, Mapping | Set) or is_scalar(y_true):
             with unnumbered():
                 return self._read([y_true], [with_own_labels(y_pred)], sample_weight, single=True)
@@ -103,6 +103,10 @@ class OutputForm(Form):
     def one_row(self, value: Any) -> Any:
         if is_scalar(value) or isinstance(value, Set) or self._names_labels(value):
             return value
+        if self.outputs and len(value) != len(self.outputs):
+            raise InputError(
+                f"{quote(value)} is no row, since a row has {len(self.outputs)} outputs."
+            )
         return dict(zip(self.outputs or range(len(value)), value, strict=True))
 
     def read_value(self, argument: str, value: Any) -> Any:
@@ -116,6 +120,10 @@ class OutputForm(Form):
         rows = truth.values.shape[1]
         check_length("y_pred", prediction.values.shape[1], rows)
         names = self._names(truth, prediction) if rows else ()
+        truth, prediction = (
+            _paired("y_true", truth, prediction, names),
+            _paired("y_pred", prediction, truth, names),
+        )
         truth, prediction = _aligned("y_true", truth, names), _aligned("y_pred", prediction, names)
         exists = None
         if self.outputs is None and truth.given is not None and prediction.given is not None:
@@ -205,7 +213,9 @@ class OutputForm(Form):
         if not (self.outputs and isinstance(self.outputs[0], str)):
             return False
         is_list = isinstance(item, list | tuple | np.ndarray)
-        return is_list and all(isinstance(label, str) and label in self.outputs for label in item)
+        if not (is_list and all(isinstance(label, str) for label in item)):
+            return False
+        return len(item) != len(self.outputs) or any(label in self.outputs for label in item)
 
     def _as_dict(self, argument: str, row: int | None, item: Any) -> dict[Label, Any] | None:
         if isinstance(item, Mapping):
@@ -230,7 +240,7 @@ def _by_output(values: Array) -> Array:
     """`values.ravel()`. A transposed array is copied in blocks that fit the cache."""
     if values.flags.c_contiguous:
         return values.ravel()
-    cells, step = np.empty_like(values, order="C"), max(32, 16_384 // len(values))
+    cells, step = np.empty_like(values, order="C"), max(256, 65_536 // len(values))
     for start in range(0, values.shape[1], step):
         cells[:, start : start + step] = values[:, start : start + step]
     return cells.ravel()
@@ -256,6 +266,23 @@ def _by_position(argument: str, items: Array, rows: list[dict[Label, Any] | None
     if not width:  # Rows that are all missing say nothing of the outputs.
         return Table((), cells.reshape(0, len(rows)), np.zeros((0, len(rows)), np.bool_))
     return Table(None, cells.reshape(width, len(rows)))
+
+
+def _paired(argument: str, table: Table, other: Table, names: tuple[Label, ...]) -> Table:
+    """Columns that go by position follow the other argument's, if those are to be reordered."""
+    is_shuffled = (
+        other.given is None and other.names != names and set(other.names or ()) == set(names)
+    )
+    goes_by_position = table.given is None and set(table.names or ()).isdisjoint(names)
+    if not (names and is_shuffled and goes_by_position and len(table.values) == len(names)):
+        return table
+    if table.names is None:
+        raise InputError(
+            "has unnamed columns, and the other argument's are in another order than outputs=. "
+            "Name these too, or put those in order.",
+            argument,
+        )
+    return table._replace(names=other.names)
 
 
 def _aligned(argument: str, table: Table, names: tuple[Label, ...]) -> Table:

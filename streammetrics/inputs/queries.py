@@ -13,7 +13,7 @@ import numpy as np
 
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs._batch import Batch, Column
-from streammetrics.inputs.arrays import Array, object_array, to_array
+from streammetrics.inputs.arrays import Array, frame_columns, in_order_of, object_array, to_array
 from streammetrics.inputs.batches import check_length, read_batch, unnumbered
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.scalars import (
@@ -53,16 +53,18 @@ class QueryForm(Form):
         return self._read_queries(y_true, y_pred, sample_weight, single=False)
 
     def read_value(self, argument: str, value: Any) -> Any:
-        if argument == "y_true" and self.lists != "ids" and is_list(value):
+        by_position = self.lists == "scores" and is_list(value)
+        if argument == "y_true" and self.lists is None and is_list(value):
             raise refusal(argument, None, value, "but it must be {item: relevance} or a set.")
-        items = _read_side(argument, None, value, by_position=False)
+        items = _read_side(argument, None, value, by_position=by_position)
         if items is None and not self.omits_missing:
             raise InputError.missing(argument)
-        return items
+        return [items] if by_position else items  # A bare list would be read as a batch.
 
     def _read_queries(self, y_true: Any, y_pred: Any, sample_weight: Any, *, single: bool) -> Batch:
         if is_scalar(y_pred):
             raise refusal("y_pred", None, y_pred, "but y_true is a batch. Pass one for each query.")
+        y_pred = in_order_of(y_true, y_pred) if frame_columns(y_pred) else y_pred
         truth, prediction = to_array("y_true", y_true), to_array("y_pred", y_pred)
         check_length("y_pred", len(prediction), len(truth))
         if self.lists != "ids" and _are_matrices(truth, prediction):
@@ -79,6 +81,7 @@ class QueryForm(Form):
 
     def _read_query(self, row: int, y_true: Any, y_pred: Any) -> tuple[Any, Any]:
         by_position = self.lists != "ids" and is_list(y_true) and not isinstance(y_pred, Mapping)
+        y_pred = in_order_of(y_true, y_pred) if by_position else y_pred
         truth = _read_side("y_true", row, y_true, by_position=by_position)
         prediction = _read_side("y_pred", row, y_pred, by_position=by_position)
         if truth is None or prediction is None:

@@ -23,7 +23,7 @@ def read_values(values: Any, sample_weight: Any, *, omit: bool) -> Batch:
 
 def name_values(error: InputError) -> None:
     """Reword an error for a caller who passed `values`, and neither `y_true` nor `y_pred`."""
-    if error.argument == "y_pred":
+    if error.argument in ("y_true", "y_pred"):
         error.argument = "values"
     error.problem = error.problem.replace("but y_true ", "but values ")
     error.args = error.problem, error.argument, error.row

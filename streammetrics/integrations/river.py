@@ -153,6 +153,8 @@ class RegressionAdapter(Adapter, metrics.RegressionMetric):
 class MultiLabelAdapter(Adapter, multioutput.MultiOutputClassificationMetric):
     """For `SubsetAccuracy`, or a `MultiOutput` of a score of labels or probabilities."""
 
+    _fmt = ",.6f"
+
     @property
     def requires_labels(self) -> bool:
         return form_of(self._score).prediction != "scores"
@@ -160,6 +162,8 @@ class MultiLabelAdapter(Adapter, multioutput.MultiOutputClassificationMetric):
 
 class MultiTargetAdapter(Adapter, multioutput.MultiOutputRegressionMetric):
     """For a `MultiOutput` of a regression score."""
+
+    _fmt = ",.6f"
 
 
 def to_river(metric: Accumulator, name: str | None = None) -> Any:

@@ -62,10 +62,13 @@ class Request:
         if argument in KEY_ARGUMENTS:
             return tuple(own)
         matrix = side_by_side([to_array(argument, column) for column in own], len(own[0]))
-        if isinstance(self.form, OutputForm) and argument == "y_true":
-            return LabelledScores(matrix, self.arguments["y_true"])
-        if isinstance(self.form, OutputForm) or argument == "y_true":
-            return matrix  # Its columns go with those of the truth, in order.
+        if isinstance(self.form, OutputForm):  # Predictions go with the truths, in order.
+            truths = self.arguments.get("y_true", ())
+            return LabelledScores(
+                matrix, truths if len(truths) == len(own) else self.arguments[argument]
+            )
+        if argument == "y_true" or self.form.takes_values:
+            return matrix
         labels = self._column_labels(read_flat("y_true", columns["y_true"][0]))
         return matrix if labels is None else LabelledScores(matrix, labels)
 

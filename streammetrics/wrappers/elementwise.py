@@ -51,6 +51,14 @@ class Elementwise(Leaf, Templated, Generic[LeafT], name="streammetrics.elementwi
         """Draw what is wrapped, and return the axes."""
         return self._method_of(self._view, "plot")(ax)
 
+    def threshold(self) -> float:
+        """The threshold of the operating point inside."""
+        return float(self._method_of(self._view, "threshold")())
+
+    def quantile(self, q: float) -> float:
+        """A quantile of the `Distribution` inside."""
+        return float(self._method_of(self._view, "quantile")(q))
+
     def _check_settings(self) -> None:
         rules = self.metric._form.label_rules
         if self.ignore_index is not None and any(r.pos_label == self.ignore_index for r in rules):

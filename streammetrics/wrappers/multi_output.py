@@ -34,7 +34,7 @@ from streammetrics.wrappers.templated import Templated, plain_template
 
 
 @dataclass(frozen=True)
-class Averaged:
+class MultiOutputAverage:
     """One metric over all outputs, as a `Reading` shows it."""
 
     count: int
@@ -141,7 +141,7 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
             elif self.average != "micro":
                 result = partial(self._mean_of_outputs, metrics)
                 bounds = partial(self._bounds_of_mean, metrics, whole)
-            yield Reading(whole.path, Averaged(self.count, metrics, result, bounds))
+            yield Reading(whole.path, MultiOutputAverage(self.count, metrics, result, bounds))
 
     def _pooled(self) -> LeafT:
         """The merged outputs for a micro average. For the others, no rows."""

@@ -25,8 +25,8 @@ def plain_template(value: object) -> Accumulator:
         raise UnusableValueError(
             "but it must be a plain metric or a Collection. Put other wrappers around this one."
         )
-    if not inner._form.takes_plain_rows or inner._form.truth not in ("label", "number"):
-        raise UnusableValueError("but it must be a metric of labels, scores or numbers.")
+    if not inner._form.takes_plain_rows:
+        raise UnusableValueError("but it must be a metric of labels, scores, numbers or values.")
     return inner
 
 
@@ -47,7 +47,7 @@ class Templated(Composite):
     __iter__ = None  # Or Python would iterate by indexing.
 
     def _method_of(self, view: Callable[[], Any], method: str) -> Any:
-        if not hasattr(self._template, method):
+        if not callable(getattr(self._template, method, None)):
             raise SettingError(f"{self._template!r} has no {method}().")
         return getattr(view(), method)
 

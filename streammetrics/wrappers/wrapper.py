@@ -14,7 +14,7 @@ from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.batches import find_missing, unnumbered
 from streammetrics.inputs.elements import Elements
 from streammetrics.inputs.form import Form
-from streammetrics.inputs.keys import KeyColumn
+from streammetrics.inputs.keys import KeyColumn, have_several_parts
 from streammetrics.inputs.scalars import is_scalar
 from streammetrics.wrappers.templated import Templated
 from streammetrics.wrappers.tree._router import Router
@@ -74,7 +74,11 @@ class Wrapper(Router, Templated):
         elements, keyword = batch.origin, self._keyword
         if not isinstance(elements, Elements) or is_scalar(keys.get(keyword)) or batch.single:
             return self._read_keyword(keys, batch.size, batch.single)
-        if (each := elements.of_each_element(keyword, keys[keyword])) is not None:
+        go_by_item = keyword != "time" and have_several_parts(keys[keyword])
+        if (
+            not go_by_item
+            and (each := elements.of_each_element(keyword, keys[keyword])) is not None
+        ):
             return self._read_keyword({keyword: each}, batch.size, single=False)
         by_item = self._read_keyword(keys, elements.item_count, elements.is_single)
         return None if by_item is None else by_item[elements.items]

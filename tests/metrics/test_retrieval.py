@@ -153,3 +153,10 @@ def test_agrees_with_trec_eval(name, tmp_path, shared):
     assert scored.result() == pytest.approx({SPECS[key]: expected[key] for key in SPECS}, abs=1e-12)
     judged, retrieved = read_trec(qrels, 3), read_trec(run, 4)
     assert scored == scored.empty().update([judged[q] for q in retrieved], [*retrieved.values()])
+
+
+def test_frames_and_series_are_matched_by_their_names():
+    truth = pd.DataFrame({"a": [1, 0], "b": [0, 1]})
+    scores = truth[["b", "a"]]
+    assert sm.MRR().update(truth, scores).result() == 1
+    assert sm.MRR().update([truth.iloc[0]], [scores.iloc[0]]).result() == 1

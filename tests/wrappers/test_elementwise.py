@@ -224,3 +224,38 @@ def test_tables_and_the_command(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["results"] == {specs[0]: 0.5, specs[1]: 1 / 3}
     assert main([*command, "-m", "accuracy"]) == 1
     assert "run of its own" in capsys.readouterr().err
+
+
+def test_frames_are_matched_by_their_column_names():
+    truth = pd.DataFrame({"a": [1, 0], "b": [0, 1]})
+    assert sm.Elementwise(sm.Accuracy()).update(truth, truth[["b", "a"]]).result() == 1
+
+
+def test_keys_of_several_parts_go_by_item_even_in_the_shape_of_the_truth():
+    grouped, rows = sm.Grouped(sm.Elementwise(sm.Accuracy())), ([[1, 1], [1, 1]], [[1, 0], [1, 1]])
+    pairs = [("fr", "web"), ("de", "app")]
+    for group in (pairs, pd.DataFrame(pairs), (["fr", "de"], ["web", "app"])):
+        assert grouped.empty().update(*rows, group=group).result() == {pairs[0]: 0.5, pairs[1]: 1}
+
+
+def test_the_best_threshold_of_pixels():
+    best = sm.Elementwise(sm.BestFBeta()).update([[0, 1], [1, 0]], [[0.1, 0.6], [0.8, 0.3]])
+    assert (best.result(), best.threshold()) == (1, 0.6)
+
+
+def test_values_without_labels():
+    values = sm.Elementwise(sm.Distribution(), ignore_index=-1).update([[1, 2, -1], [6, 20]])
+    assert (values.count, values.quantile(0.5)) == (4, 4)
+    check_accumulator(sm.Grouped(sm.Elementwise(sm.Mean())))
+
+
+def test_a_monitor_takes_what_update_takes():
+    for metric, truth, prediction in [
+        (sm.Elementwise(sm.MAE(), ignore_index=-100), [1, -100], [3, math.nan]),
+        (sm.Elementwise(sm.Accuracy(), class_axis=-1), 1, [0.2, 0.8]),
+        (sm.MRR(lists="scores"), [0, 1], [0.9, 0.1]),
+    ]:
+        monitor = sm.Monitor(metric, 60, 60)
+        monitor.log_prediction("x", prediction, time=0)
+        monitor.log_label("x", truth)
+        assert monitor.snapshot().overall() == metric.update([truth], [prediction])

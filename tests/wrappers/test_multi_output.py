@@ -237,3 +237,48 @@ def test_river():
 def warmed(model, row):
     model.learn_one(*row)
     return model
+
+
+def test_columns_that_go_by_position_stay_with_their_truth():
+    truth, metric = pd.DataFrame({"b": [0, 1], "a": [1, 0]}), sm.SubsetAccuracy(outputs=["a", "b"])
+    assert metric.empty().update(truth, truth.add_prefix("p_")).result() == 1
+    assert metric.empty().update(truth.add_prefix("t_"), truth).result() == 1
+    table = truth.join(truth.add_prefix("p_"))
+    assert sm.evaluate(table, metric, y_true=["b", "a"], y_pred=["p_b", "p_a"]).result() == 1
+    with pytest.raises(sm.InputError, match="another order"):
+        metric.update(truth, truth.to_numpy())
+
+
+def test_a_list_with_an_unknown_label_is_refused():
+    metric = sm.MultiOutput(sm.Accuracy(), outputs=["a", "b"])
+    with pytest.raises(sm.InputError, match="lacks 'z'"):
+        metric.update([["a", "z"]], [["z", "a"]])
+    for prediction, message in [(["z"], "lacks 'z'"), ([1, 0, 1], "has 2 outputs")]:
+        with pytest.raises(sm.InputError, match=message):
+            sm.Monitor(metric, 60, 60).log_prediction("x", prediction, time=1)
+
+
+def test_values_without_labels():
+    means = sm.MultiOutput(sm.Mean(), average=None).update(SCORES)
+    assert means.result() == close(dict(enumerate(SCORES.mean(axis=0))))
+    check_accumulator(sm.Grouped(means.empty()))
+
+
+def test_river_prints_every_adapter():
+    pytest.importorskip("river", reason="river is not installed")
+    from streammetrics.integrations.river import to_river
+
+    for metric, shown in [(sm.MAE(), "0.25"), (sm.Brier(), "0.0625")]:
+        adapter = to_river(sm.MultiOutput(metric))
+        adapter.update({"a": 1}, {"a": 0.75})
+        assert repr(adapter).endswith(f": {shown}")
+
+
+@pytest.mark.parametrize("spec", ["multi_output(roc_curve, average=None)", "elementwise(roc_auc)"])
+def test_the_command_draws_curves(spec, tmp_path):
+    (tmp_path / "a.jsonl").write_text(
+        '{"y": [0, 1], "p": [0.2, 0.7]}\n{"y": [1, 0], "p": [1, 0]}\n'
+    )
+    command = ["eval", str(tmp_path / "a.jsonl"), "--true", "y", "--pred", "p", "-m", spec]
+    assert main([*command, "--plot", str(tmp_path / "a.svg")]) == 0
+    assert "false positive rate" in (tmp_path / "a.svg").read_text().lower()

@@ -25,7 +25,7 @@ cdef class DoubtFinder:
 cdef inline int doubts_about(DoubtFinder finder, const Row* row, int doubts) noexcept:
     """Which of these doubts the row raises."""
     cdef int found = PADDING * (row.truth.kind == INTEGER and row.truth.label.code == PADDING_LABEL)
-    if doubts > PADDING and is_class_scores(&row.prediction):
+    if doubts & ~PADDING and is_class_scores(&row.prediction):
         found |= finder.about_scores(row)
     elif doubts & ROUNDED:
         found |= ROUNDED * finder.is_rounded(row.prediction.number)

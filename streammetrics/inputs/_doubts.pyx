@@ -38,7 +38,7 @@ cdef class DoubtFinder:
         cdef Row row
         for index in range(batch.size if may_raise(self, batch, doubts) else 0):
             if load(batch, index, &row) and (found := doubts_about(self, &row, doubts)):
-                return index, found & -found
+                return index, found & -found  # the lowest bit, so one doubt at a time
         return None
 
     cdef bint is_rounded(self, double score) noexcept:
@@ -78,15 +78,16 @@ cdef bint may_raise(DoubtFinder finder, Batch batch, int doubts) except -1:
     """Rules most batches out by vectorized scans."""
     cdef Py_ssize_t i
     cdef Column scores = batch.prediction
+    cdef bint doubts_scores = (doubts & ~PADDING) != 0
     if doubts & PADDING:  # Pairs of labels are condensed anyway, and are then few.
         if may_have_padding(by_labels(batch) if scores.layout == INTEGERS else batch):
             return True
     if scores.layout == MATRIX and not doubts & ROUNDED:
-        return doubts > PADDING and not are_distributions(
+        return doubts_scores and not are_distributions(
             reals(scores, batch.start), batch.size, scores.width, tolerance(scores.width)
         )
-    if scores.layout > INTEGERS:
-        return doubts > PADDING
+    if scores.layout != REALS and scores.layout != INTEGERS:
+        return doubts_scores
     for i in range(finder.rounded_thresholds.size if doubts & ROUNDED else 0):
         if column_has(batch, scores, bits_of(reals(finder.rounded_thresholds, i)[0])):
             return True

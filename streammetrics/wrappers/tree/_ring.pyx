@@ -1,4 +1,4 @@
-"""The row dispatch of `RecentRows`."""
+"""Adds one plain row to a rolling window, and takes the oldest out."""
 
 from streammetrics.core._state_set cimport add_row, admits
 from streammetrics.inputs._row cimport read_row

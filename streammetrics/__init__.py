@@ -3,6 +3,7 @@
 from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.loading import from_bytes, load, load_metadata
 from streammetrics.core.metric import Metric
+from streammetrics.decisions.segments import worse_segments
 from streammetrics.errors import (
     InputError,
     InputWarning,
@@ -51,6 +52,7 @@ from streammetrics.metrics.confusion import ConfusionMetric
 from streammetrics.metrics.contingency import Pairs
 from streammetrics.metrics.curves import PRCurve, PRPoints, ROCCurve, ROCPoints
 from streammetrics.metrics.custom import MeanMetric
+from streammetrics.metrics.differences import Difference
 from streammetrics.metrics.entities import EntityF1
 from streammetrics.metrics.operating_points import (
     BestFBeta,
@@ -114,6 +116,7 @@ from streammetrics.monitoring.join import JoinCounts
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.tables.evaluation import evaluate
 from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.elementwise import Elementwise
 from streammetrics.wrappers.fairness import (
     DemographicParity,
@@ -163,12 +166,14 @@ __all__ = [
     "ClassificationReport",
     "CohenKappa",
     "Collection",
+    "Comparison",
     "Completeness",
     "ConfusionMatrix",
     "ConfusionMetric",
     "ConfusionTable",
     "DefectivePairs",
     "DemographicParity",
+    "Difference",
     "Distribution",
     "DistributionSummary",
     "Elementwise",
@@ -255,4 +260,5 @@ __all__ = [
     "load",
     "load_metadata",
     "merge",
+    "worse_segments",
 ]

@@ -24,9 +24,11 @@ cdef class Intake:
 
     cpdef warn(self, Batch batch):
         """Call it before the rows are added, since a filter may turn a warning into an error."""
-        batch = batch if batch.doubted is None else batch.doubted
-        if self.doubts and self.finder.first(batch, self.doubts) is not None:
-            self.doubts = warn_of_doubts(self.finder, batch, self.doubts)
+        cdef Batch rows = batch if batch.doubted is None else batch.doubted
+        if self.doubts and self.finder.first(rows, self.doubts) is not None:
+            self.doubts = warn_of_doubts(self.finder, rows, self.doubts)
+        for other in batch.others or ():
+            self.warn(other)
 
     cpdef tuple pair_from(self, y_true, y_pred, values):
         """A call's truth and prediction. An argument that it left out is `...`."""

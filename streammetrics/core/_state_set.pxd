@@ -14,6 +14,8 @@ cdef class StateSet(Part):
     cpdef StateSet _of_rows(self, Batch batch)
 
 
+cdef int prepare(State state, Batch batch) except -1
+cdef int add_prepared(State state, Batch batch) except -1
 cpdef add_rows(StateSet states, Batch batch)
 cpdef add_states(StateSet states, StateSet other)
 cpdef subtract_states(StateSet states, StateSet other)

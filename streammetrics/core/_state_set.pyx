@@ -47,8 +47,12 @@ cdef class StateSet(Part):
 
     def _select(self, positions):
         """Some of these states, shared."""
+        return self._holding(tuple([self.states[i] for i in positions]))
+
+    def _holding(self, tuple states not None):
+        """States that have seen the same rows as these, under the same tally."""
         cdef StateSet some = StateSet.__new__(StateSet)
-        some.tally, some.states = self._tally, tuple([self.states[i] for i in positions])
+        some.tally, some.states = self._tally, states
         return some
 
     cpdef _check(self, Batch batch):
@@ -59,15 +63,9 @@ cdef class StateSet(Part):
 
     cpdef _prepare(self, Batch batch):
         """Do all that may fail before `add_rows`: check limits, and compute what Python must."""
-        cdef State state
         self.tally.check_room(batch.totals)
-        for item in self.states:
-            state = <State>item
-            if state.is_computed:
-                summary = cache_of(batch)[state] = state.summarize(batch)
-                state.check_merge(summary)
-            else:
-                state.check_room(batch)
+        for state in self.states:
+            prepare(<State>state, batch)
 
     cpdef StateSet _of_rows(self, Batch batch):
         """New states like these, with exactly these rows."""
@@ -111,15 +109,21 @@ def state_set(tuple states not None):
     return part
 
 
+cdef int prepare(State state, Batch batch) except -1:
+    if not state.is_computed:
+        return state.check_room(batch)
+    summary = cache_of(batch)[state] = state.summarize(batch)
+    return state.check_merge(summary)
+
+
+cdef int add_prepared(State state, Batch batch) except -1:
+    return state.combine(cache_of(batch)[state], 1) if state.is_computed else state.add(batch)
+
+
 cpdef add_rows(StateSet states, Batch batch):
     """Add a prepared batch."""
-    cdef State state
-    for item in states.states:
-        state = <State>item
-        if state.is_computed:
-            state.combine(cache_of(batch)[state], 1)
-        else:
-            state.add(batch)
+    for state in states.states:
+        add_prepared(<State>state, batch)
     states.tally.add(batch.totals, 1)
 
 

@@ -1,5 +1,6 @@
 """The protocol that every metric and wrapper follows."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
@@ -29,7 +30,11 @@ class Accumulator(Configured, ABC):
     higher_is_better: ClassVar[bool | None] = None
     """The direction of improvement, or None where there is none."""
 
+    result_range: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
+    """The least and the greatest possible result, between which its intervals stay."""
+
     _stored_as: ClassVar[str]
+    _is_biased: ClassVar[bool] = False  # by so much that intervals mislead
     _is_window: ClassVar[bool] = False
     _keyword: ClassVar[str] = ""  # this layer's extra keyword of `update`, if any
 

@@ -1,6 +1,7 @@
 """Accumulators that hold states themselves: a metric, or a collection of them."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from itertools import permutations
 from typing import Any, cast
 
@@ -57,10 +58,15 @@ def load_states(part: StateSet, data: object, *, takes_weights: bool) -> None:
     units = whole * 2**64 + fraction
     require(0 <= fraction < 2**64 and (rows == 0) == (units == 0), "weight and rows disagree")
     require(takes_weights or units == rows * 2**64, "rows have weights")
-    require(len(states) == len(part._states), "statistics are missing")
     part._tally.set(rows, weightless, skipped, units)
-    for state, dumped in zip(part._states, states, strict=True):
+    load_statistics(part._states, states)
+
+
+def load_statistics(states: Sequence[Any], stored: Sequence[object]) -> None:
+    """Fill empty states whose tally is set."""
+    require(len(stored) == len(states), "statistics are missing")
+    for state, dumped in zip(states, stored, strict=True):
         state.load(dumped)
-    for kinds, pairs in permutations(part._states, 2):
+    for kinds, pairs in permutations(states, 2):
         if isinstance(kinds, LabelKinds) and isinstance(pairs, LabelPairs):
             kinds.require_same_kinds(pairs)

@@ -1,15 +1,27 @@
 """A metric: what one row is, the states it needs, and a formula over them."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn
 
 from streammetrics.core.checks import one_of
 from streammetrics.core.leaf import Leaf
-from streammetrics.core.readings import Reading
+from streammetrics.core.readings import Reading, needs_jackknife
 from streammetrics.core.settings import setting
+from streammetrics.errors import SettingError
 from streammetrics.inputs.form import Form, LabelRule
 
 Family = Literal["labels", "scores", "clustering", "regression", "values", "text", "retrieval"]
+
+
+class _NoIntervalError(SettingError, AttributeError):
+    pass
+
+
+class _NoInterval:
+    """Says what to do instead, while `hasattr(metric, "interval")` stays false."""
+
+    def __get__(self, instance: object, owner: type) -> NoReturn:
+        raise _NoIntervalError(needs_jackknife(owner))
 
 
 class Metric(Leaf):
@@ -21,6 +33,9 @@ class Metric(Leaf):
     _takes_weights: ClassVar[bool] = True
 
     nan_policy: Literal["raise", "omit"] = setting(one_of("raise", "omit"), default="raise")
+
+    if not TYPE_CHECKING:
+        interval = _NoInterval()
 
     def _form_of(self, truth: Any, prediction: Any, **more: Any) -> Form:
         """For `_make_form`: a form with this metric's policy on missing values and weights."""

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from streammetrics.errors import SettingError
+from streammetrics.errors import SettingError, StreamMetricsWarning
+from streammetrics.inputs.doubts import warn
 
 Interval = tuple[float, float]
 
@@ -19,17 +20,38 @@ class Number(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """`path` names the way to `metric`, as in `{"group": "fr", "metric": "f1"}`."""
+    """`path` names the way to `metric`, as in `{"group": "fr", "metric": "f1"}`.
+
+    Answers are shaped as the metric's result: one, or a dict of them by label.
+    """
 
     path: dict[str, Any]
-    metric: Any  # a plain metric or a fairness metric, which must not be changed
-    jackknife: Callable[[float], Any] | None = None  # the interval, from a wrapper around it
+    metric: Any  # a metric, or a stand-in that has one as `plain`; it must not be changed
+    jackknife: Callable[[], Any] | None = None  # the uncertainty, from a wrapper around it
+    difference: Callable[[float, int | None], Any] | None = None  # by confidence and horizon
+
+    @property
+    def plain(self) -> Any:
+        """The metric or the one behind its stand-in, for its settings, range and direction."""
+        return getattr(self.metric, "plain", self.metric)
 
     def bounds(self) -> Any:
         return self._method("bounds")()
 
     def interval(self, confidence: float) -> Any:
-        return (self.jackknife or self._method("interval"))(confidence)
+        if self.jackknife is None:
+            return self._method("interval")(confidence)
+        if self.plain._is_biased:
+            warn(StreamMetricsWarning(_BIASED.format(type(self.plain).__name__)))
+        return for_each_label(self.jackknife(), lambda each: each.interval(confidence))
+
+    def uncertainty(self) -> Any:
+        """What has the result's `error` and `freedom`; None if the metric has only an interval."""
+        if self.plain._is_biased:
+            raise SettingError(_BIASED.format(type(self.plain).__name__))
+        if self.jackknife is not None:
+            return self.jackknife()
+        return self.metric._uncertainty() if hasattr(self.metric, "_uncertainty") else None
 
     def details(self) -> Any:
         return self._method("details")()
@@ -42,16 +64,40 @@ class Reading(NamedTuple):
         bounds = interval = None
         with suppress(SettingError):
             bounds = self.bounds()
-        with suppress(SettingError):
-            interval = None if confidence is None else self.interval(confidence)
-        if not isinstance(result, dict):
-            yield Number(self.path, result, bounds, interval)
-            return
-        for label, value in result.items():
-            ends = (by_label and by_label.get(label) for by_label in (bounds, interval))
-            yield Number(self.path | {"class": label}, value, *ends)
+        if confidence is not None and not self.plain._is_biased:
+            with suppress(SettingError):
+                interval = self.interval(confidence)
+        for label, value in by_label(result).items():
+            ends = (by_label(each).get(label) for each in (bounds, interval))
+            yield Number(self.path_to(label), value, *ends)
+
+    def path_to(self, label: Any) -> dict[str, Any]:
+        return self.path if label is None else self.path | {"class": label}
 
     def _method(self, name: str) -> Any:
-        if not hasattr(self.metric, name):
-            raise SettingError(f"{type(self.metric).__name__} has no {name}().")
-        return getattr(self.metric, name)
+        if hasattr(self.metric, name):
+            return getattr(self.metric, name)
+        if name == "interval":
+            raise SettingError(needs_jackknife(type(self.plain)))
+        raise SettingError(f"{type(self.plain).__name__} has no {name}().")
+
+
+_BIASED = (
+    "{} is biased upward, most with few rows, so its interval often lies above the true value. "
+    "To tell two models apart, use Comparison."
+)
+
+
+def needs_jackknife(kind: type) -> str:
+    return f"{kind.__name__} has no interval() of its own here. Wrap it in Jackknife."
+
+
+def by_label(answer: Any) -> dict[Any, Any]:
+    """An answer as a dict, where one that is not by label has the key None."""
+    return answer if isinstance(answer, dict) else {None: answer}
+
+
+def for_each_label(answer: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(answer, dict):
+        return {label: change(each) for label, each in answer.items()}
+    return change(answer)

@@ -75,8 +75,10 @@ class Configured:
                 setattr(cls, name, Setting(plain_data, default, kw_only=True))
         # A subclass fixes an inherited setting by giving the name a plain value.
         inherited = (vars(base).get("_declared", ()) for base in cls.__mro__[:0:-1])
-        members = {
-            name: getattr(cls, name) for name in chain(*inherited, vars(cls)) if name[0] != "_"
+        members: dict[str, Any] = {
+            name: getattr(cls, name, None)
+            for name in chain(*inherited, vars(cls))
+            if name[0] != "_"
         }
         declared = [item for item in members.items() if isinstance(item[1], Setting)]
         cls._declared = dict(sorted(declared, key=lambda item: item[1].kw_only))

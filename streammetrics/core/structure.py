@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.readings import Number, Reading
+from streammetrics.core.readings import Number, Reading, by_label
 from streammetrics.inputs.form import Form
 
 
@@ -54,3 +54,13 @@ def numbers(accumulator: Accumulator, confidence: float | None = None) -> Iterat
     """Each number in the result. With `confidence`, they have intervals where there are any."""
     for reading in accumulator._readings():
         yield from reading.numbers(confidence)
+
+
+def differences(
+    accumulator: Accumulator, confidence: float = 0.95
+) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Each `Difference` of the comparisons inside, with its path."""
+    for reading in accumulator._readings():
+        if reading.difference:
+            for label, difference in by_label(reading.difference(confidence, None)).items():
+                yield reading.path_to(label), difference

@@ -48,6 +48,7 @@ cdef class Column:
     cdef ScoresInPlace scores
 
     cdef Column with_array(self, array)
+    cdef bint is_same_as(self, Column other) noexcept
     cdef Column gathered(self, Column order, Py_ssize_t start, words)
 
 
@@ -61,12 +62,14 @@ cdef class Batch:
     cdef public bint single
     cdef public object origin  # where the rows lay in the input, if that had another shape
     cdef public Batch doubted  # the rows to warn of, if they are not these
+    cdef public tuple others  # in a comparison: the same rows with each further model's predictions
     cdef Py_ssize_t start
     cdef Totals totals
 
     cdef bint count_rows(self) noexcept
     cdef void become_part(self, Batch whole, Py_ssize_t start, Py_ssize_t stop) noexcept
     cpdef Batch part(self, Py_ssize_t start, Py_ssize_t stop)
+    cdef Batch gathered(self, Column rows, words, Batch first, Batch first_gathered)
 
 
 cdef inline const double* reals(Column column, Py_ssize_t start) noexcept:

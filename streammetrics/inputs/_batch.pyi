@@ -27,6 +27,7 @@ class Batch:
     single: bool
     origin: Any
     doubted: Batch | None
+    others: tuple[Batch, ...] | None
     cache: dict[Any, Any]
     @staticmethod
     def of(

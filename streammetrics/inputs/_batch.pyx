@@ -103,6 +103,9 @@ cdef class Column:
             column.layout, column.scores, column.width = IN_PLACE, self.scores, self.width
         return column
 
+    cdef bint is_same_as(self, Column other) noexcept:
+        return self.array is other.array and self.dictionary is other.dictionary
+
     cdef Column gathered(self, Column order, Py_ssize_t start, words):
         """The rows at `start + order`, which must exist. Plain numbers are put in `words`."""
         if self.layout == MATRIX or self.layout == OBJECTS:
@@ -189,6 +192,8 @@ cdef class Batch:
         weights = np.where(missing, np.nan, 1.0 if self.weights is None else self.weights.array)
         cdef Batch batch = Batch.of(self.truth, self.prediction, weights, self.single)
         batch.origin, batch.doubted = self.origin, self.doubted
+        if self.others is not None:
+            batch.others = tuple([other.skipping(missing) for other in self.others])
         return batch
 
     def weights_or_ones(self):
@@ -209,6 +214,8 @@ cdef class Batch:
         cdef Batch part = Batch.__new__(Batch)
         part.truth, part.prediction, part.weights = self.truth, self.prediction, self.weights
         part.positions, part.single, part.origin = self.positions, self.single, self.origin
+        if self.others is not None:
+            part.others = tuple([(<Batch?>other).part(0, 0) for other in self.others])
         part.become_part(self, start, stop)
         return part
 
@@ -217,22 +224,40 @@ cdef class Batch:
         self.start, self.size = whole.start + start, stop - start
         self.cached = None
         self.count_rows()
+        for i in range(0 if self.others is None else len(self.others)):
+            (<Batch>self.others[i]).become_part(<Batch>whole.others[i], start, stop)
 
     def reordered(self, order):
         """The rows at `order`. Errors still give their places in the caller's input."""
         cdef Column rows = Column(order)
         if rows.layout != INTEGERS or not all_below(integers(rows, 0), rows.size, self.size):
             raise IndexError("A row lies outside the batch.")
+        cdef tuple others = self.others or ()
         # One allocation, which the C library then keeps for the next batch.
-        words = np.empty((2 + (self.weights is not None), rows.size), np.int64)
+        words = np.empty((2 + (self.weights is not None) + 2 * len(others), rows.size), np.int64)
+        spare = iter(words)
+        cdef Batch batch = self.gathered(rows, spare, None, None)
+        if others:
+            batch.others = tuple([
+                (<Batch?>other).gathered(rows, spare, self, batch) for other in others
+            ])
+        return batch
+
+    cdef Batch gathered(self, Column rows, words, Batch first, Batch first_gathered):
+        """A further model's rows have the weights of the `first`'s, and often the very truth."""
         cdef Batch batch = Batch.__new__(Batch)
-        batch.truth = self.truth.gathered(rows, self.start, words[0])
-        batch.prediction = self.prediction.gathered(rows, self.start, words[1])
-        if self.weights is not None:
-            batch.weights = self.weights.gathered(rows, self.start, words[2])
+        if first is not None and self.truth.is_same_as(first.truth):
+            batch.truth = first_gathered.truth
+        else:
+            batch.truth = self.truth.gathered(rows, self.start, next(words))
+        batch.prediction = self.prediction.gathered(rows, self.start, next(words))
+        if first is not None:
+            batch.weights = first_gathered.weights
+        elif self.weights is not None:
+            batch.weights = self.weights.gathered(rows, self.start, next(words))
         batch.size, batch.single, batch.origin = rows.size, self.single, self.origin
         batch.count_rows()
-        order = order + self.start if self.start else order
+        order = rows.array + self.start if self.start else rows.array
         batch.positions = order if self.positions is None else self.positions[order]
         return batch
 

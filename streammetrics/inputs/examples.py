@@ -7,6 +7,7 @@ from typing import Any
 
 from streammetrics.inputs.elements import ElementForm
 from streammetrics.inputs.form import Form
+from streammetrics.inputs.models import ModelsForm
 from streammetrics.inputs.outputs import OutputForm
 from streammetrics.inputs.queries import QueryForm
 from streammetrics.inputs.tags import TagForm
@@ -18,6 +19,14 @@ _TAGS = ["O", "B-PER", "I-PER", "B-LOC"]
 
 def example_rows(form: Form, chance: random.Random) -> Iterator[dict[str, list[Any]]]:
     """The arguments of a batch, the most varied first. A metric may refuse some values."""
+
+    if isinstance(form, ModelsForm):
+        draws = (example_rows(form.of_one_model, chance) for _ in form.models)
+        for by_model in zip(*draws, strict=True):
+            predictions = zip(*(rows["y_pred"] for rows in by_model), strict=True)
+            paired = [dict(zip(form.models, row, strict=True)) for row in predictions]
+            yield by_model[0] | {"y_pred": paired}
+        return
 
     def column(draw: Callable[[], object]) -> list[Any]:
         return [draw() for _ in range(_ROWS)]

@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from functools import cached_property, reduce
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
+import numpy as np
+
 from streammetrics.errors import InputError
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs._doubts import Doubt, DoubtFinder
@@ -127,6 +129,13 @@ class Form:
         if self.takes_values:
             return read_values(y_pred, sample_weight, omit=omit)
         return read_batch(y_true, y_pred, sample_weight, omit=omit, logits=self.logits)
+
+    def skipped_alike(self, batches: Sequence[Batch]) -> Sequence[Batch]:
+        """Batches of the same rows, each skipping whatever any of them skips."""
+        if not any(batch.skipped for batch in batches):
+            return batches
+        missing = np.isnan(np.sum([batch.weights_or_ones() for batch in batches], axis=0))
+        return [batch.skipping(missing) for batch in batches]
 
     def one_row(self, entry: Any) -> Any:
         """One entry of a batch's `y_true` or `y_pred`, as `update` takes a single row."""

@@ -100,6 +100,16 @@ class OutputForm(Form):
                 return self._read([y_true], [with_own_labels(y_pred)], sample_weight, single=True)
         return self._read(y_true, y_pred, sample_weight, single=False)
 
+    def skipped_alike(self, batches: Sequence[Batch]) -> Sequence[Batch]:
+        """Cells too, so that every model is scored on the same ones."""
+        first = batches[0].origin.names
+        if any(batch.origin.names != first for batch in batches):
+            raise InputError("has other outputs for one model than for another.", "y_pred")
+        cells = super().skipped_alike([batch.origin.batch for batch in batches])
+        for batch, own in zip(batches, cells, strict=True):
+            batch.origin = replace(batch.origin, batch=own)
+        return super().skipped_alike(batches)
+
     def one_row(self, value: Any) -> Any:
         if is_scalar(value) or isinstance(value, Set) or self._names_labels(value):
             return value

@@ -5,13 +5,15 @@ from typing import Literal
 from streammetrics.core.checks import one_of
 from streammetrics.core.readings import Interval
 from streammetrics.core.settings import setting
-from streammetrics.metrics.intervals import wilson
+from streammetrics.metrics.intervals import Proportion
 from streammetrics.metrics.text import TextMetric
 from streammetrics.states._state import State
 from streammetrics.states.computed.answer_sums import ExactMatchSum, TokenF1Sum
 
 
 class AnswerMetric(TextMetric):
+    result_range = (0, 1)
+
     normalize: Literal["squad"] | None = setting(one_of("squad", None), default="squad")
 
     def result(self) -> float:
@@ -30,8 +32,11 @@ class ExactMatch(AnswerMetric, name="streammetrics.exact_match"):
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """The Wilson interval."""
+        return self._uncertainty().interval(confidence)
+
+    def _uncertainty(self) -> Proportion:
         hits = self._states[0].total.over(1)
-        return wilson(hits, self._tally.weight - hits, confidence)
+        return Proportion(hits, self._tally.weight - hits)
 
 
 class TokenF1(AnswerMetric, name="streammetrics.token_f1"):

@@ -8,12 +8,12 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
 from streammetrics.core.checks import number, one_of
-from streammetrics.core.readings import Interval
+from streammetrics.core.readings import Interval, for_each_label
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.confusion import ConfusionMetric, LabelMetric
-from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, wilson
+from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Proportion
 from streammetrics.metrics.labelled import AverageT, average_choice, mean
 from streammetrics.states.labels.pairs import LabelPairs
 
@@ -24,6 +24,8 @@ class Averaged(ConfusionMetric, Generic[AverageT]):
     `ConfusionMetric` cannot: users' subclasses are not generic, so each would get just one type.
     """
 
+    result_range = (0, 1)
+
     if TYPE_CHECKING:
         average: AverageT = setting(average_choice, default="binary")
 
@@ -32,6 +34,16 @@ class Averaged(ConfusionMetric, Generic[AverageT]):
         @overload
         def result(self) -> float: ...
         def result(self) -> Any: ...
+
+    def _trials(self, tp: float, fp: float, fn: float, tn: float) -> float:
+        return tp + fn
+
+    def _share_of_rows(self, label: Label | None) -> float:
+        """The share that can move the result, which is all that an interval at 0 or 1 has."""
+        if self.average not in ("binary", None) or not self._tally.rows:
+            return 1.0
+        counts = self._pooled() if label is None else self._class_counts()[label]
+        return self._trials(*counts) / self._tally.weight
 
 
 class Rate(Averaged[AverageT]):
@@ -50,12 +62,18 @@ class Rate(Averaged[AverageT]):
     def interval(self, confidence: float = 0.95) -> Interval: ...
     def interval(self, confidence: float = 0.95) -> Any:
         """The Wilson interval as `(low, high)`, or with `average=None` a dict of them by label."""
+        return for_each_label(self._uncertainty(), lambda share: share.interval(confidence))
+
+    def _uncertainty(self) -> Proportion | dict[Label, Proportion]:
         if self.average == "binary":
-            return wilson(*self._share(*self._pooled()), confidence)
+            return Proportion(*self._share(*self._pooled()))
         if self.average is not None:
             raise SettingError(NEEDS_JACKKNIFE)
         counts = self._class_counts().items()
-        return {label: wilson(*self._share(*each), confidence) for label, each in counts}
+        return {label: Proportion(*self._share(*each)) for label, each in counts}
+
+    def _trials(self, tp: float, fp: float, fn: float, tn: float) -> float:
+        return sum(self._share(tp, fp, fn, tn))
 
 
 class Precision(Rate[AverageT], name="precision"):
@@ -171,13 +189,18 @@ class Accuracy(LabelMetric, name="accuracy"):
     0.5
     """
 
+    result_range = (0, 1)
+
     def result(self) -> float:
         return self._pairs().agreement() / self._tally.weight if self._tally.rows else math.nan
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """The Wilson interval."""
+        return self._uncertainty().interval(confidence)
+
+    def _uncertainty(self) -> Proportion:
         right = self._pairs().agreement()
-        return wilson(right, self._tally.weight - right, confidence)
+        return Proportion(right, self._tally.weight - right)
 
 
 class BalancedAccuracy(LabelMetric, name="balanced_accuracy"):
@@ -186,6 +209,8 @@ class BalancedAccuracy(LabelMetric, name="balanced_accuracy"):
     >>> BalancedAccuracy().update([0, 0, 0, 1], [0, 0, 0, 0]).result()
     0.5
     """
+
+    result_range = (0, 1)
 
     def result(self) -> float:
         return mean(_recalls(self._pairs()))
@@ -198,6 +223,8 @@ class GeometricMean(LabelMetric, name="geometric_mean"):
     0.5
     """
 
+    result_range = (0, 1)
+
     def result(self) -> float:
         recalls = _recalls(self._pairs())
         return math.exp(mean(list(map(math.log, recalls)))) if all(recalls) else 0.0
@@ -209,6 +236,8 @@ class MCC(LabelMetric, name="mcc"):
     >>> MCC().update([0, 0, 1, 1], [1, 1, 0, 0]).result()
     -1.0
     """
+
+    result_range = (-1, 1)
 
     def result(self) -> float:
         total, right, truths, predictions = _margins(self._pairs().cells())
@@ -230,6 +259,8 @@ class CohenKappa(LabelMetric, name="cohen_kappa"):
     >>> CohenKappa(weights="quadratic").update([1, 2, 3, 3], [1, 2, 3, 2]).result()
     0.8
     """
+
+    result_range = (-1, 1)
 
     weights: Literal["linear", "quadratic"] | None = setting(
         one_of("linear", "quadratic", None), default=None, added=True

@@ -54,6 +54,8 @@ class Rand(ClusteringMetric, name="rand"):
     0.5
     """
 
+    result_range = (0, 1)
+
     def _score(self, table: Contingency) -> float:
         ss, sd, ds, dd = table.pair_counts()
         return (ss + dd) / (ss + sd + ds + dd) if sd or ds else 1.0
@@ -65,6 +67,8 @@ class AdjustedRand(ClusteringMetric, name="adjusted_rand"):
     >>> AdjustedRand().update([0, 0, 1, 1], ["a", "a", "a", "b"]).result()
     0.0
     """
+
+    result_range = (-1, 1)
 
     def _score(self, table: Contingency) -> float:
         ss, sd, ds, dd = table.pair_counts()
@@ -80,6 +84,8 @@ class PairJaccard(ClusteringMetric, name="pair_jaccard"):
     0.25
     """
 
+    result_range = (0, 1)
+
     def _score(self, table: Contingency) -> float:
         ss, sd, ds, _ = table.pair_counts()
         return ss / (ss + sd + ds) if ss else 0.0
@@ -92,6 +98,8 @@ class FowlkesMallows(ClusteringMetric, name="fowlkes_mallows"):
     0.408...
     """
 
+    result_range = (0, 1)
+
     def _score(self, table: Contingency) -> float:
         ss, sd, ds, _ = table.pair_counts()
         return math.sqrt(ss * ss / ((ss + sd) * (ss + ds))) if ss else 0.0
@@ -103,6 +111,8 @@ class BCubed(ClusteringMetric, name="b_cubed"):
     >>> BCubed(measure="recall").update([0, 0, 1, 1], ["a", "a", "a", "b"]).result()
     0.75
     """
+
+    result_range = (0, 1)
 
     measure: Literal["f", "precision", "recall"] = setting(
         one_of("f", "precision", "recall"), default="f"
@@ -122,6 +132,8 @@ class Purity(ClusteringMetric, name="purity"):
     0.75
     """
 
+    result_range = (0, 1)
+
     def _score(self, table: Contingency) -> float:
         largest = [0] * len(table.clusters)
         for count, _, cluster in table.cells():
@@ -135,6 +147,8 @@ class MutualInfo(ClusteringMetric, name="mutual_info"):
     >>> MutualInfo().update([0, 0, 1, 1], ["a", "a", "b", "b"]).result()
     0.693...
     """
+
+    result_range = (0, math.inf)
 
     def _score(self, table: Contingency) -> float:
         return table.mutual_information()
@@ -168,6 +182,8 @@ class NormalizedMutualInfo(ScaledMutualInfo, name="normalized_mutual_info"):
     0.8...
     """
 
+    result_range = (0, 1)
+
     def _baseline(self, table: Contingency) -> float:
         return 0.0
 
@@ -178,6 +194,8 @@ class AdjustedMutualInfo(ScaledMutualInfo, name="adjusted_mutual_info"):
     >>> AdjustedMutualInfo().update([0, 0, 1, 1], ["a", "a", "b", "c"]).result()
     0.571...
     """
+
+    result_range = (-math.inf, 1)
 
     def _baseline(self, table: Contingency) -> float:
         if table.rows in (len(table.classes), len(table.clusters)):
@@ -192,6 +210,8 @@ class Homogeneity(ClusteringMetric, name="homogeneity"):
     1.0
     """
 
+    result_range = (0, 1)
+
     def _score(self, table: Contingency) -> float:
         return _explained_entropies(table)[0]
 
@@ -203,6 +223,8 @@ class Completeness(ClusteringMetric, name="completeness"):
     0.666...
     """
 
+    result_range = (0, 1)
+
     def _score(self, table: Contingency) -> float:
         return _explained_entropies(table)[1]
 
@@ -213,6 +235,8 @@ class VMeasure(ClusteringMetric, name="v_measure"):
     >>> VMeasure().update([0, 0, 1, 1], ["a", "a", "b", "c"]).result()
     0.8...
     """
+
+    result_range = (0, 1)
 
     beta: float = setting(number(0, 1e100), default=1.0)
 

@@ -29,6 +29,8 @@ class EntityF1(TextMetric, name="streammetrics.entity_f1"):
     0.5
     """
 
+    result_range = (0, 1)
+
     average: Literal["micro", "macro", "weighted"] | None = setting(
         one_of("micro", "macro", "weighted", None), default="micro"
     )

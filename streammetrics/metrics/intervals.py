@@ -1,79 +1,122 @@
-"""Confidence intervals."""
+"""How far a value may lie from that of endless rows, and the confidence interval that follows."""
 
-import functools
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from streammetrics.core.checks import number
 from streammetrics.core.readings import Interval
 from streammetrics.core.settings import checked
+from streammetrics.inputs.arrays import Array
+from streammetrics.metrics.student import normal_quantile, student_quantile
 from streammetrics.states.scores.histograms import Ranking
 
 NO_INTERVAL = (math.nan, math.nan)
 NEEDS_JACKKNIFE = "An average over classes has no interval of its own. Wrap it in Jackknife."
+ROUNDING = 1e-12  # A standard error below this share of the value is 0.
 
 
 def check_confidence(confidence: object) -> float:
     return float(checked("confidence", confidence, number(0, 1, ends=False)))
 
 
-def normal_quantile(confidence: float) -> float:
-    """How many standard errors an interval reaches to either side."""
-    from statistics import NormalDist  # slow to import, and seldom needed
+class Proportion(NamedTuple):
+    """A share of hits, which has Wilson's interval."""
 
-    return -NormalDist().inv_cdf((1 - check_confidence(confidence)) / 2)
+    hits: float
+    misses: float
 
+    @property
+    def error(self) -> float:
+        total = self.hits + self.misses
+        return math.sqrt(self.hits * self.misses / total**3) if total > 1 else math.nan
 
-@functools.lru_cache
-def student_quantile(confidence: float, freedom: int) -> float:
-    """The same for Student's t, by bisecting its finite series (Abramowitz and Stegun, 26.7)."""
-    low, high, odd = 0.0, math.pi / 2, freedom % 2
-    powers = np.arange(2 + odd, freedom - 1, 2)
-    for _ in range(60):
-        angle = (low + high) / 2
-        cosine = math.cos(angle)
-        series = math.sin(angle) * (1 + np.cumprod((powers - 1) / powers * cosine**2).sum())
-        inside = 2 / math.pi * (angle + (freedom > 1) * cosine * series) if odd else series
-        low, high = (angle, high) if inside < confidence else (low, angle)
-    return math.sqrt(freedom) * math.tan(low)
+    @property
+    def freedom(self) -> float:
+        return max(self.hits + self.misses - 1, 1)
 
-
-def wilson(hits: float, misses: float, confidence: float) -> Interval:
-    z, total = normal_quantile(confidence), hits + misses
-    if not total:
-        return NO_INTERVAL
-    reach = z * math.sqrt(hits * misses / total + z * z / 4)
-    low, high = ((hits + z * z / 2 + side) / (total + z * z) for side in (-reach, reach))
-    return low if hits else 0.0, high if misses else 1.0
+    def interval(self, confidence: float) -> Interval:
+        hits, misses = self
+        z, total = normal_quantile(check_confidence(confidence)), hits + misses
+        if not total:
+            return NO_INTERVAL
+        reach = z * math.sqrt(hits * misses / total + z * z / 4)
+        low, high = ((hits + z * z / 2 + side) / (total + z * z) for side in (-reach, reach))
+        return low if hits else 0.0, high if misses else 1.0
 
 
-def delong_error(ranking: Ranking, auc: float) -> float:
-    """The standard error of AUC (DeLong, DeLong and Clarke-Pearson, 1988)."""
+class Uncertainty(NamedTuple):
+    """A standard error, and what keeps its interval true near the ends of the metric's range."""
+
+    bounds: Interval  # of the value itself, so that the interval also covers what bins have lost
+    error: float
+    freedom: float
+    result_range: Interval
+    trials: float  # the rows that can move the value, for where `error` says nothing
+
+    def interval(self, confidence: float) -> Interval:
+        confidence = check_confidence(confidence)
+        if not all(map(math.isfinite, (*self.bounds, self.error))):
+            return NO_INTERVAL
+        low, high = self.bounds
+        return (
+            min(low, self._end(low, -1, confidence)) if self.trials else math.nan,
+            max(high, self._end(high, 1, confidence)) if self.trials else math.nan,
+        )
+
+    def _end(self, value: float, side: int, confidence: float) -> float:
+        """An end, found on a scale that stretches the range over all numbers."""
+        least, most = self.result_range
+        above, below = value - least, most - value
+        reach = side * student_quantile(confidence, self.freedom) * self.error
+        if min(above, below) < -ROUNDING:  # A subclass has changed the formula but not the range.
+            return value + reach
+        if math.isinf(width := most - least):
+            if 0 < above < math.inf:
+                return least + above * _exp(reach / above)
+            return most - below * _exp(-reach / below) if 0 < below < math.inf else value + reach
+        if above > 0 and below > 0 and self.error:
+            return least + width / (1 + below / above * _exp(-reach * width / above / below))
+        hits, misses = (max(part, 0) / width * self.trials for part in (above, below))
+        return least + width * Proportion(hits, misses).interval(confidence)[side > 0]
+
+
+def _exp(exponent: float) -> float:
+    return math.exp(exponent) if exponent < 700 else math.inf
+
+
+def delong(ranking: Ranking, auc: float, bounds: Interval) -> Uncertainty:
+    """Of AUC (DeLong, DeLong and Clarke-Pearson, 1988)."""
     _, negatives, positives, _ = ranking
-    variance = 0.0
+    rarer, variance = float(min(negatives.sum(), positives.sum())), 0.0
+    if rarer <= 1:
+        return Uncertainty(bounds, math.nan, 1, (0, 1), rarer)
     for own, others, mean in ((negatives, positives, auc), (positives, negatives, 1 - auc)):
-        if own.sum() <= 1 or not others.any():
-            return math.nan
         others_above = (np.cumsum(others) - others / 2) / others.sum()
         variance += float((own * (others_above - mean) ** 2).sum() / (own.sum() - 1) / own.sum())
-    return math.sqrt(variance)
+    error = math.sqrt(variance) if variance > ROUNDING**2 else 0.0
+    return Uncertainty(bounds, error, max(rarer - 1, 1), (0, 1), rarer)
 
 
-def jackknife(
-    value: float, estimates: list[tuple[int, Any]], rows: int, confidence: float
-) -> Interval:
-    """From the size of each bucket and the estimate without it, which may be None.
+def jackknife(value: float, sizes: Array, without: Array, scale: float) -> tuple[float, float]:
+    """The standard error and its degrees of freedom, from the values without each bucket.
 
-    Buckets differ in size, hence the variance of Busing, Meijer and van der Leeden (1999).
+    Buckets differ in size, hence the variance of Busing, Meijer and van der Leeden (1999). The
+    degrees of freedom fall when a few buckets carry it. `scale` is the size of what was rounded.
     """
-    if len(estimates) < 2:
-        return NO_INTERVAL
-    sizes, without = np.array(estimates, np.float64).T
-    shares = sizes / rows
+    buckets = len(sizes)
+    if buckets < 2:
+        return math.nan, 1
+    shares = sizes / sizes.sum()
     with np.errstate(all="ignore"):
         pseudo = (1 / shares - 1) * (value - without)
-        variance = ((pseudo - (shares * pseudo).sum()) ** 2 / (1 / shares - 1)).mean()
-    reach = student_quantile(confidence, len(estimates) - 1) * math.sqrt(variance)
-    return value - reach, value + reach
+        deviations = (pseudo - (shares * pseudo).sum()) / np.sqrt(1 / shares - 1)
+    if not math.isfinite(largest := float(np.abs(deviations).max())):
+        return math.nan, 1
+    if largest <= ROUNDING * scale:
+        return 0.0, buckets - 1
+    terms = (deviations / largest) ** 2
+    kurtosis = buckets * float((terms**2).sum() / terms.sum() ** 2)
+    freedom = min(buckets - 1, 2 * buckets / (kurtosis - (buckets - 3) / (buckets - 1)))
+    return largest * math.sqrt(terms.mean()), freedom

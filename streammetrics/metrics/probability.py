@@ -12,7 +12,7 @@ from streammetrics.core.settings import setting
 from streammetrics.inputs._doubts import Doubt
 from streammetrics.inputs.form import Form, LabelRule
 from streammetrics.inputs.scalars import Label
-from streammetrics.metrics.intervals import wilson
+from streammetrics.metrics.intervals import Proportion
 from streammetrics.metrics.labelled import ClassMetric, LabelledMetric
 from streammetrics.plots.classifiers import draw_reliability
 from streammetrics.states._state import State
@@ -36,6 +36,8 @@ class LogLoss(ProbabilityMetric, name="log_loss"):
     0.693...
     """
 
+    result_range = (0, math.inf)
+
     clip: bool = setting(flag, default=True, added=True)
 
     def _make_form(self) -> Form:
@@ -57,6 +59,8 @@ class Perplexity(LogLoss, name="streammetrics.perplexity"):
     4.0
     """
 
+    result_range = (1, math.inf)
+
     if not TYPE_CHECKING:
         clip = False
 
@@ -73,6 +77,8 @@ class Brier(ProbabilityMetric, name="brier"):
     >>> Brier().update([1, 0], [0.5, 0.0]).result()
     0.125
     """
+
+    result_range = (0, 1)
 
     def _make_form(self) -> Form:
         return self._form_of_scores(self._rule("binary score"), Doubt.NOT_NORMALIZED)
@@ -94,6 +100,8 @@ class MulticlassBrier(ProbabilityMetric, name="streammetrics.multiclass_brier"):
     0.375
     """
 
+    result_range = (0, 2)
+
     def _make_form(self) -> Form:
         return self._form_of_scores(self._rule("any score"), Doubt.NOT_NORMALIZED)
 
@@ -113,6 +121,9 @@ class CalibrationError(ProbabilityMetric, name="calibration_error"):
     >>> CalibrationError(bins=2).update([1, 0, 0, 0], [0.75, 0.75, 0.25, 0.25]).result()
     0.25
     """
+
+    result_range = (0, 1)
+    _is_biased = True
 
     bins: int = setting(whole(1, 1000), default=15)
 
@@ -144,6 +155,7 @@ class TopKAccuracy(ClassMetric, name="top_k_accuracy"):
 
     family = "scores"
     higher_is_better = True
+    result_range = (0, 1)
 
     k: int = setting(whole(1), kw_only=False)
     labels: Sequence[Label] | None = setting(optional(label_list), default=None)
@@ -163,5 +175,8 @@ class TopKAccuracy(ClassMetric, name="top_k_accuracy"):
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """The Wilson interval."""
+        return self._uncertainty().interval(confidence)
+
+    def _uncertainty(self) -> Proportion:
         hits = self._states[1].total.over(1)
-        return wilson(hits, max(self._tally.weight - hits, 0), confidence)
+        return Proportion(hits, max(self._tally.weight - hits, 0))

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, overload
 import numpy as np
 
 from streammetrics.core.checks import optional, score_list, whole
-from streammetrics.core.readings import Interval
+from streammetrics.core.readings import Interval, for_each_label
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs._doubts import Doubt
@@ -16,7 +16,7 @@ from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.form import Form, LabelRule
 from streammetrics.inputs.scalars import Label
-from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, delong_error, normal_quantile
+from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Uncertainty, delong
 from streammetrics.metrics.labelled import AverageT, LabelledMetric, average_choice, mean
 from streammetrics.metrics.resolution import resolution_warning
 from streammetrics.states._state import State
@@ -81,6 +81,7 @@ class HistogramMetric(LabelledMetric):
 
 class RankingScore(HistogramMetric, Generic[AverageT]):
     higher_is_better: ClassVar[bool | None] = True
+    result_range = (0, 1)
 
     @abstractmethod
     def _estimate(self, ranking: Ranking) -> Estimate: ...
@@ -113,6 +114,9 @@ class RankingScore(HistogramMetric, Generic[AverageT]):
             return {label: (low, high) for label, (_, low, high) in estimates.items()}
         return estimates.low, estimates.high
 
+    def _share_of_rows(self, label: Label | None) -> float:
+        return _share_of_rarer(self._ranking())
+
     def _crowded_cell(self, label: Label | None) -> CrowdedCell:
         histogram: Histogram = self._states[1]
         return histogram.crowded_cell()
@@ -143,6 +147,11 @@ class OneAgainstRest(RankingScore[AverageT]):
     def _classes(self) -> list[Label]:
         labels = self.labels or sorted(self._states[1].by_label)
         return [label for label in labels if label != self._ignored_label]
+
+    def _share_of_rows(self, label: Label | None) -> float:
+        if self.average == "binary":
+            return super()._share_of_rows(label)
+        return 1.0 if label is None else _share_of_rarer(self._states[1].ranking([label]))
 
     def _crowded_cell(self, label: Label | None) -> CrowdedCell:
         if self.average == "binary":
@@ -193,11 +202,15 @@ class ROCAUC(OneAgainstRest[AverageT], name="roc_auc"):
     def interval(self, confidence: float = 0.95) -> Interval: ...
     def interval(self, confidence: float = 0.95) -> Any:
         """DeLong's interval as `(low, high)`, or with `average=None` a dict of them by label."""
+        return for_each_label(self._uncertainty(), lambda each: each.interval(confidence))
+
+    def _uncertainty(self) -> Uncertainty | dict[Label, Uncertainty]:
         if self.average == "binary":
-            return _delong(self._ranking(), confidence)
+            return _delong(self._ranking())
         if self.average is not None:
             raise SettingError(NEEDS_JACKKNIFE)
-        return {k: _delong(self._states[1].ranking([k]), confidence) for k in self.bounds()}
+        labels: Any = self.bounds()
+        return {label: _delong(self._states[1].ranking([label])) for label in labels}
 
 
 class Gini(RankingScore, name="gini"):
@@ -207,13 +220,18 @@ class Gini(RankingScore, name="gini"):
     0.5
     """
 
+    result_range = (-1, 1)
+
     def _estimate(self, ranking: Ranking) -> Estimate:
         return Estimate(*(2 * auc - 1 for auc in _auc(ranking)))
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """DeLong's interval."""
-        low, high = _delong(self._ranking(), confidence)
-        return 2 * low - 1, 2 * high - 1
+        return self._uncertainty().interval(confidence)
+
+    def _uncertainty(self) -> Uncertainty:
+        auc = _delong(self._ranking())
+        return auc._replace(bounds=self.bounds(), error=2 * auc.error, result_range=(-1, 1))
 
 
 class DefectivePairs(RankingScore, name="defective_pairs"):
@@ -297,11 +315,14 @@ def _auc(ranking: Ranking) -> Estimate:
     return _around((right + tied / 2) / pairs, unknown / 2 / pairs) if pairs else UNDEFINED
 
 
-def _delong(ranking: Ranking, confidence: float) -> Interval:
-    """Measured from the bounds, so that it also covers what the histogram has lost."""
+def _delong(ranking: Ranking) -> Uncertainty:
     auc, low, high = _auc(ranking)
-    reach = normal_quantile(confidence) * delong_error(ranking, auc)
-    return max(low - reach, 0.0), min(high + reach, 1.0)
+    return delong(ranking, auc, (low, high))
+
+
+def _share_of_rarer(ranking: Ranking) -> float:
+    weights = float(ranking.negatives.sum()), float(ranking.positives.sum())
+    return min(weights) / sum(weights) if any(weights) else 0.0
 
 
 def _around(value: float, reach: float) -> Estimate:

@@ -38,6 +38,8 @@ class MAE(MeanOfTerm, name="mae"):
     2.0
     """
 
+    result_range = (0, math.inf)
+
     _terms = ("|e|",)
 
 
@@ -48,6 +50,8 @@ class MSE(MeanOfTerm, name="mse"):
     5.0
     """
 
+    result_range = (0, math.inf)
+
     _terms = ("e²",)
 
 
@@ -57,6 +61,8 @@ class RMSE(MeanOfTerm, name="rmse"):
     >>> RMSE().update([3, 5], [2, 12]).result()
     5.0
     """
+
+    result_range = (0, math.inf)
 
     _terms = ("e²",)
 
@@ -81,6 +87,8 @@ class MAPE(MeanOfTerm, name="mape"):
     0.25
     """
 
+    result_range = (0, math.inf)
+
     _terms = ("|e|/|y|",)
 
 
@@ -90,6 +98,8 @@ class SMAPE(MeanOfTerm, name="smape"):
     >>> SMAPE().update([10, 0], [30, 0]).result()
     0.5
     """
+
+    result_range = (0, 2)
 
     _terms = ("2|e|/(|y|+|p|)",)
 
@@ -111,6 +121,8 @@ class PinballLoss(MeanOfTerm, name="pinball_loss"):
     >>> PinballLoss(0.9).update(10, 0).result()
     9.0
     """
+
+    result_range = (0, math.inf)
 
     alpha: float = setting(number(0, 1), default=0.5, kw_only=False)
 
@@ -137,6 +149,8 @@ class WAPE(OfExactMeans, name="wape"):
     0.5
     """
 
+    result_range = (0, math.inf)
+
     _terms = ("|e|", "|y|")
 
     def _score(self, error: Fraction, target: Fraction) -> float:
@@ -151,6 +165,7 @@ class R2(OfExactMeans, name="r2"):
     """
 
     higher_is_better = True
+    result_range = (-math.inf, 1)
     _terms = ("e²", "y", "y·y")
     _fewest_rows = 2
 
@@ -182,6 +197,7 @@ class ExplainedVariance(OfExactMeans, name="explained_variance"):
     """
 
     higher_is_better = True
+    result_range = (-math.inf, 1)
     _terms = ("e", "e·e", "y", "y·y")
 
     def _score(self, e: Fraction, ee: Fraction, y: Fraction, yy: Fraction) -> float:
@@ -196,6 +212,7 @@ class Pearson(OfExactMeans, name="pearson"):
     """
 
     higher_is_better = True
+    result_range = (-1, 1)
     _terms = ("y", "p", "y·y", "p·p", "y·p")
 
     def _score(self, y: Fraction, p: Fraction, yy: Fraction, pp: Fraction, yp: Fraction) -> float:

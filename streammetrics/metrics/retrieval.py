@@ -18,6 +18,7 @@ class RetrievalMetric(Metric):
 
     family = "retrieval"
     higher_is_better = True
+    result_range = (0, 1)
 
     ties: Literal["average", "trec"] = setting(one_of("average", "trec"), default="average")
     lists: Literal["ids", "scores"] | None = setting(one_of(None, "ids", "scores"), default=None)

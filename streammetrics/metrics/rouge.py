@@ -25,6 +25,8 @@ class RougeDetails(NamedTuple):
 
 
 class Rouge(TextMetric):
+    result_range = (0, 1)
+
     measure: Literal["f", "precision", "recall"] = setting(one_of(*MEASURES), default="f")
     tokenizer: Literal["unicode", "ascii"] = setting(one_of(*ROUGE_TOKENIZERS), default="unicode")
     stem: bool = setting(flag, default=False)

@@ -26,6 +26,7 @@ class TextMetric(Metric):
 
 class ErrorRate(TextMetric):
     higher_is_better = False
+    result_range = (0, math.inf)
     _unit: ClassVar[str]
 
     lowercase: bool = setting(flag, default=False, added=True)

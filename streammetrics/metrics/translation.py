@@ -47,6 +47,8 @@ class BLEU(TextMetric, name="bleu"):
     0.668...
     """
 
+    result_range = (0, 1)
+
     tokenizer: str = setting(one_of(*BLEU_TOKENIZERS), default="13a")
     lowercase: bool = setting(flag, default=False)
     max_order: int = setting(whole(1, HIGHEST_ORDER), default=4)
@@ -133,6 +135,8 @@ class ChrF(TextMetric, name="chrf"):
     0.734...
     """
 
+    result_range = (0, 1)
+
     char_order: int = setting(whole(1, HIGHEST_ORDER), default=6)
     word_order: int = setting(whole(0, HIGHEST_ORDER), default=0)
     beta: float = setting(number(0, 1e6), default=2.0)
@@ -160,6 +164,7 @@ class TER(TextMetric, name="streammetrics.ter"):
     """
 
     higher_is_better = False
+    result_range = (0, math.inf)
 
     normalized: bool = setting(flag, default=False)
     no_punct: bool = setting(flag, default=False)

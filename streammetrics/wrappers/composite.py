@@ -1,6 +1,6 @@
 """Questions that an accumulator passes on to the metrics inside it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
@@ -32,23 +32,31 @@ class Composite(Accumulator):
         return None
 
     def _answers(self, question: Callable[[Reading], Any]) -> Any:
-        levels, nested = levels_of(self), dict[Any, Any]()
+        levels, answers = levels_of(self), []
         for reading in self._readings():
-            if not levels:
-                return question(reading)
-            *outer, last = (reading.path[level] for level in levels)
-            holder = nested
-            for key in outer:
-                holder = holder.setdefault(key, {})
             try:
-                holder[last] = question(reading)
+                answers.append((reading.path, question(reading)))
             except SettingError:
                 if "metric" not in levels:
                     raise
-        if levels == ["group"] and not nested and "key" not in keywords_of(self):
+        if levels == ["group"] and not answers and "key" not in keywords_of(self):
             leaf = next(layer for layer in layers_of(self) if isinstance(layer, Leaf))
             question(next(leaf._readings()))  # Refuse the same before the first row.
-        return nested
+        return nested(levels, answers)
+
+
+def nested(levels: list[str], answers: Iterable[tuple[dict[str, Any], Any]]) -> Any:
+    """Answers by path, in dicts that are keyed by these levels; without levels, the one answer."""
+    root: dict[Any, Any] = {}
+    for path, answer in answers:
+        if not levels:
+            return answer
+        *outer, last = (path[level] for level in levels)
+        holder = root
+        for key in outer:
+            holder = holder.setdefault(key, {})
+        holder[last] = answer
+    return root
 
 
 def levels_of(accumulator: Accumulator) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, NoReturn, Self
 
 from streammetrics.core.checks import flag, label_list, number, one_of, optional, whole
-from streammetrics.core.readings import Reading
-from streammetrics.core.settings import setting
+from streammetrics.core.readings import Reading, needs_jackknife
+from streammetrics.core.settings import setting, with_settings
 from streammetrics.errors import SettingError
 from streammetrics.inputs.keys import Key
 from streammetrics.inputs.scalars import Label, plain_label
@@ -28,6 +28,7 @@ class Fairness(ByGroup):
     """The largest gap in some rates, among groups of at least `min_count` rows that have them."""
 
     higher_is_better: ClassVar[bool] = False
+    result_range = (0, 1)
     _compared: ClassVar[tuple[str, ...]]
 
     threshold: float | None = setting(optional(number()), default=None)
@@ -44,6 +45,13 @@ class Fairness(ByGroup):
             shared = Recall._declared.keys() & self._settings.keys()
             self._counts = Recall(**{name: self._settings[name] for name in shared})
         return self._counts
+
+    def _counting_with(self, counts: Any) -> Self:
+        """An empty one whose groups hold other statistics, such as those of several models."""
+        twin = with_settings(type(self), self._settings)
+        twin._counts = counts
+        twin._start()
+        return twin
 
     def _over(self, part: Any) -> Self:
         view = super()._over(part)
@@ -79,7 +87,7 @@ class Fairness(ByGroup):
         raise SettingError(f"{type(self).__name__} has no bounds(), since it is exact.")
 
     def interval(self, confidence: float = 0.95) -> NoReturn:
-        raise SettingError(f"{type(self).__name__} has no interval() without a Jackknife.")
+        raise SettingError(needs_jackknife(type(self)))
 
     def _readings(self) -> Iterator[Reading]:
         yield Reading({"metric": self.name}, self)

@@ -17,7 +17,7 @@ from streammetrics.inputs.form import Form
 from streammetrics.inputs.outputs import OutputForm
 from streammetrics.inputs.scalars import Label, plain_label
 from streammetrics.metrics.classification import F1, Accuracy, FBeta, Jaccard, Precision, Recall
-from streammetrics.metrics.intervals import wilson
+from streammetrics.metrics.intervals import Proportion
 from streammetrics.metrics.labelled import mean
 from streammetrics.states._state import State
 from streammetrics.states.labels.pairs import LabelPairs
@@ -37,6 +37,7 @@ from streammetrics.wrappers.templated import Templated, plain_template
 class MultiOutputAverage:
     """One metric over all outputs, as a `Reading` shows it."""
 
+    plain: Metric
     count: int
     by_output: dict[Label, Any]
     result: Callable[[], Any]
@@ -141,7 +142,8 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
             elif self.average != "micro":
                 result = partial(self._mean_of_outputs, metrics)
                 bounds = partial(self._bounds_of_mean, metrics, whole)
-            yield Reading(whole.path, MultiOutputAverage(self.count, metrics, result, bounds))
+            average = MultiOutputAverage(whole.metric, self.count, metrics, result, bounds)
+            yield Reading(whole.path, average)
 
     def _pooled(self) -> LeafT:
         """The merged outputs for a micro average. For the others, no rows."""
@@ -185,6 +187,7 @@ class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
 
     family = "labels"
     higher_is_better = True
+    result_range = (0, 1)
 
     threshold: float | None = setting(optional(number()), default=None)
     pos_label: Label | None = setting(optional(plain_label), default=None)
@@ -196,8 +199,11 @@ class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """The Wilson interval."""
+        return self._uncertainty().interval(confidence)
+
+    def _uncertainty(self) -> Proportion:
         right = self._states[1].total.over(1)
-        return wilson(right, max(self._tally.weight - right, 0), confidence)
+        return Proportion(right, max(self._tally.weight - right, 0))
 
     def _of_one_cell(self) -> Accuracy:
         return Accuracy(**{name: v for name, v in self._settings.items() if name != "outputs"})

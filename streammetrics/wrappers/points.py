@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.structure import numbers
+from streammetrics.core.structure import differences, numbers
 from streammetrics.errors import SettingError
 from streammetrics.plots.series import Point
 from streammetrics.wrappers.composite import levels_of
@@ -18,6 +18,13 @@ def points_at(place: Any, accumulator: Accumulator) -> Iterator[Point]:
 def points_by_group(accumulator: Accumulator) -> Iterator[Point]:
     """A point for each number, with its 95% interval, at the place of its group."""
     return _points(accumulator, "group", 0.95)
+
+
+def points_of_differences(accumulator: Accumulator) -> Iterator[Point]:
+    """A point for each difference, with its 95% interval, in a series for each model."""
+    for path, (value, low, high, _) in differences(accumulator):
+        place = tuple(key for name, key in path.items() if name != "model")
+        yield Point(place, (path["model"],), value, (low, high))
 
 
 def _points(accumulator: Accumulator, by: str | None, confidence: float | None) -> Iterator[Point]:

@@ -4,10 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.checks import flag, whole
 from streammetrics.core.leaf import Leaf
+from streammetrics.core.settings import checked
+from streammetrics.core.structure import has_window
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import UnusableValueError
-from streammetrics.wrappers.composite import Composite
+from streammetrics.metrics.intervals import check_confidence
+from streammetrics.wrappers.composite import Composite, levels_of, nested
 
 
 def template(value: object) -> Accumulator:
@@ -43,6 +47,28 @@ class Templated(Composite):
     @property
     def higher_is_better(self) -> bool | None:  # type: ignore[override]
         return self._template.higher_is_better
+
+    def differences(
+        self, confidence: float = 0.95, anytime: bool = False, horizon: int = 5000
+    ) -> Any:
+        """The `Difference` of each model in a `Comparison` from the first, nested as the result.
+
+        With `anytime`, it holds however often you look, and is tightest at `horizon` rows.
+        """
+        confidence, horizon = check_confidence(confidence), checked("horizon", horizon, whole(1))
+        if "model" not in (levels := levels_of(self)):
+            raise SettingError(f"{self._describe()} has no differences(). Use a Comparison.")
+        if checked("anytime", anytime, flag) and has_window(self):
+            raise SettingError(
+                "anytime=True holds only while rows add up, and here they leave or fade. "
+                "Keep a Comparison of all rows for it."
+            )
+        answers = (
+            (reading.path, reading.difference(confidence, horizon if anytime else None))
+            for reading in self._readings()
+            if reading.difference
+        )
+        return nested(levels, answers)
 
     __iter__ = None  # Or Python would iterate by indexing.
 

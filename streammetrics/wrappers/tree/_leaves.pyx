@@ -60,7 +60,7 @@ cdef class Leaves:
             if i + 5 * LEAD < count:
                 fetch_ahead(self.parts, i)
             start, stop = self.bounds[2 * i], self.bounds[2 * i + 1]
-            if stop - start >= FEWEST_ROWS:
+            if stop - start >= FEWEST_ROWS or batch.others is not None:
                 rows.become_part(batch, start, stop)
                 add_rows(<StateSet>PyList_GET_ITEM(self.parts, i), rows)
                 continue

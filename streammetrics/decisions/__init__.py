@@ -1,0 +1,1 @@
+"""Questions about accumulators that have their rows: what changed, and what to expect."""

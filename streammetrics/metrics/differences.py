@@ -1,0 +1,82 @@
+"""The test of a difference between two models that were scored on the same rows."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from streammetrics.metrics.student import student_quantile, student_tails
+
+_TUNING = 8.2  # makes a 95% anytime interval as tight as it can be at the horizon
+
+
+class Difference(NamedTuple):
+    """A model's value minus the first model's, with its interval and two-sided p-value."""
+
+    value: float
+    low: float
+    high: float
+    p_value: float
+
+
+class Paired(NamedTuple):
+    """What the buckets say of a difference."""
+
+    value: float
+    error: float
+    freedom: float
+    slack: float  # how far the models' bounds, and rounding, let the difference move
+    rows: int
+    trials: float  # the rows that can move the metric
+    span: float  # of the metric's range
+
+    def tested(self, confidence: float, horizon: int | None) -> Difference:
+        """With a `horizon`, the answer holds however often it is asked for."""
+        if not math.isfinite(self.value + self.error + self.slack):
+            return Difference(self.value, math.nan, math.nan, math.nan)
+        gap = max(abs(self.value) - self.slack, 0)
+        statistic = gap / self.error if self.error else math.inf if gap else 0.0
+        t = fixed_t = student_quantile(confidence, self.freedom)
+        p_value = student_tails(statistic, self.freedom)
+        if horizon is not None:
+            mixing = 1 + _TUNING * self.rows / horizon
+            t = _anytime_quantile(confidence, self.freedom, mixing)
+            p_value = _anytime_tails(statistic, self.freedom, mixing)
+        if self.error:
+            reach = t * self.error
+        else:  # All buckets agree, so the evidence is that of a sign test.
+            p_value = max(p_value, 2.0**-self.freedom)
+            reach = self._unseen(confidence) * (t / fixed_t) ** 2
+        reach += self.slack
+        return Difference(self.value, self.value - reach, self.value + reach, p_value)
+
+    def _unseen(self, confidence: float) -> float:
+        """What rows of a kind not yet seen could change: the rule of three, at 95%."""
+        if math.isinf(self.span) or not self.trials:
+            return math.nan
+        return self.span * 3 * math.log(1 - confidence, 0.05) / self.trials
+
+
+def differences_of(
+    challengers: Sequence[Paired], confidence: float, horizon: int | None
+) -> list[Difference]:
+    """With Bonferroni's correction of the intervals and Holm's of the p-values."""
+    count = len(challengers)
+    tested = [each.tested(1 - (1 - confidence) / count, horizon) for each in challengers]
+    known = (index for index in range(count) if not math.isnan(tested[index].p_value))
+    p_value = 0.0
+    for rank, index in enumerate(sorted(known, key=lambda index: tested[index].p_value)):
+        p_value = min(max(p_value, (count - rank) * tested[index].p_value), 1.0)
+        tested[index] = tested[index]._replace(p_value=p_value)
+    return tested
+
+
+def _anytime_quantile(confidence: float, freedom: float, mixing: float) -> float:
+    level = ((1 - confidence) ** 2 / mixing) ** (1 / (freedom + 1))
+    room = level - 1 / mixing
+    return math.sqrt(freedom * (1 - level) / room) if room > 0 else math.inf
+
+
+def _anytime_tails(statistic: float, freedom: float, mixing: float) -> float:
+    unexplained = 1 / (1 + statistic * statistic / freedom)
+    ratio = unexplained + (1 - unexplained) / mixing
+    return min(1.0, math.sqrt(mixing) * math.pow(ratio, (freedom + 1) / 2))

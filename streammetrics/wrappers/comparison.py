@@ -1,0 +1,151 @@
+"""Several models scored on the same rows, and whether they differ."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, partial
+from typing import Any, Generic, Self, overload
+
+from streammetrics.core._plan import Part
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.checks import whole
+from streammetrics.core.readings import Reading
+from streammetrics.core.settings import setting
+from streammetrics.errors import SettingError
+from streammetrics.inputs.scalars import UnusableValueError
+from streammetrics.metrics.differences import Paired, differences_of
+from streammetrics.metrics.intervals import ROUNDING, jackknife
+from streammetrics.plots.differences import draw_differences
+from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed, LeaveOneOut, LeftOut
+from streammetrics.wrappers.fairness import Fairness
+from streammetrics.wrappers.models.side_by_side import (
+    SideBySide,
+    leaf_template,
+    model_names,
+    readings_by_model,
+    views_by_model,
+)
+from streammetrics.wrappers.points import points_of_differences
+from streammetrics.wrappers.template_types import ResultT, TemplateT, Wraps
+from streammetrics.wrappers.templated import template
+
+_UNDEFINED = Paired(math.nan, math.nan, 1, 0, 0, 0, math.inf)
+
+
+def _comparable(value: object) -> Accumulator:
+    metric = template(value) if isinstance(value, Fairness) else leaf_template(value)
+    if not all(isinstance(each.metric.result(), float | dict) for each in metric._readings()):
+        raise UnusableValueError("but only numbers can be compared. Use metrics such as F1().")
+    return metric
+
+
+class Comparison(Bucketed, Generic[TemplateT], name="streammetrics.comparison"):
+    """Scores several models on the same rows, and tests each against the first.
+
+    `y_pred` is `{model: predictions}`, and `key=` is as for `Jackknife`. Under
+    `nan_policy="omit"`, a row that is missing for one model is left out for all.
+
+    >>> from streammetrics import Accuracy
+    >>> models = Comparison(Accuracy(), ["old", "new"])
+    >>> models.update([1] * 400, {"old": [1, 1, 0, 0] * 100, "new": [1, 1, 1, 0] * 100}).result()
+    {'old': 0.5, 'new': 0.75}
+    >>> models.differences()["new"].low > 0
+    True
+    """
+
+    metric: TemplateT = setting(_comparable, kw_only=False)
+    models: Sequence[str] = setting(model_names, kw_only=False)
+    buckets: int = setting(whole(2, MOST_BUCKETS), default=64)
+
+    @overload
+    def result(self: Wraps[ResultT]) -> dict[str, ResultT]: ...
+    @overload
+    def result(self) -> dict[str, Any]: ...
+    def result(self) -> dict[str, Any]:
+        """Each model's result."""
+        return {model: view.result() for model, view in self._views().items()}
+
+    def __getitem__(self, model: str) -> TemplateT:
+        """A copy of one model's accumulator."""
+        view: TemplateT = self._views()[model]
+        return view.copy()
+
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        return iter(self.models)
+
+    def overall(self) -> Any:
+        raise SettingError(f"{self._describe()} has no overall(), since it has no groups.")
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the differences with their 95% intervals, and return the axes."""
+        return draw_differences(ax, self.models[0], points_of_differences(self))
+
+    @cached_property
+    def _template(self) -> Accumulator:
+        if isinstance(self.metric, Fairness):
+            return self.metric._counting_with(SideBySide(self.metric._template, self.models))
+        return SideBySide(self.metric, self.models)
+
+    def _over(self, part: Any) -> Self:
+        view = super()._over(part)
+        vars(view)["_template"] = self._template
+        return view
+
+    def _views(self) -> dict[str, Any]:
+        return views_by_model(self._split.merged(self._split.parts), self.metric, self.models)
+
+    def _readings_of(self, part: Part) -> Iterator[Reading]:
+        return readings_by_model(part, self.metric, self.models)
+
+    def _readings(self) -> Iterator[Reading]:
+        buckets = LeaveOneOut(self)
+        rivals: dict[tuple[Any, ...], list[Reading]] = {}  # each metric's readings, by model
+        for reading in buckets.readings:
+            rivals.setdefault(_without_model(reading), []).append(reading)
+
+        @cache
+        def tested(path: tuple[Any, ...], confidence: float, horizon: int | None) -> Any:
+            return _differences(buckets, rivals[path], confidence, horizon)
+
+        def difference(reading: Reading, confidence: float, horizon: int | None) -> Any:
+            return tested(_without_model(reading), confidence, horizon)[reading.path["model"]]
+
+        for reading in buckets.readings:
+            is_first = reading.path["model"] == self.models[0]
+            yield reading._replace(
+                jackknife=partial(buckets.uncertainty, reading),
+                difference=None if is_first else partial(difference, reading),
+            )
+
+
+def _without_model(reading: Reading) -> tuple[Any, ...]:
+    return tuple(key for name, key in reading.path.items() if name != "model")
+
+
+def _differences(
+    buckets: LeaveOneOut, readings: list[Reading], confidence: float, horizon: int | None
+) -> dict[str, Any]:
+    """For each model after the first, shaped as the metric's result."""
+    first, *others = map(buckets.numbers, readings)
+    by_model: dict[str, dict[Any, Any]] = {each.path["model"]: {} for each in readings[1:]}
+    for label in sorted({label for numbers in (first, *others) for label in numbers}):
+        pairs = [_paired(first.get(label), other.get(label)) for other in others]
+        tested = differences_of(pairs, confidence, horizon)
+        for by_label, difference in zip(by_model.values(), tested, strict=True):
+            by_label[label] = difference
+    return {model: by_label.get(None, by_label) for model, by_label in by_model.items()}
+
+
+def _paired(first: LeftOut | None, other: LeftOut | None) -> Paired:
+    """A label has no value for a model that has neither predicted nor met it."""
+    if first is None or other is None:
+        return _UNDEFINED
+    value, scale = other.value - first.value, max(abs(first.value), abs(other.value))
+    if len(first.sizes) != len(other.sizes):
+        return _UNDEFINED._replace(value=value)
+    error, freedom = jackknife(value, first.sizes, other.without - first.without, scale)
+    slack = sum(max(abs(end - each.value) for end in each.bounds) for each in (first, other))
+    if not error and abs(value) <= ROUNDING * scale:
+        slack = max(slack, abs(value))
+    least, most = first.result_range
+    trials = min(first.trials, other.trials)
+    return Paired(value, error, freedom, slack, first.rows, trials, most - least)

@@ -1,0 +1,115 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import streammetrics as sm
+from tests.helpers import close
+
+
+def accuracies(**groups):
+    """Each group is (hits, rows)."""
+    grouped = sm.Grouped(sm.Accuracy())
+    for group, (hits, rows) in groups.items():
+        grouped.update(np.ones(rows, int), np.arange(rows) < hits, group=group)
+    return grouped
+
+
+def floored(hits, rows):
+    variances = hits / rows * (1 - hits / rows) / rows
+    return variances, np.maximum(variances, (rows**2 * variances).sum() / rows / rows.sum())
+
+
+def test_against_the_others_by_its_definition():
+    hits, rows = np.array([900, 440, 150, 20]), np.array([1000, 500, 200, 20])
+    records = sm.worse_segments(accuracies(**dict(zip("abcd", np.c_[hits, rows], strict=True))))
+    variances, floors = floored(hits, rows)
+    baselines = (hits.sum() - hits) / (rows.sum() - rows)
+    others = ((rows**2 * variances).sum() - rows**2 * variances) / (rows.sum() - rows) ** 2
+    p_values = stats.t.cdf((hits / rows - baselines) / np.sqrt(floors + others), rows - 1)
+    q_values = stats.false_discovery_control(p_values)
+    assert records == [
+        {
+            "group": "abcd"[i],
+            "metric": "accuracy",
+            "rows": rows[i],
+            "value": hits[i] / rows[i],
+            "baseline": close(baselines[i]),
+            "p_value": close(p_values[i]),
+            "q_value": close(q_values[i]),
+            "flagged": i == 2,
+        }
+        for i in np.argsort(p_values)
+    ]
+
+
+def test_against_an_earlier_state_is_welchs_test():
+    now, before = accuracies(a=(70, 100), new=(21, 30)), accuracies(a=(36, 40), gone=(9, 10))
+    tested, untested = sm.worse_segments(now, before)
+    # SciPy takes each sample's deviation as given.
+    welch = stats.ttest_ind_from_stats(
+        0.7, math.sqrt(0.21), 100, 0.9, math.sqrt(0.09), 40, equal_var=False, alternative="less"
+    )
+    assert (tested["baseline"], tested["p_value"]) == close((0.9, welch.pvalue))
+    assert (untested["group"], untested["flagged"]) == ("new", False)
+    assert np.isnan([untested[name] for name in ("baseline", "p_value", "q_value")]).all()
+
+
+def test_the_baseline_is_not_the_merged_state():
+    rng = np.random.default_rng(0)
+    groups = np.arange(20_000) % 10
+    truth = rng.random(20_000) < 0.05 + groups / 10
+    auc = sm.Grouped(sm.ROCAUC()).update(truth, rng.normal(truth + groups), group=groups)
+    assert auc.overall().result() > 0.85
+    assert not any(record["flagged"] for record in sm.worse_segments(auc))
+
+
+def test_losses_collections_and_windows():
+    rng = np.random.default_rng(1)
+    groups = np.arange(3000) % 6
+    errors = rng.normal(size=3000) * np.array([1, 1, 1, 1, 0.7, 1.5])[groups]
+    losses = sm.Jackknife(sm.Collection([sm.MAE(), sm.MeanError()]), 16)
+    window = sm.TimeWindow(sm.Grouped(losses), 10, 1)
+    window.update(np.zeros(3000), errors, group=(groups, groups % 2), time=0)
+    records = sm.worse_segments(window)
+    assert [(r["group"], r["metric"]) for r in records if r["flagged"]] == [((5, 1), "mae")]
+    assert records[-1]["group"] == (4, 0)
+    assert len(records) == 6
+
+
+def test_groups_that_say_nothing():
+    assert sm.worse_segments(accuracies()) == []
+    assert math.isnan(sm.worse_segments(accuracies(a=(5, 9)))[0]["p_value"])
+    records = sm.worse_segments(accuracies(a=(50, 50), b=(0, 1), c=(0, 3), d=(40, 40)))
+    assert [record["group"] for record in records] == ["c", "d", "a", "b"]
+    assert records[0]["p_value"] == 1 / 8
+
+
+def test_an_own_metric_with_an_own_interval():
+    class Loss(sm.MAE):
+        def interval(self, confidence=0.95):
+            return stats.norm.interval(confidence, self.result(), 0.1)
+
+    now, before = (sm.Grouped(Loss()).update([0] * 99, [e] * 99, group="a") for e in (2, 1.8))
+    expected = stats.t.sf(0.2 / math.hypot(0.1, 0.1), 2 * 98)
+    assert sm.worse_segments(now, before)[0]["p_value"] == close(expected)
+
+
+@pytest.mark.parametrize(
+    ("now", "before", "message"),
+    [
+        (sm.Accuracy(), None, "must have groups"),
+        (sm.Grouped(sm.F1()).update(1, 1, group="a"), None, "Wrap it in Jackknife"),
+        (sm.Grouped(sm.Jackknife(sm.Mean())).update(1, group="a"), None, "no worse side"),
+        (accuracies(a=(1, 2)), sm.Grouped(sm.Recall()).update(1, 1, group="a"), "same metrics"),
+        (
+            sm.Grouped(sm.Recall(threshold=0.5)).update(1, 1, group="a"),
+            sm.Grouped(sm.Recall(threshold=0.9)).update(1, 1, group="a"),
+            "same metrics",
+        ),
+    ],
+)
+def test_refusals(now, before, message):
+    with pytest.raises(sm.SettingError, match=message):
+        sm.worse_segments(now, before)

@@ -4,6 +4,8 @@ from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.loading import from_bytes, load, load_metadata
 from streammetrics.core.metric import Metric
 from streammetrics.decisions.segments import worse_segments
+from streammetrics.decisions.drift import Drift, drift, drifts
+from streammetrics.decisions.estimate import EstimatedValue, estimate
 from streammetrics.errors import (
     InputError,
     InputWarning,
@@ -176,11 +178,13 @@ __all__ = [
     "Difference",
     "Distribution",
     "DistributionSummary",
+    "Drift",
     "Elementwise",
     "EntityF1",
     "EqualOpportunity",
     "EqualizedOdds",
     "ErrorQuantile",
+    "EstimatedValue",
     "ExactMatch",
     "ExplainedVariance",
     "FBeta",
@@ -255,6 +259,9 @@ __all__ = [
     "TopKAccuracy",
     "VMeasure",
     "WordErrorRate",
+    "drift",
+    "drifts",
+    "estimate",
     "evaluate",
     "from_bytes",
     "load",

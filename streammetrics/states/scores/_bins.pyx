@@ -6,7 +6,8 @@ Cells hold 32-bit counts until a weight needs more.
 """
 
 cimport cython
-from libc.math cimport INFINITY, nextafter
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY, isfinite, nextafter
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -60,6 +61,23 @@ cdef int64_t edge_among_cuts(const Grid* grid, double score) noexcept:
 
 cdef inline int64_t edge_on(const Grid* grid, double score) noexcept:
     return edge_among_cuts(grid, score) if grid.cut_count else edge_of(score, grid.shift)
+
+
+cdef inline double number_ranked(int64_t rank) noexcept:
+    return number_of(rank) if rank >= 0 else -number_of(-rank)
+
+
+cdef double highest_on(const Grid* grid, double edge) noexcept:
+    """Bisects over all floats, ranked by their bits."""
+    cdef int64_t low = bits_of(edge) if edge >= 0 else -bits_of(-edge)
+    cdef int64_t middle, high = bits_of(DBL_MAX)
+    while low < high:
+        middle = high - <int64_t>((<uint64_t>high - <uint64_t>low) >> 1)
+        if number_of(edge_on(grid, number_ranked(middle))) > edge:
+            high = middle - 1
+        else:
+            low = middle
+    return number_ranked(low)
 
 
 cdef inline int bits_to_skip(const Grid* grid) noexcept:
@@ -234,6 +252,11 @@ cdef class Bins:
         """The lowest score of the cell that this one would lie in."""
         self.settle()
         return number_of(edge_on(&self.grid, score))
+
+    def highest_in(self, double edge):
+        """The highest score that the cell with this edge may hold."""
+        self.settle()
+        return highest_on(&self.grid, edge) if self.grid.shift and isfinite(edge) else edge
 
     cdef bint has(self, double score, bint positive, Weight weight) except -1:
         cdef CountCell counted

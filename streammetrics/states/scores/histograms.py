@@ -40,6 +40,18 @@ class Ranking(NamedTuple):
     binned: Array
 
 
+class Ranges(NamedTuple):
+    """Ascending cells, each with the lowest and the highest value that it may hold."""
+
+    lows: Array
+    highs: Array
+    weights: Array
+
+    @property
+    def middles(self) -> Array:
+        return np.asarray(self.lows + (self.highs - self.lows) / 2)
+
+
 class CrowdedCell(NamedTuple):
     """The binned cell that hides the order of the most pairs of a negative and a positive row."""
 
@@ -59,6 +71,12 @@ class Histogram(BinaryBinning):
         """The ranking's negatives and positives, as Python integers in units of 2**-64."""
         negatives, positives = _as_units(_ascending(self.bins)[1][::-1]).T
         return negatives, positives
+
+    def ranges(self) -> tuple[Ranges, Array]:
+        """The cells of finite scores, and the weight of the positives in each."""
+        lows, highs, weights = _ranges(self.bins)
+        finite = np.isfinite(lows)
+        return Ranges(lows[finite], highs[finite], weights[finite].sum(axis=1)), weights[finite, 1]
 
     def crowded_cell(self) -> CrowdedCell:
         return _crowded_cell(self.bins, self.parameters[1])
@@ -148,9 +166,14 @@ class ValueHistogram(ValueBinning):
 
     def highest_in(self, edge: float) -> float:
         """The highest value that the cell with this edge may hold."""
-        if not self.bins.shift:
-            return edge
-        return math.nextafter(lowest_float(lambda value: self.bins.edge(value) > edge), -math.inf)
+        return self.bins.highest_in(edge)
+
+    def ranges(self, shift: int = 0) -> Ranges:
+        """The cells and their weights, on a grid that is at least as coarse as `shift`."""
+        coarse = Bins(MOST_BINS, b"", shift)
+        coarse.combine(self.bins, 1)
+        lows, highs, weights = _ranges(coarse)
+        return Ranges(lows, highs, weights[:, 0])
 
     def reversible(self) -> Self:
         return type(self)(MOST_BINS, *self.parameters[1:])
@@ -179,6 +202,11 @@ def _ascending(bins: Bins) -> tuple[Array, Array]:
     cells = bins.cells()
     order = np.argsort(cells["edge"])
     return cells["edge"][order], cells["weights"].take(order, axis=0)
+
+
+def _ranges(bins: Bins) -> tuple[Array, Array, Array]:
+    edges, weights = _ascending(bins)
+    return edges, np.array(list(map(bins.highest_in, edges.tolist()))), as_floats(weights)
 
 
 def _ranking(bins: Bins, cuts: bytes) -> Ranking:

@@ -1,0 +1,167 @@
+"""A binary metric's expected value for scores whose labels have not arrived."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.metric import Metric
+from streammetrics.core.state_access import state_of
+from streammetrics.core.structure import form_of, readings
+from streammetrics.decisions.isotonic import rising_rates
+from streammetrics.decisions.nesting import Found, Path, find, nested, require_same_keys, split_by
+from streammetrics.errors import InputError, SettingError
+from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.batches import SMALLEST_WEIGHT
+from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.confusion import LabelMetric
+from streammetrics.metrics.curves import ROCCurve
+from streammetrics.metrics.values import Distribution
+from streammetrics.states.scores.cuts import log_odds_reaching
+from streammetrics.states.scores.histograms import Histogram, Ranges, ValueHistogram
+from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.composite import levels_of
+
+_LOWEST_MEAN_WEIGHT = 1e-3  # far enough above the smallest weight for fractions of it to count
+
+
+class EstimatedValue(float):
+    """A float that is neither exact nor bounded, and says so when it is printed."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return f"{float(self)!r} (estimate)"
+
+
+class Calibration(NamedTuple):
+    """The share of positives at each of some ascending scores."""
+
+    scores: Array
+    rates: Array
+
+
+def estimate(metric: Metric | Collection, reference: Accumulator, current: Accumulator) -> Any:
+    """What `metric` is expected to be for the scores in `current`, a `Distribution`.
+
+    `reference` is a `ROCCurve` of labelled rows. This assumes that each score is still as likely
+    to be positive as it was there, and cannot tell when that fails. It gives an `EstimatedValue`,
+    or dicts of them: by the groups of `current`, then by the members of a `Collection`.
+
+    >>> from streammetrics import Precision
+    >>> reference = ROCCurve().update([0, 1, 1, 1], [0.6, 0.6, 0.9, 0.9])
+    >>> estimate(Precision(threshold=0.5), reference, Distribution().update([0.6, 0.6, 0.6, 0.9]))
+    0.625 (estimate)
+    """
+    labelled, scored = (
+        find("reference", reference, ROCCurve),
+        find("current", current, Distribution),
+    )
+    members = _members(metric, next(iter(labelled.templates.values())))
+    if not set(labelled.levels) <= set(scored.levels):
+        raise SettingError(
+            f"reference is {split_by(labelled.levels)}, but current is {split_by(scored.levels)}. "
+            "Wrap them alike, or pass reference.overall() or one part of it."
+        )
+    require_same_keys(labelled, scored)
+    return nested(_estimates(members, labelled, scored), scored.levels + levels_of(metric))
+
+
+def _members(metric: object, curve: Metric) -> dict[str, Metric]:
+    if not isinstance(metric, Metric | Collection):
+        raise SettingError(
+            f"metric is {metric!r}, but it must be a plain metric, such as ROCAUC(), or a "
+            "Collection. For groups or a window, wrap current."
+        )
+    members = {reading.path["metric"]: reading.metric.empty() for reading in readings(metric)}
+    for member in members.values():
+        _require_estimable(member, curve)
+    return members
+
+
+def _require_estimable(metric: Metric, curve: Metric) -> None:
+    form = form_of(metric)
+    if isinstance(metric, LabelMetric) and metric.threshold is None:
+        problem = "which compares labels. Give it a threshold for the scores, as in threshold=0.5."
+    elif not any(rule.reading in ("binary score", "any score") for rule in form.label_rules):
+        problem = "but it must judge binary scores, as ROCAUC() and LogLoss() do."
+    elif not form.takes_weights:
+        problem = "which takes no weights, so it cannot count a row as partly positive."
+    elif not isinstance(metric.result(), float):
+        problem = "but its result must be one number."
+    elif metric.settings.get("pos_label") not in (None, _positive(curve)):
+        problem = f"but the positive label of reference is {_positive(curve)!r}. Use that in both."
+    else:
+        return
+    raise SettingError(f"metric is {metric!r}, {problem}")
+
+
+def _estimates(
+    members: dict[str, Metric], labelled: Found, scored: Found
+) -> Iterator[tuple[Path, EstimatedValue]]:
+    curve_name, scores_name = next(iter(labelled.templates)), next(iter(scored.templates))
+    fitted: dict[int, Calibration] = {}  # Many groups may share one curve.
+    for place in scored.by_place:
+        path = dict(zip(scored.levels, place, strict=True))
+        curve = labelled.at(path, curve_name)
+        if id(curve) not in fitted:
+            fitted[id(curve)] = _calibration(curve)
+        cells = state_of(scored.at(path, scores_name), ValueHistogram).ranges()
+        for name, member in members.items():
+            value = _expected(member, fitted[id(curve)], cells)
+            yield path | {"metric": name}, EstimatedValue(value)
+
+
+def _calibration(curve: Metric) -> Calibration:
+    cells, positives = state_of(curve, Histogram).ranges()
+    return Calibration(cells.middles, rising_rates(positives, cells.weights))
+
+
+def _expected(metric: Metric, calibration: Calibration, cells: Ranges) -> float:
+    """Feed the metric each cell twice, as a negative and a positive row that share its weight."""
+    if not (len(calibration.scores) and len(cells.weights)):
+        return math.nan
+    if isinstance(metric, LabelMetric) and (threshold := metric.threshold) is not None:
+        cells = _split(cells, log_odds_reaching(threshold) if metric.from_logits else threshold)
+    rates = np.interp(cells.middles, *calibration)
+    scale = max(1.0, _LOWEST_MEAN_WEIGHT / cells.weights.mean())
+    expected = metric.empty()
+    for label, shares in zip(_labels(metric), (1 - rates, rates), strict=True):
+        weights = scale * cells.weights * shares
+        kept = weights >= SMALLEST_WEIGHT
+        try:
+            expected.update([label] * int(kept.sum()), cells.middles[kept], weights[kept])
+        except InputError as error:
+            raise SettingError(
+                f"{metric!r} refuses the scores in current: {error.at(None)}"
+            ) from None
+    return float(expected.result())
+
+
+def _split(cells: Ranges, threshold: float) -> Ranges:
+    """Divide the cell that a threshold falls in, taking its scores to be evenly spread."""
+    lows, highs, weights = cells
+    cell = int(np.searchsorted(highs, threshold))
+    if cell == len(highs) or threshold <= lows[cell]:
+        return cells
+    below = weights[cell] * (threshold - lows[cell]) / (highs[cell] - lows[cell])
+    return Ranges(
+        np.insert(lows, cell + 1, threshold),
+        np.insert(highs, cell, math.nextafter(threshold, -math.inf)),
+        np.concatenate([weights[:cell], [below, weights[cell] - below], weights[cell + 1 :]]),
+    )
+
+
+def _positive(metric: Metric) -> Label:
+    label: Label | None = metric.settings.get("pos_label")
+    return 1 if label is None else label
+
+
+def _labels(metric: Metric) -> tuple[Label, Label]:
+    """A negative and a positive label that the metric takes."""
+    positive = _positive(metric)
+    others = (label for label in form_of(metric).declared_labels if label != positive)
+    made_up = f"not {positive}" if isinstance(positive, str) else int(positive == 0)
+    return next(others, made_up), positive

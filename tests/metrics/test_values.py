@@ -158,3 +158,12 @@ def test_tables_need_only_the_prediction_column(tmp_path, capsys):
     assert (results["mean"], results["distribution"]["median"]) == (3, 2)
     assert main([*command, "-m", "mae"]) == 1
     assert "--true" in capsys.readouterr().err
+
+
+def test_the_limit_on_categories_is_worded_for_them(monkeypatch):
+    monkeypatch.setattr("streammetrics.states.labels.pairs.MOST_PAIRS", 2)
+    full = sm.Categories().update(["a", "b"])
+    for action in (lambda: full.update("c"), lambda: full.merge(sm.Categories().update("c"))):
+        with pytest.raises(sm.LimitError, match="more than 2 distinct categories"):
+            action()
+    assert full.count == 2

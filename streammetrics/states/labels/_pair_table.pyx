@@ -175,6 +175,11 @@ cdef class PairTable(State):
         cdef Py_ssize_t i, size = self.table.size
         for i in range(other.table.size if size + other.table.size > self.limit else 0):
             size += find(&self.table, other.cell(i)) == NULL
+        if size > self.limit and self.ignores_truth:
+            raise LimitError(
+                f"There would be more than {self.limit:,} distinct categories. "
+                "Check that they are not row ids. For measurements, use Distribution."
+            )
         if size > self.limit:
             raise LimitError(
                 f"There would be more than {self.limit:,} distinct pairs of labels. "

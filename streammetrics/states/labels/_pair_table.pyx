@@ -236,6 +236,12 @@ cdef class PairTable(State):
             units.append(to_units(self.cell(i).weight))
         return truths, predictions, units
 
+    def any_pair(self):
+        """The true and the predicted label of one cell, or nothing if there are no cells."""
+        if not self.table.size:
+            return ()
+        return label_object(self.cell(0).truth), label_object(self.cell(0).prediction)
+
     def numbered(self):
         """Three arrays: each cell's whole weight, and a number from 0 for either of its labels."""
         cdef Table truths = Table(NULL, NULL, 0, 0, 0, 0), predictions = truths

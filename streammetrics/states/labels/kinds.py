@@ -95,11 +95,10 @@ class LabelKinds(KindCounters):
         """A loaded table must hold the kind of label that was counted here."""
         if self.rule.reading == "category" or isinstance(pairs, CategoryWeights):
             return
-        truths, predictions, _ = pairs.columns()
         predicts_labels = (
             self.rule.reading in ("label", "top class") and pairs.parameters[0] is None
         )
-        labels = truths[:1] + (predictions[:1] if predicts_labels else [])
+        labels = pairs.any_pair()[: 2 if predicts_labels else 1]
         are_strings = bool(total_units(self.weights()[1:2]))
         require(all(isinstance(x, str) == are_strings for x in labels), "labels are miscounted")
 

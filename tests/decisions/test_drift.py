@@ -68,6 +68,12 @@ def test_distances_are_scipys(sizes, ks_error, share, shape):
     assert drift.wasserstein == pytest.approx(stats.wasserstein_distance(before, now), rel=share)
 
 
+def test_the_same_values_on_two_grids_do_not_differ():
+    values = np.random.default_rng(0).normal(size=1000)
+    exact, coarse = numbers(values), numbers(values, max_bins=16)
+    assert sm.drift(exact, coarse) == sm.drift(coarse, exact) == (0, 0, 0, 0, 0, 1, False)
+
+
 def test_rare_categories_are_pooled_and_new_ones_are_unseen():
     drift = sm.drift(categories(a=600, b=390, c=6, d=4), categories(a=40, b=55, c=1, e=4))
     assert_binned_as(drift, [600, 390, 10], [40, 55, 5])

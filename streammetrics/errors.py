@@ -34,6 +34,8 @@ class InputError(StreamMetricsError):
     without them, so that a caller can name the place in its own terms.
     """
 
+    lengths: tuple[int, int] | None = None  # the argument's and the batch's, where they differ
+
     def __init__(self, problem: str, argument: str | None = None, row: int | None = None) -> None:
         super().__init__(problem, argument, row)
         self.problem = problem
@@ -46,10 +48,17 @@ class InputError(StreamMetricsError):
         error.remedy = Remedy.OMIT_MISSING
         return error
 
+    @classmethod
+    def wrong_length(cls, argument: str | None, length: int, rows: int, *, first: str) -> Self:
+        """`first` names the argument that has set the number of rows."""
+        error = cls(f"has length {length}, but {first} has {rows}. Pass one a row.", argument)
+        error.lengths = length, rows
+        return error
+
     def at(self, row: int | None) -> Self:
         """The same error in another row."""
         error = type(self)(self.problem, self.argument, row)
-        error.remedy = self.remedy
+        error.remedy, error.lengths = self.remedy, self.lengths
         return error
 
     def about(self, place: str) -> Self:

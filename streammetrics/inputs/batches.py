@@ -84,7 +84,7 @@ def _column(array: AnyColumn, names: tuple[Label, ...] | None = None) -> Column:
 
 def check_length(argument: str, length: int, rows: int) -> None:
     if length != rows:
-        raise InputError(f"has length {length}, but y_true has {rows}. Pass one a row.", argument)
+        raise InputError.wrong_length(argument, length, rows, first="y_true")
 
 
 def find_missing(arrays: Mapping[str, AnyColumn], *, omit: bool) -> Array | None:

@@ -25,5 +25,7 @@ def name_values(error: InputError) -> None:
     """Reword an error for a caller who passed `values`, and neither `y_true` nor `y_pred`."""
     if error.argument in ("y_true", "y_pred"):
         error.argument = "values"
-    error.problem = error.problem.replace("but y_true ", "but values ")
+    if error.lengths:
+        reworded = InputError.wrong_length(error.argument, *error.lengths, first="values")
+        error.problem = reworded.problem
     error.args = error.problem, error.argument, error.row

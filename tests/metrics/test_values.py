@@ -167,3 +167,10 @@ def test_the_limit_on_categories_is_worded_for_them(monkeypatch):
         with pytest.raises(sm.LimitError, match="more than 2 distinct categories"):
             action()
     assert full.count == 2
+
+
+def test_errors_name_values_but_quote_the_users_text_unchanged():
+    with pytest.raises(sm.InputError, match=r"^values\[0\] is 'but y_true is'"):
+        sm.Mean().update(["but y_true is"])
+    with pytest.raises(sm.InputError, match=r"^group has length 1, but values has 2"):
+        sm.Grouped(sm.Mean()).update([1, 2], group=["a"])

@@ -120,6 +120,7 @@ from streammetrics.tables.evaluation import evaluate
 from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.elementwise import Elementwise
+from streammetrics.wrappers.fading import Fading
 from streammetrics.wrappers.fairness import (
     DemographicParity,
     EqualizedOdds,
@@ -188,6 +189,7 @@ __all__ = [
     "ExactMatch",
     "ExplainedVariance",
     "FBeta",
+    "Fading",
     "FalseNegativeRate",
     "FalsePositiveRate",
     "FowlkesMallows",

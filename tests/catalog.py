@@ -150,8 +150,28 @@ def nested_cases():
     ]
 
 
+def fading_cases():
+    omit = {"nan_policy": "omit"}
+    both = sm.Collection([sm.ROCAUC(**omit), sm.ConfusionMatrix(threshold=0.5, **omit)])
+
+    def fading(metric):
+        return sm.Fading(metric, 7, keep=4)
+
+    return [
+        (fading(sm.R2(**omit)), "regression"),
+        (fading(nested(["grouped", "jackknife"], both)), "binary scores"),
+        (nested(["grouped", "jackknife"], fading(both)), "binary scores"),
+        (nested(["jackknife"], fading(sm.Grouped(both))), "binary scores"),
+        (fading(sm.MultiOutput(sm.Jaccard(**omit), average="samples")), "output labels"),
+        (fading(sm.Elementwise(sm.F1(average="macro", **omit), ignore_index="ant")), "labels"),
+        (fading(sm.NDCG(2, **omit)), "retrieval"),
+        (fading(sm.BLEU(**omit)), "text"),
+    ]
+
+
 def all_cases():
-    return [*metric_cases(), *collection_cases(), *rolling_cases(), *nested_cases(), *shape_cases()]
+    plain = [*metric_cases(), *collection_cases()]
+    return [*plain, *rolling_cases(), *nested_cases(), *shape_cases(), *fading_cases()]
 
 
 def keywords(accumulator):

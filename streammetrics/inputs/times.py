@@ -67,6 +67,10 @@ def read_times(values: Any) -> tuple[Array, Array]:
     array = array[:, 0] if array.shape[1:] == (1,) else array
     if array.ndim == 1 and array.dtype.kind == "M":
         return array.astype("M8[us]").astype(np.int64), np.isnat(array)
+    are_whole = array.ndim == 1 and array.dtype.kind in "iu" and len(array)
+    if are_whole and array.min() > -_FARTHEST and array.max() < _FARTHEST:
+        # Not by way of floats, in which a large step count times a million would be rounded.
+        return array.astype(np.int64) * MICROSECONDS, np.zeros(len(array), bool)
     if array.ndim == 1 and array.dtype.kind in "iuf":
         numbers = np.ascontiguousarray(array, np.float64)
         missing = np.isnan(numbers)
@@ -78,13 +82,20 @@ def read_times(values: Any) -> tuple[Array, Array]:
     return np.where(missing, 0, times).astype(np.int64), missing
 
 
+def check_not_clipped(moment: int, argument: str, row: int | None = None) -> None:
+    """Times too far from 0 were clipped when read, which only a huge `max_ahead` lets through."""
+    if moment >= (_FARTHEST - 1) * MICROSECONDS:
+        raise InputError(f"is past the limit of {_FARTHEST:g}. Use a larger unit.", argument, row)
+
+
 def check_not_ahead(moment: int, max_ahead: float, argument: str, row: int | None = None) -> int:
     """The latest time allowed. One far in the future would empty a window for good."""
     latest = now() + round(max_ahead * MICROSECONDS)
     if moment > latest:
         raise InputError(
             f"is more than max_ahead={max_ahead:g} seconds ahead of the clock. Numbers are epoch "
-            "seconds: if these are milliseconds, divide them by 1000.",
+            "seconds: if these are milliseconds, divide them by 1000. If they count steps, raise "
+            "max_ahead.",
             argument,
             row,
         )

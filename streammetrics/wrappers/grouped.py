@@ -1,7 +1,7 @@
 """A metric for each segment of the data."""
 
 from collections.abc import Iterator
-from typing import Any, Generic, overload
+from typing import Any, Generic, cast, overload
 
 from streammetrics.core._plan import Part
 from streammetrics.core.accumulator import Accumulator, merge
@@ -18,6 +18,7 @@ from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.tree._axes import Axis, GroupAxis
+from streammetrics.wrappers.wrapper import Wrapper
 
 
 class ByGroup(Revertible):
@@ -81,6 +82,14 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
         """Draw each group's value, with its interval if it has one, and return the axes."""
         return draw_groups(ax, self.name, points_by_group(self))
 
+    def truncation(self, at: Any = None) -> dict[Key, float]:
+        """The `truncation()` of each group's `Fading`."""
+        self._method_of(lambda: self.metric, "truncation")(at)  # which raises if there is none
+        return {group: view.truncation(at) for group, view in self._each(self)}
+
+    def _by_group(self) -> "Grouped[TemplateT]":
+        return self
+
     def _nests_by(self) -> str:
         return "group"
 
@@ -92,7 +101,5 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
 
 def grouped_view(accumulator: Accumulator) -> Grouped | None:
     """The `Grouped` inside any other wrappers, with the rows that count. It must not be changed."""
-    view: Any = accumulator if has_layer(accumulator, Grouped) else None
-    while not isinstance(view, Grouped | None):
-        view = view._view()
-    return view
+    is_grouped = isinstance(accumulator, Wrapper) and has_layer(accumulator, Grouped)
+    return cast(Wrapper, accumulator)._by_group() if is_grouped else None

@@ -59,7 +59,7 @@ class Partitioned(Wrapper):
 
     def __getitem__(self, key: Any) -> Any:
         """A copy of one part of what is wrapped."""
-        return self._over(_only_group(self._split, key))._view()[key]
+        return self._over(only_group(self._split, key))._view()[key]
 
     def _dump(self) -> object:
         counters, parts = self._split.counters, self._each(sorted(self._split.parts))
@@ -126,10 +126,10 @@ def with_leaves(part: Part, change: Callable[[Any], Part]) -> Any:
     return part.with_parts({p: with_leaves(inner, change) for p, inner in part.parts.items()})
 
 
-def _only_group(split: Split, group: Any) -> Split:
+def only_group(split: Split, group: Any) -> Split:
     """The same tree without the other groups, if it has groups. Leaves are shared."""
     if split.axis.keyword == "group":
         return split.with_parts({group: split.parts[group]} if group in split.parts else {})
     if not isinstance(split.axis.blank, Split):
         return split
-    return split.with_parts({p: _only_group(inner, group) for p, inner in split.parts.items()})
+    return split.with_parts({p: only_group(inner, group) for p, inner in split.parts.items()})

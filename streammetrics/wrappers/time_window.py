@@ -2,26 +2,17 @@
 
 from typing import TYPE_CHECKING, Any, Generic, overload
 
-import numpy as np
-
 from streammetrics.core._plan import Part
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.batches import check_length
-from streammetrics.inputs.coded import Coded
-from streammetrics.inputs.keys import KeyColumn, as_coded
-from streammetrics.inputs.scalars import is_scalar, refusal
 from streammetrics.inputs.times import (
     MICROSECONDS,
-    check_not_ahead,
     read_time,
-    read_times,
     seconds,
 )
 from streammetrics.plots.series import draw_history
-from streammetrics.states.stored import parse, require
 from streammetrics.wrappers.grouped import Grouped
-from streammetrics.wrappers.partitioned import Partitioned
+from streammetrics.wrappers.paned import Paned
 from streammetrics.wrappers.points import points_at
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.templated import template
@@ -31,7 +22,7 @@ from streammetrics.wrappers.tree._split import count_of
 MOST_PANES = 1_000_000
 
 
-class TimeWindow(Partitioned, Generic[TemplateT], name="time_window"):
+class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
     """The `length / step` panes, aligned to the epoch, that end with the newest `time=`.
 
     Lengths are seconds or a `timedelta`. Rows may come in any order.
@@ -41,10 +32,6 @@ class TimeWindow(Partitioned, Generic[TemplateT], name="time_window"):
     >>> recent.result(), recent.history(), recent.expired
     (2.0, {60.0: 3.0, 120.0: 1.0}, 1)
     """
-
-    _keyword = "time"
-    _stored_counters = ("unplaced", "taken", "skipped")
-    _is_window = True
 
     metric: TemplateT = setting(template, kw_only=False)
     length: Any = setting(seconds, kw_only=False)
@@ -113,53 +100,16 @@ class TimeWindow(Partitioned, Generic[TemplateT], name="time_window"):
         return pane * axis_of(self).step / MICROSECONDS
 
     def _panes_at(self, at: Any) -> list[int]:
-        moment, newest = read_time(at, "at"), self._split.counters["newest"]
-        last = newest if moment is None else moment // axis_of(self).step
-        if last < newest:
-            raise refusal("at", None, at, "but the window has moved past it. Pass a later time.")
-        if moment is not None and last > newest:
-            check_not_ahead(moment, self.max_ahead, "at")
-        return self._panes_kept_by(last)
-
-    def _panes_kept_by(self, last: int) -> list[int]:
-        first = axis_of(self).first_kept(last)
-        return sorted(pane for pane in self._split.parts if pane >= first)
-
-    def _read_keyword(self, keys: dict[str, Any], rows: int, single: bool) -> KeyColumn:
-        given = self._required(keys)
-        times, missing = read_times([given] if single or is_scalar(given) else given)
-        if len(times):
-            latest = int(times.argmax())
-            check_not_ahead(int(times[latest]), self.max_ahead, "time", latest)
-        panes = times // axis_of(self).step
-        if is_scalar(given):
-            panes, missing = np.repeat(panes, rows), np.repeat(missing, rows)
-        check_length("time", len(panes), rows)
-        if not missing.any():
-            return panes
-        coded = as_coded(panes)
-        return Coded(np.where(missing, len(coded.values), coded.codes), [*coded.values, None])
-
-    def _stored_place(self, data: object) -> int:
-        pane: int = parse(data, int)
-        require(abs(pane * axis_of(self).step) < 2**63, "a pane lies outside time")
-        return pane
+        return self._panes_kept_by(self._last_pane(at))
 
     def _load_part(self, data: object) -> None:
         super()._load_part(data)
-        split = self._split
-        newest = max(split.parts, default=NO_PANE)
-        split.set_counters(split.counters | {"newest": newest})
-        require(len(self._panes_kept_by(newest)) == len(split.parts), "a pane is too old")
-        require(
-            self.expired >= 0 and self.skipped >= split.skipped_in_parts(), "rows are miscounted"
-        )
+        self._end_with(max(self._split.parts, default=NO_PANE))
 
 
 def axis_of(window: TimeWindow) -> TimeAxis:
     """The window's step in microseconds, and its number of panes."""
-    axis: TimeAxis = window._split.axis
-    return axis
+    return window._axis
 
 
 def window_no_earlier(window: TimeWindow, at: Any, lag: int) -> Any:

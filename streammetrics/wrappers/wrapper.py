@@ -45,6 +45,10 @@ class Wrapper(Router, Templated):
         view = self._view()
         return view._bottom() if isinstance(view, Wrapper) else view
 
+    def _by_group(self) -> Any:
+        """For a tree with groups, a `Grouped` with the rows that count. It must not be changed."""
+        return self._view()._by_group()
+
     def result(self) -> Any:
         return self._view().result()
 
@@ -60,6 +64,10 @@ class Wrapper(Router, Templated):
         """Draw what is wrapped, and return the axes."""
         return self._method_of(self._view, "plot")(ax)
 
+    def truncation(self, at: Any = None) -> Any:
+        """The `truncation()` of the `Fading` inside."""
+        return self._method_of(self._view, "truncation")(at)
+
     def _readings(self) -> Iterator[Reading]:
         yield from self._view()._readings()
 
@@ -69,6 +77,10 @@ class Wrapper(Router, Templated):
     def _read_keyword(self, keys: dict[str, Any], rows: int, single: bool) -> KeyColumn | None:
         """Each row's place on this layer's axis, if it has one."""
         return None
+
+    def _weighed(self, batch: Batch, columns: dict[str, KeyColumn]) -> Batch:
+        """The rows as this layer's parts take them. It may replace its own column too."""
+        return batch
 
     def _places(self, keys: dict[str, Any], batch: Batch) -> KeyColumn | None:
         elements, keyword = batch.origin, self._keyword
@@ -89,12 +101,14 @@ class Wrapper(Router, Templated):
         if unknown := keys.keys() - keywords_of(self):
             raise TypeError(f"{self._describe()} takes no keyword {unknown.pop()!r}.")
         batch = self._intake.read(y_true, y_pred, sample_weight)
+        layers = [layer for layer in self._layers() if isinstance(layer, Wrapper)]
         with unnumbered() if batch.single else nullcontext():
-            layers = (layer for layer in self._layers() if isinstance(layer, Wrapper))
             read = {layer._keyword: layer._places(keys, batch) for layer in layers}
             columns = {keyword: column for keyword, column in read.items() if column is not None}
             missing = find_missing(columns, omit=self._form.omits_missing)
         batch = batch if missing is None else batch.skipping(missing)
+        for layer in layers:
+            batch = layer._weighed(batch, columns)
         plan = self._merge_guard().plan_rows(batch, columns, sign)
         if sign > 0:
             self._intake.warn(batch)

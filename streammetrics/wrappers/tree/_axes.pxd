@@ -38,6 +38,17 @@ cdef inline int64_t pane_of(int64_t microseconds, int64_t step) noexcept:
     return microseconds // step - (microseconds % step < 0)  # C rounds towards zero.
 
 
+cdef class TimeAxis(Axis):
+    cdef readonly int64_t step, panes
+
+
+cdef class FadingAxis(TimeAxis):
+    cdef readonly bint takes_weights
+    cdef readonly double weight_limit
+
+    cdef double growth(self, int64_t microseconds) noexcept
+
+
 cdef class BucketAxis(Axis):
     cdef uint64_t buckets
 

@@ -19,11 +19,20 @@ class Axis:
 class GroupAxis(Axis):
     def __init__(self, blank: Part, inner: Axis | None) -> None: ...
 
-@final
+@disjoint_base
 class TimeAxis(Axis):
     step: int
     panes: int
     def __init__(self, blank: Part, inner: Axis | None, step: int, panes: int) -> None: ...
+
+@final
+class FadingAxis(TimeAxis):
+    takes_weights: bool
+    weight_limit: float
+    def __init__(
+        self, blank: Part, inner: Axis | None, half_life: int, keep: int, takes_weights: bool
+    ) -> None: ...
+    def grown(self, weights: Array, times: Array) -> Array: ...
 
 @final
 class BucketAxis(Axis):

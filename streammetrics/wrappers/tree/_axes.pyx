@@ -1,13 +1,21 @@
 """The ways to split rows. An axis turns a row's key into a place, and says which places expire."""
 
 cimport cython
+from libc.math cimport M_LN2
 from libc.stdint cimport INT64_MIN
+
+from streammetrics.inputs._weight cimport rounded_weight
 
 import zlib
 
 import numpy as np
 
 from streammetrics.core.envelope import encode
+
+
+cdef extern from "streammetrics/states/sums/exponentials.h":
+    double small_exponential(double x)  # Unlike the C library's, it has the same bits on every CPU.
+
 
 NO_PANE = INT64_MIN
 
@@ -41,11 +49,8 @@ cdef class GroupAxis(Axis):
         return <object>keys.group
 
 
-@cython.final
 cdef class TimeAxis(Axis):
     """Places are panes of `step` microseconds since the epoch. The newest `panes` are kept."""
-
-    cdef readonly int64_t step, panes
 
     def __init__(self, blank, inner, step, panes):
         super().__init__("time", blank, inner)
@@ -63,6 +68,34 @@ cdef class TimeAxis(Axis):
 
     cpdef int64_t first_kept(self, int64_t newest) noexcept:
         return max(newest, INT64_MIN + self.panes) - self.panes + 1
+
+
+@cython.final
+cdef class FadingAxis(TimeAxis):
+    """A pane is one half-life, over which the weight of a row grows to twice what was given."""
+
+    def __init__(self, blank, inner, half_life, keep, takes_weights):
+        super().__init__(blank, inner, half_life, keep)
+        self.takes_weights = takes_weights
+        self.weight_limit = 2 ** (64 - keep)  # Reading doubles a pane up to `keep - 1` times.
+
+    cdef double growth(self, int64_t microseconds) noexcept:
+        if not self.takes_weights:
+            return 1
+        cdef int64_t remaining = (pane_of(microseconds, self.step) + 1) * self.step - microseconds
+        return 2 * small_exponential(-M_LN2 * (<double>remaining / self.step))
+
+    @cython.boundscheck(False)
+    @cython.wraparound(False)
+    def grown(self, const double[::1] weights not None, const int64_t[::1] times not None):
+        """The weights that rows at these times have in their panes."""
+        if weights.shape[0] != times.shape[0]:
+            raise ValueError("Weights and times differ in length.")
+        cdef double[::1] grown = np.empty(times.shape[0])
+        cdef Py_ssize_t i
+        for i in range(times.shape[0]):
+            grown[i] = rounded_weight(weights[i]) * self.growth(times[i])
+        return grown.base
 
 
 @cython.final

@@ -2,6 +2,7 @@ from typing_extensions import disjoint_base
 
 from streammetrics.core._state_set import StateSet
 from streammetrics.inputs.keys import Key
+from streammetrics.wrappers.tree._axes import FadingAxis
 
 @disjoint_base
 class GuardState:
@@ -10,6 +11,7 @@ class GuardState:
     holders: dict[Key, int]
     group_kinds: tuple[bool, ...] | None
     max_groups: int
+    fading: FadingAxis | None
     def replace(
         self, totals: StateSet, holders: dict[Key, int], group_kinds: tuple[bool, ...] | None
     ) -> None: ...

@@ -6,14 +6,17 @@ as a batch of one instead.
 
 from cpython.object cimport PyObject
 from libc.math cimport isfinite
+from libc.stdint cimport int64_t
 
 from streammetrics.core._intake cimport is_pair, read_plain_row
 from streammetrics.core._plan cimport Plan, require_whole
 from streammetrics.core._state_set cimport StateSet, add_row, admits
+from streammetrics.inputs._batch cimport Totals
 from streammetrics.inputs._epoch cimport to_microseconds
 from streammetrics.inputs._objects cimport is_plain_key
-from streammetrics.inputs._row cimport Row
+from streammetrics.inputs._row cimport Row, set_weight
 from streammetrics.inputs._unboxing cimport unboxed
+from streammetrics.inputs._weight cimport to_double, to_units
 from streammetrics.wrappers.tree._axes cimport GROUP, KEY, TIME
 from streammetrics.wrappers.tree._ring cimport Ring
 from streammetrics.wrappers.tree._split cimport Split
@@ -62,6 +65,8 @@ cdef bint add_to(Part part, Trip* trip, GuardState guard) except -1:
             return False
         if not admits(guard.checker, &trip.row, 1):
             return False
+        if guard.fading is not None:
+            split.dropped += to_units(trip.row.fixed_weight)
     else:
         if is_grouped and not guard.admits_group(place):
             return False
@@ -72,6 +77,16 @@ cdef bint add_to(Part part, Trip* trip, GuardState guard) except -1:
         if is_grouped:
             guard.add_holder(place)
     split.axis.count(&split.totals, 1, 0, <object>trip.keys.key is not None)
+    return True
+
+
+cdef bint fade(Row* row, int64_t microseconds, GuardState guard) noexcept:
+    """Give the row the weight that it has in its pane, or return false if that nears the limit."""
+    cdef double weight = row.weight * guard.fading.growth(microseconds)
+    cdef Totals* held = &guard.totals.tally.totals
+    if max(to_double(held.weight) + weight, held.rows) + 1 >= guard.fading.weight_limit:
+        return False
+    set_weight(row, weight)
     return True
 
 
@@ -86,6 +101,8 @@ cdef bint take_row(Router router, truth, prediction, weight, const RowKeys* keys
         truth, prediction, weight = unboxed(truth), unboxed(prediction), unboxed(weight)
         if not read_plain_row(router._intake, &trip.row, truth, prediction, weight):
             return False
+    if guard.fading is not None and not fade(&trip.row, keys.microseconds, guard):
+        return False
     trip.truth, trip.prediction = <PyObject*>truth, <PyObject*>prediction
     trip.weight, trip.keys, trip.is_late = <PyObject*>weight, keys, False
     try:
@@ -124,6 +141,8 @@ cdef bint take_keyed_row(Router router, truth, prediction, weight, group, time, 
         keys.key = <PyObject*>key
     if type(time) is float and isfinite(<double>time):
         keys.microseconds = to_microseconds(time)
+    elif type(time) is int and 0 <= time < 4_000_000_000:
+        keys.microseconds = <int64_t>time * 1_000_000
     elif time is not ABSENT:
         try:
             microseconds = read_time(time) if getattr(time, "ndim", 0) == 0 else None

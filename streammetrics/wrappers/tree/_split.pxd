@@ -24,6 +24,7 @@ cdef class Split(Part):
     cdef readonly Axis axis
     cdef readonly dict parts
     cdef Counters totals
+    cdef public object dropped  # on a fading axis, the weight that has expired, in units of 2**-64
     cdef list known_parts  # a cache of parts at the integers from `first_known`, or None
     cdef int64_t first_known
 
@@ -32,4 +33,5 @@ cdef class Split(Part):
     cdef int cache_range(self, int64_t low, int64_t size) except -1
     cdef int plan_removal(self, place, Plan plan) except -1
     cdef int64_t plan_advance(self, int64_t newest, Plan plan) except? -1
+    cdef int plan_dropping(self, units, Plan plan) except -1
     cdef int plan_counts(self, Counters change, Plan plan) except -1

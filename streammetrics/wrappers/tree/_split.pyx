@@ -7,7 +7,7 @@ from libc.stdint cimport INT64_MAX, INT64_MIN, uint64_t
 from streammetrics.core._plan cimport absorb
 from streammetrics.core._state_set cimport add_rows
 from streammetrics.states._state cimport prefetch
-from streammetrics.wrappers.tree._axes cimport GROUP, KEY, TIME
+from streammetrics.wrappers.tree._axes cimport GROUP, KEY, TIME, FadingAxis
 from streammetrics.wrappers.tree._ring cimport states_of
 
 from operator import delitem, setitem
@@ -73,7 +73,7 @@ cdef class Split(Part):
     """A part for each place on an axis that has rows."""
 
     def __cinit__(self, Axis axis not None):
-        self.axis, self.parts, self.totals.newest = axis, {}, INT64_MIN
+        self.axis, self.parts, self.totals.newest, self.dropped = axis, {}, INT64_MIN, 0
 
     cpdef Part _blank(self):
         return Split.__new__(Split, self.axis)
@@ -89,7 +89,7 @@ cdef class Split(Part):
     def with_parts(self, dict parts not None):
         """A split that ends with the same pane, and holds these parts."""
         cdef Split split = self._blank()
-        split.parts, split.totals.newest = parts, self.totals.newest
+        split.parts, split.totals.newest, split.dropped = parts, self.totals.newest, self.dropped
         return split
 
     def merged(self, places):
@@ -164,9 +164,16 @@ cdef class Split(Part):
             expired = [place for place in self.parts if place < first]
         for place in expired:
             self.plan_removal(place, plan)
+            self.plan_dropping(dropped_with(self, self.parts[place]), plan)
             if type(plan) is GuardedPlan:
                 (<GuardedPlan>plan).note_part(self.parts[place], -1)
         return first
+
+    cdef int plan_dropping(self, units, Plan plan) except -1:
+        """Plan to note the weight of rows that expire, or that come too late."""
+        if units and type(self.axis) is FadingAxis:
+            plan.add_step(add_dropped, self, units)
+        return 0
 
     cdef int plan_counts(self, Counters change, Plan plan) except -1:
         cdef Counters after = sum_of(self.totals, change)
@@ -181,6 +188,9 @@ cdef class Split(Part):
         for place, theirs in other.parts.items():
             if self.axis.bit != TIME or place >= first:
                 plan_merge(self.part_for(place, plan), theirs, plan)
+            else:
+                self.plan_dropping(dropped_with(self, theirs), plan)
+        self.plan_dropping(other.dropped, plan)
         self.plan_counts(other.totals, plan)
 
 
@@ -195,12 +205,15 @@ cdef Part merge_all(Part blank, list parts):
     cdef dict by_place = {}
     for other in parts:
         split.totals = sum_of(split.totals, other.totals)
+        split.dropped += other.dropped
         for place, part in other.parts.items():
             by_place.setdefault(place, []).append(part)
     cdef int64_t first = split.axis.first_kept(split.totals.newest)
     for place, parts in by_place.items():
         if split.axis.bit != TIME or place >= first:
             split.parts[place] = merge_all(split.axis.blank, parts)
+        else:
+            split.dropped += sum([dropped_with(split, part) for part in parts])
     return merged
 
 
@@ -212,6 +225,15 @@ cpdef plan_merge(Part mine, Part theirs, Plan plan):
 
 def set_packed_counters(Split split, bytes packed):
     split.totals = (<const Counters*><const char*>packed)[0]
+
+
+def add_dropped(Split split, units):
+    split.dropped += units
+
+
+cdef object dropped_with(Split split, Part pane):
+    """Only fading needs the weight of a pane that expires, so other windows do not add it up."""
+    return units_of(pane) if type(split.axis) is FadingAxis else 0
 
 
 cdef Counters sum_of(Counters counters, Counters change) except *:
@@ -230,6 +252,13 @@ cdef int64_t checked_sum(int64_t count, int64_t change) except -1:
     if count + change < 0:
         raise InputError(NOT_ADDED)
     return count + change
+
+
+cpdef units_of(Part part):
+    """The total weight, in units of 2**-64."""
+    if type(part) is Split:
+        return sum([units_of(inner) for inner in (<Split>part).parts.values()])
+    return states_of(part).tally.units
 
 
 cpdef count_of(Part part):

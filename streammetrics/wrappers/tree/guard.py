@@ -11,6 +11,7 @@ from streammetrics.inputs._objects import kinds_of
 from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.instants import spelled_twice, spelled_twice_message
 from streammetrics.inputs.keys import Key, KeyColumn
+from streammetrics.wrappers.tree._axes import Axis, FadingAxis
 from streammetrics.wrappers.tree._guard import GuardState, add_to_totals
 from streammetrics.wrappers.tree._routing import Routing
 from streammetrics.wrappers.tree._split import GuardedPlan, Split, TooManyGroups, plan_merge
@@ -27,7 +28,9 @@ class MergeGuard(GuardState):
         self._root, self.checker, self.max_groups = root, leaf._reversible(), max_groups
         kinds = filter(None, (state.for_guard() for state in leaf._states))
         self.totals, self.holders = state_set(tuple(kinds)), {}
-        self._windows_by_bucket = _keywords(root) == ["key", "time", "group"]
+        axes = _axes_of(root)
+        self._windows_by_bucket = [axis.keyword for axis in axes] == ["key", "time", "group"]
+        self.fading = next((axis for axis in axes if isinstance(axis, FadingAxis)), None)
         with self._planning() as plan:
             plan.note_part(root, 1)
             self._finish(plan, self._totals_that_stay(plan))
@@ -73,6 +76,8 @@ class MergeGuard(GuardState):
     def _finish(self, plan: GuardedPlan, totals: StateSet) -> None:
         add_to_totals(totals, plan.arriving, 1)
         add_to_totals(totals, plan.evicted, -1)
+        if self.fading:
+            check_can_fade(max(totals._tally.weight, totals._tally.rows), self.fading)
         known = self.holders
         holders = {group: known.get(group, 0) + more for group, more in plan.group_changes.items()}
         new = [group for group, count in holders.items() if count and group not in known]
@@ -111,5 +116,14 @@ class MergeGuard(GuardState):
         return len(groups) <= self.max_groups
 
 
-def _keywords(part: Part) -> list[str]:
-    return [part.axis.keyword, *_keywords(part.axis.blank)] if isinstance(part, Split) else []
+def check_can_fade(weight: float, axis: FadingAxis) -> None:
+    if weight >= axis.weight_limit:
+        raise LimitError(
+            "The rows that Fading keeps, or their total sample_weight, would pass the limit of "
+            f"{axis.weight_limit / 2:.2g} for keep={axis.panes}. Rescale the weights, "
+            "or lower keep."
+        )
+
+
+def _axes_of(part: Part) -> list[Axis]:
+    return [part.axis, *_axes_of(part.axis.blank)] if isinstance(part, Split) else []

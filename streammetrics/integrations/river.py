@@ -2,13 +2,14 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.metric import Metric
-from streammetrics.core.structure import form_of, layers_of
+from streammetrics.core.structure import form_of, has_layer, layers_of
 from streammetrics.errors import InputError, MergeError, SettingError
 from streammetrics.extras import import_extra
 from streammetrics.inputs.outputs import OutputForm
@@ -18,6 +19,9 @@ from streammetrics.metrics.probability import (
     MulticlassBrier,
     ProbabilityMetric,
 )
+from streammetrics.states import faults
+from streammetrics.wrappers.fading import Fading, next_step
+from streammetrics.wrappers.jackknife import Jackknife
 from streammetrics.wrappers.multi_output import MultiOutput
 from streammetrics.wrappers.rolling import Rolling
 
@@ -50,20 +54,47 @@ class Adapter:
     def __init__(self, metric: Accumulator) -> None:
         self._score = _score_in(metric)
         self.metric: Any = metric.copy()
+        self.clock = _clock_of(metric)
+        self.diverged = 0  # predictions that were infinite, NaN or too large to score
+        self.rows_to_recover = 0  # until the last of those has left the window, if there is one
         self._as_given = frozenset([float, int, bool, str])
         needed = _adapter_for(self._score)
         if not (isinstance(self, needed) or issubclass(needed, _public_class(self))):
             raise SettingError(f"metric is {metric!r}, which needs {needed.__name__}.")
 
     def update(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
-        if type(y_pred) in self._as_given or (y_pred := self._prepared(y_pred)) is not None:
-            self.metric.update(y_true, y_pred, None if w == 1.0 else w)
+        if type(y_pred) not in self._as_given and (y_pred := self._prepared(y_pred)) is None:
+            return
+        try:
+            if self.clock is None:
+                self.metric.update(y_true, y_pred, None if w == 1.0 else w)
+            else:
+                self.metric.update(y_true, y_pred, None if w == 1.0 else w, time=self.clock)
+                self.clock += 1
+        except InputError as error:
+            if not _has_diverged(y_pred, error):
+                raise
+            self.diverged += 1
+            self.rows_to_recover = _rows_kept(self.metric)
+            return
+        if self.rows_to_recover:
+            self.rows_to_recover -= 1
+            self.diverged = self.diverged if self.rows_to_recover else 0
 
     def revert(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
-        if isinstance(self.metric, Rolling):
-            raise InputError("Rolling is a window already. Give river's windows a plain metric.")
-        if (y_pred := self._prepared(y_pred)) is not None:
+        if isinstance(self.metric, Rolling | Fading):
+            kind = type(self.metric).__name__
+            raise InputError(f"{kind} is a window already. Give river's windows a plain metric.")
+        if isinstance(self.metric, Jackknife):
+            raise InputError("Jackknife cannot find a row again. Put sm.Rolling inside it instead.")
+        if (y_pred := self._prepared(y_pred)) is None:
+            return
+        try:
             self.metric.revert(y_true, y_pred, None if w == 1.0 else w)
+        except InputError as error:
+            if not (self.diverged and _has_diverged(y_pred, error)):
+                raise
+            self.diverged -= 1
 
     def _prepared(self, y_pred: Any) -> Any:
         """The prediction, or None where a model had none yet."""
@@ -72,20 +103,39 @@ class Adapter:
         return y_pred
 
     def get(self) -> float:
-        """The result, but 0.0 where that is undefined, since forests weigh their votes by it."""
+        """The result, but 0.0 where that is undefined, since forests weigh their votes by it.
+
+        While the model has `diverged`, it is the worst value there is.
+        """
+        if self.diverged:
+            return -math.inf if self.bigger_is_better else math.inf
         result: float = self.metric.result()
         return 0.0 if math.isnan(result) else result
+
+    def interval(self, confidence: float = 0.95) -> tuple[float, float]:
+        """The confidence interval of a `Jackknife`, or the metric's own. NaN once diverged."""
+        if not hasattr(self.metric, "interval"):
+            raise SettingError(f"{self._score.empty()!r} has no interval(). Wrap it in Jackknife.")
+        low, high = self.metric.interval(confidence)
+        return (math.nan, math.nan) if self.diverged else (low, high)
 
     def merge(self, *others: Self) -> Self:
         """Add the rows of other adapters."""
         if not all(isinstance(other, Adapter) for other in others):
             raise MergeError("An adapter merges with adapters. For accumulators, use .metric.")
         self.metric.merge(*(other.metric for other in others))
+        self.diverged += sum(other.diverged for other in others)
+        self.rows_to_recover = max(each.rows_to_recover for each in (self, *others))
+        if self.clock is not None:
+            self.clock = max(each.clock or 0 for each in (self, *others))
         return self
 
     def clone(self, new_params: Any = None, include_attributes: bool = False) -> Self:
         metric = (new_params or {}).get("metric", self.metric)
-        return type(self)(metric if include_attributes else metric.empty())
+        twin = type(self)(metric if include_attributes else metric.empty())
+        if include_attributes and metric is self.metric:
+            vars(twin).update(self._progress())
+        return twin
 
     @property
     def bigger_is_better(self) -> bool:
@@ -96,7 +146,13 @@ class Adapter:
         return form_of(self._score).takes_weights
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (_public_class(self), type(self).__name__, self.metric)
+        arguments = _public_class(self), type(self).__name__, self.metric
+        return _restore, arguments, self._progress() or None
+
+    def _progress(self) -> dict[str, int]:
+        """What the adapter knows of its rows that the accumulator does not."""
+        names = "diverged", "rows_to_recover", "clock"
+        return {name: value for name in names if (value := getattr(self, name))}
 
 
 class _ClassificationAdapter(Adapter):
@@ -167,7 +223,7 @@ class MultiTargetAdapter(Adapter, multioutput.MultiOutputRegressionMetric):
 
 
 def to_river(metric: Accumulator, name: str | None = None) -> Any:
-    """A river metric that updates `metric`, which is a score or a `Rolling` of one.
+    """A river metric that updates `metric`, a score, also in `Rolling`, `Fading` or `Jackknife`.
 
     river's reports call it `name`, by default the name of the metric's class.
     """
@@ -180,7 +236,9 @@ def to_river(metric: Accumulator, name: str | None = None) -> Any:
 
 
 def _score_in(metric: object) -> Accumulator:
-    score = metric.metric if isinstance(metric, Rolling) else metric
+    score = metric
+    while isinstance(score, Rolling | Fading | Jackknife):
+        score = score.metric
     if isinstance(score, Metric) and score.family == "retrieval":
         raise SettingError(f"metric is {metric!r}, but river has no queries. Update it directly.")
     if not (
@@ -190,7 +248,8 @@ def _score_in(metric: object) -> Accumulator:
     ):
         raise SettingError(
             f"metric is {metric!r}, but river needs one number, from a metric that is not of text "
-            "or from a Rolling of one. Adapt several scores one by one, and join them with +."
+            "or from a Rolling, Fading or Jackknife of one. Adapt several scores one by one, and "
+            "join them with +."
         )
     if form_of(score).takes_values:
         raise SettingError(
@@ -198,6 +257,30 @@ def _score_in(metric: object) -> Accumulator:
             "labels. Update this metric yourself."
         )
     return score
+
+
+def _has_diverged(y_pred: Any, error: InputError) -> bool:
+    """Whether the prediction was refused for its size, and not for a mistake of the user's."""
+    values = y_pred.values() if isinstance(y_pred, Mapping) else [y_pred]
+    return error.argument == "y_pred" and (
+        faults.overflow("y_pred").problem in error.problem
+        or any(isinstance(x, float | np.floating) and not math.isfinite(x) for x in values)
+    )
+
+
+def _clock_of(metric: Accumulator) -> int | None:
+    """The time of the next row, if the metric takes times."""
+    return next_step(metric) if has_layer(metric, Fading) else None
+
+
+def _rows_kept(metric: Accumulator) -> int:
+    """The length of the window in `metric`, or 0 if it has none."""
+    for layer in layers_of(metric):
+        if isinstance(layer, Rolling):
+            return layer.size
+        if isinstance(layer, Fading):
+            return math.ceil(float(layer.half_life * layer.keep))
+    return 0
 
 
 def _adapter_for(score: Accumulator) -> type:
@@ -226,5 +309,5 @@ def _public_class(adapter: Adapter) -> type[Adapter]:
 def _restore(adapter: type, name: str, metric: Accumulator) -> Adapter:
     """Pickles name this function, so it keeps its name and its module."""
     live = _named(adapter, name)(metric.empty())
-    live.metric = metric
+    live.metric, live.clock = metric, _clock_of(metric)
     return live

@@ -1,6 +1,7 @@
 import copy
 import datetime as dt
 import functools
+import math
 import operator
 import pickle
 import re
@@ -241,3 +242,95 @@ def test_importing_the_library_imports_no_extra():
     script = "import sys, streammetrics; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"river", "pandas", "pyarrow", "matplotlib", "sacrebleu", "nltk", "scipy"}
+
+
+@pytest.mark.parametrize("wrap", [lambda metric: metric, sm.Jackknife], ids=["plain", "jackknife"])
+def test_rows_are_the_clock_of_fading(wrap):
+    adapter = to_river(wrap(sm.Fading(sm.MAE(), half_life=40)))
+    model, data = scaled(linear_model.LinearRegression()), list(datasets.TrumpApproval().take(300))
+    reports = evaluate.iter_progressive_val_score(data, model, adapter, yield_predictions=True)
+    errors = [abs(report["Prediction"] - y) for report, (_, y) in zip(reports, data, strict=True)]
+    twins = [
+        pickle.loads(pickle.dumps(adapter)),
+        copy.deepcopy(adapter),
+        adapter.clone(include_attributes=True),
+        adapter.clone().merge(adapter),
+        to_river(sm.from_bytes(adapter.metric.to_bytes())),
+    ]
+    weights = [2 ** (row / 40) for row in range(301)]
+    for each in (adapter, *twins):
+        each.update(0, 50)
+        assert each.get() == close(sum(map(operator.mul, [*errors, 50], weights)) / sum(weights))
+    with pytest.raises(sm.InputError):
+        adapter.revert(0, 50)
+
+
+def test_jackknife_gives_its_interval():
+    adapter, direct = to_river(sm.Jackknife(sm.MAE())), sm.Jackknife(sm.MAE())
+    for error in range(200):
+        adapter.update(0, error)
+    assert adapter.interval(0.9) == direct.update([0] * 200, range(200)).interval(0.9)
+    with pytest.raises(sm.SettingError, match="Jackknife"):
+        to_river(sm.Fading(sm.Accuracy(), 10)).interval()
+
+
+def diverging():
+    """Unclipped, the first model's errors overflow when squared, and then become NaN."""
+    return [
+        scaled(linear_model.LinearRegression(optim.SGD(rate), clip_gradient=math.inf))
+        for rate in (1e40, 0.01, 0.02)
+    ]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("metric", [sm.MSE(), sm.R2(), sm.Fading(sm.MAE(), 50)], ids=repr)
+def test_a_diverging_candidate_ranks_last(metric):
+    halving = model_selection.SuccessiveHalvingRegressor(diverging(), to_river(metric), budget=300)
+    greedy = model_selection.GreedyRegressor(diverging(), to_river(metric))
+    arms = bandit.EpsilonGreedy(0.2, burn_in=40, seed=1)
+    bandits = model_selection.BanditRegressor(diverging(), to_river(metric), arms)
+    for x, y in datasets.TrumpApproval().take(80):
+        for selector in (halving, greedy, bandits):
+            selector.learn_one(x, y)
+    assert greedy.metrics[0].diverged
+    assert greedy.metrics[0].get() == (-math.inf if metric.higher_is_better else math.inf)
+    assert halving.best_model is not halving.models[0]
+    assert greedy.best_model in greedy.models[1:]
+    assert bandits.policy.ranking[-1] == 0
+    if metric.higher_is_better:  # river's bandits take the highest `get()` for the best.
+        assert bandits.best_model is not bandits.models[0]
+
+
+@pytest.mark.parametrize(
+    ("metric", "bad"),
+    [
+        (sm.MSE(), math.inf),
+        (sm.MSE(), math.nan),
+        (sm.MSE(), -1e200),
+        (sm.LogLoss(), {True: math.nan, False: math.nan}),
+        (sm.MultiOutput(sm.MSE()), {"a": math.inf}),
+        (sm.MultiOutput(sm.MSE()), {"a": 1e200}),
+    ],
+    ids=repr,
+)
+def test_divergence_is_kept_until_reverted(metric, bad):
+    adapter, truth = to_river(metric), {"a": 1} if isinstance(metric, sm.MultiOutput) else True
+    adapter.update(truth, bad)
+    assert pickle.loads(pickle.dumps(adapter)).get() == adapter.get() == math.inf
+    assert adapter.clone().get() == 0
+    adapter.revert(truth, bad)
+    assert adapter.get() == 0
+
+
+def test_divergence_leaves_a_window():
+    adapter, values = to_river(sm.Rolling(sm.MAE(), 2)), []
+    for prediction in (1, math.inf, 3, 5):
+        adapter.update(0, prediction)
+        values.append(adapter.get())
+    assert values == [1, math.inf, math.inf, 4]
+
+
+@pytest.mark.parametrize("row", [(math.nan, 1.0), (math.inf, 1.0), (1.0, "one")])
+def test_other_bad_rows_are_still_refused(row):
+    with pytest.raises(sm.InputError):
+        to_river(sm.MAE()).update(*row)

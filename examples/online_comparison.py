@@ -1,27 +1,43 @@
-"""Compare two online models on river's Phishing stream, with labels that come 50 rows late."""
+"""Run two online models on river's Phishing stream, until it is clear which is better.
 
-from river import datasets, evaluate, linear_model, preprocessing, tree
+Labels come 50 rows late. The anytime interval may be looked at as often as one likes; a fixed one,
+watched in the same way, would often name a winner between equal models.
+"""
+
+from river import datasets, linear_model, preprocessing, stream, tree
 
 import streammetrics as sm
-from streammetrics.integrations.river import to_river
 
-DELAY, WINDOW = 50, 250
+DELAY, LOOK_EVERY = 50, 50
 MODELS = {
+    "tree": tree.HoeffdingTreeClassifier(),
     "logistic": preprocessing.StandardScaler() | linear_model.LogisticRegression(),
-    "tree": tree.HoeffdingTreeClassifier(grace_period=50),
 }
 
 
 def main() -> None:
-    print(f"{'model':10}{'rows':>6}{'AUC so far':>12}{f'last {WINDOW}':>12}")
-    for name, model in MODELS.items():
-        overall = to_river(sm.ROCAUC(), name="overall")
-        recent = to_river(sm.Rolling(sm.ROCAUC(), WINDOW), name="recent")
-        for report in evaluate.iter_progressive_val_score(
-            datasets.Phishing(), model, overall + recent, delay=DELAY, step=WINDOW
-        ):
-            scores = f"{report['overall'].get():12.3f}{report['recent'].get():12.3f}"
-            print(f"{name:10}{report['Step']:6}{scores}")
+    rows, comparison, waiting = datasets.Phishing(), sm.Comparison(sm.ROCAUC(), list(MODELS)), {}
+    print(f"{'rows':>6}{'tree':>10}{'logistic':>10}{'gain from':>11}{'to':>8}")
+    for row, features, label in stream.simulate_qa(rows, moment=None, delay=DELAY):
+        if label is None:
+            waiting[row] = {
+                name: model.predict_proba_one(features).get(True, 0.5)
+                for name, model in MODELS.items()
+            }
+            continue
+        comparison.update(label, waiting.pop(row))
+        for model in MODELS.values():
+            model.learn_one(features, label)
+        if comparison.count % LOOK_EVERY:
+            continue
+        gain = comparison.differences(anytime=True, horizon=rows.n_samples)["logistic"]
+        scores = "".join(f"{auc:10.3f}" for auc in comparison.result().values())
+        print(f"{comparison.count:6}{scores}{gain.low:11.3f}{gain.high:8.3f}")
+        if gain.low > 0 or gain.high < 0:
+            winner = "logistic" if gain.low > 0 else "tree"
+            print(f"Stopped after {comparison.count} of {rows.n_samples} rows: {winner} is better.")
+            return
+    print("The stream ended before either model had won.")
 
 
 if __name__ == "__main__":

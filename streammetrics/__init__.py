@@ -3,12 +3,13 @@
 from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.loading import from_bytes, load, load_metadata
 from streammetrics.core.metric import Metric
-from streammetrics.decisions.segments import worse_segments
 from streammetrics.decisions.drift import Drift, drift, drifts
 from streammetrics.decisions.estimate import EstimatedValue, estimate
+from streammetrics.decisions.segments import worse_segments
 from streammetrics.errors import (
     InputError,
     InputWarning,
+    IntervalWarning,
     LimitError,
     MergeError,
     MissingExtraError,
@@ -201,6 +202,7 @@ __all__ = [
     "Homogeneity",
     "InputError",
     "InputWarning",
+    "IntervalWarning",
     "Jaccard",
     "Jackknife",
     "JoinCounts",

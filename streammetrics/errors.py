@@ -104,5 +104,9 @@ class InputWarning(StreamMetricsWarning):
     """Rows were taken as given, but are probably not what was meant."""
 
 
+class IntervalWarning(StreamMetricsWarning):
+    """A confidence interval is known to cover the true value less often than it says."""
+
+
 class ResolutionWarning(StreamMetricsWarning):
     """A score histogram is too coarse to give a tight result."""

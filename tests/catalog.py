@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import streammetrics as sm
 from streammetrics.core.structure import form_of
+from streammetrics.wrappers.models.side_by_side import SideBySide
 
 REQUIRED = {"beta": 2, "k": 2, "n_features": 1, "n": 2}
 REQUIRED |= {"p": 0.6, "r": 0.5, "f": 0.5, "q": 0.5}
@@ -169,9 +170,35 @@ def fading_cases():
     ]
 
 
+MODELS = ["old", "new"]
+
+
+def comparison_cases():
+    omit = {"nan_policy": "omit"}
+    both = sm.Collection([sm.ROCAUC(**omit), sm.F1(threshold=0.5, **omit)])
+
+    def compared(metric):
+        return sm.Comparison(metric, MODELS, buckets=3)
+
+    return [
+        (compared(sm.R2(**omit)), "regression"),
+        (compared(sm.F1(average=None, **omit)), "labels"),
+        (compared(sm.BLEU(**omit)), "text"),
+        (compared(sm.NDCG(2, **omit)), "retrieval"),
+        (compared(sm.EqualizedOdds(**omit)), "binary labels"),
+        (nested(["window", "grouped"], compared(both)), "binary scores"),
+        (sm.Fading(compared(both), 7, keep=4), "binary scores"),
+    ]
+
+
 def all_cases():
     plain = [*metric_cases(), *collection_cases()]
-    return [*plain, *rolling_cases(), *nested_cases(), *shape_cases(), *fading_cases()]
+    wrapped = [*rolling_cases(), *nested_cases(), *shape_cases()]
+    return [*plain, *wrapped, *fading_cases(), *comparison_cases()]
+
+
+def classes_in(accumulator):
+    return {type(layer) for layer in accumulator._layers()} - {SideBySide}
 
 
 def keywords(accumulator):
@@ -232,6 +259,8 @@ def batches(draw, accumulator, kind):
     columns = dict(zip(("y_true", "y_pred"), PAIRS[kind], strict=True))
     if form_of(accumulator).takes_values:
         del columns["y_true"]
+    if models := getattr(form_of(accumulator), "models", None):
+        columns["y_pred"] = st.fixed_dictionaries(dict.fromkeys(models, columns["y_pred"]))
     if takes_weights(accumulator) and draw(st.booleans()):
         columns["sample_weight"] = WEIGHTS
     for keyword in keywords(accumulator):

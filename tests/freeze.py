@@ -12,6 +12,8 @@ import numpy as np
 
 import streammetrics as sm
 from streammetrics.core.envelope import VERSION
+from streammetrics.core.structure import form_of
+from streammetrics.inputs.models import ModelsForm
 from tests import catalog
 
 FOLDER = Path(__file__).parent / "frozen"
@@ -61,7 +63,10 @@ KEYS = {
 def filled(accumulator, kind):
     weights = [1, 0.1, 2.5, 0, 3, 1] if catalog.takes_weights(accumulator) else None
     keys = {keyword: KEYS[keyword] for keyword in catalog.keywords(accumulator)}
-    return accumulator.empty().update(*ROWS[kind], sample_weight=weights, **keys)
+    *truth, predictions = ROWS[kind]
+    if isinstance(form_of(accumulator), ModelsForm):
+        predictions = dict(zip(catalog.MODELS, (predictions, predictions[::-1]), strict=True))
+    return accumulator.empty().update(*truth, predictions, sample_weight=weights, **keys)
 
 
 def file_name(accumulator, kind):

@@ -9,6 +9,7 @@ import types
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from streammetrics.cli.main import main
@@ -61,12 +62,11 @@ def test_translation_shards():
 
 def test_online_comparison():
     require("river")
-    *_, last = run_example("online_comparison.py").splitlines()
-    name, rows, overall, recent = last.split()
-    assert (name, rows) == ("tree", "1250")
-    assert 0.8 < float(overall) < 1
-    assert 0.8 < float(recent) < 1
-    assert overall != recent
+    _, *looks, verdict = run_example("online_comparison.py").splitlines()
+    rows, *_, low, high = np.array([look.split() for look in looks], float).T
+    is_decided = (low > 0) | (high < 0)
+    assert is_decided.tolist() == [False] * (len(looks) - 1) + [True]
+    assert verdict == f"Stopped after {rows[-1]:.0f} of 1250 rows: logistic is better."
 
 
 def test_pictures(tmp_path):

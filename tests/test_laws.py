@@ -14,7 +14,7 @@ CASES = catalog.all_cases()
 
 
 def test_every_public_accumulator_has_a_case():
-    covered = {type(layer) for accumulator, _ in CASES for layer in accumulator._layers()}
+    covered = {cls for accumulator, _ in CASES for cls in catalog.classes_in(accumulator)}
     assert covered == set(catalog.public_classes(sm.Accumulator))
 
 

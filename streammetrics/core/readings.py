@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from streammetrics.errors import SettingError, StreamMetricsWarning
+from streammetrics.core.settings import Configured
+from streammetrics.errors import IntervalWarning, SettingError
 from streammetrics.inputs.doubts import warn
 
 Interval = tuple[float, float]
@@ -27,13 +28,17 @@ class Reading(NamedTuple):
 
     path: dict[str, Any]
     metric: Any  # a metric, or a stand-in that has one as `plain`; it must not be changed
-    jackknife: Callable[[], Any] | None = None  # the uncertainty, from a wrapper around it
-    difference: Callable[[float, int | None], Any] | None = None  # by confidence and horizon
+    # From a wrapper around it. Both also take `share=`: how much a row counts, if they fade.
+    jackknife: Callable[..., Any] | None = None  # gives the uncertainty
+    difference: Callable[..., Any] | None = None  # takes a confidence, and a horizon or None
 
     @property
     def plain(self) -> Any:
         """The metric or the one behind its stand-in, for its settings, range and direction."""
-        return getattr(self.metric, "plain", self.metric)
+        metric = self.metric
+        while not isinstance(metric, Configured):
+            metric = metric.plain
+        return metric
 
     def bounds(self) -> Any:
         return self._method("bounds")()
@@ -42,7 +47,7 @@ class Reading(NamedTuple):
         if self.jackknife is None:
             return self._method("interval")(confidence)
         if self.plain._is_biased:
-            warn(StreamMetricsWarning(_BIASED.format(type(self.plain).__name__)))
+            warn(IntervalWarning(_BIASED.format(type(self.plain).__name__)))
         return for_each_label(self.jackknife(), lambda each: each.interval(confidence))
 
     def uncertainty(self) -> Any:

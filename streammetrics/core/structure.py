@@ -4,16 +4,25 @@ These are functions, since a method's name could clash with a setting of a user'
 """
 
 from collections.abc import Container, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
+from streammetrics.core._state_set import StateSet
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import Number, Reading, by_label
 from streammetrics.inputs.form import Form
+from streammetrics.states._state import State
+
+StateT = TypeVar("StateT", bound=State)
 
 
 def form_of(accumulator: Accumulator) -> Form:
     """What one row is."""
     return accumulator._form
+
+
+def state_of(metric: StateSet, kind: type[StateT]) -> StateT:
+    """A metric's state of this class, which must not be changed."""
+    return next(state for state in metric._states if isinstance(state, kind))
 
 
 def layers_of(accumulator: Accumulator) -> list[Any]:

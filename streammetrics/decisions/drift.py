@@ -10,11 +10,11 @@ from streammetrics.core.metric import Metric
 from streammetrics.core.settings import checked
 from streammetrics.decisions.divergences import jensen_shannon, stability_index, stability_p_value
 from streammetrics.decisions.drift_bins import Binned, bin_categories, bin_numbers
-from streammetrics.decisions.nesting import Found, Path, find, nested, require_same_keys, split_by
+from streammetrics.decisions.nesting import Found, Path, find, require_same_keys, split_by
 from streammetrics.errors import SettingError
 from streammetrics.metrics.values import Categories, Distribution
 from streammetrics.plots.distributions import draw_shares
-from streammetrics.wrappers.composite import levels_of
+from streammetrics.wrappers.composite import levels_of, nested
 
 SIGNIFICANCE = 0.05
 HIGHEST_TOLERANCE = 100
@@ -66,7 +66,7 @@ def drift(reference: Accumulator, current: Accumulator, *, tolerance: float = 0.
     True
     """
     each = drifts(reference, current, tolerance=tolerance)
-    return nested(each, levels_of(current))
+    return nested(levels_of(current), each)
 
 
 def drifts(

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from streammetrics.core.metric import Metric
-from streammetrics.core.state_access import state_of
+from streammetrics.core.structure import state_of
 from streammetrics.decisions.divergences import kolmogorov_smirnov, wasserstein
 from streammetrics.decisions.nesting import require_same_kind
 from streammetrics.inputs.arrays import Array

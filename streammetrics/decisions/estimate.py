@@ -8,10 +8,9 @@ import numpy as np
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.metric import Metric
-from streammetrics.core.state_access import state_of
-from streammetrics.core.structure import form_of, readings
+from streammetrics.core.structure import form_of, readings, state_of
 from streammetrics.decisions.isotonic import rising_rates
-from streammetrics.decisions.nesting import Found, Path, find, nested, require_same_keys, split_by
+from streammetrics.decisions.nesting import Found, Path, find, require_same_keys, split_by
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.batches import SMALLEST_WEIGHT
@@ -22,7 +21,7 @@ from streammetrics.metrics.values import Distribution
 from streammetrics.states.scores.cuts import log_odds_reaching
 from streammetrics.states.scores.histograms import Histogram, Ranges, ValueHistogram
 from streammetrics.wrappers.collection import Collection
-from streammetrics.wrappers.composite import levels_of
+from streammetrics.wrappers.composite import levels_of, nested
 
 _LOWEST_MEAN_WEIGHT = 1e-3  # far enough above the smallest weight for fractions of it to count
 
@@ -66,7 +65,7 @@ def estimate(metric: Metric | Collection, reference: Accumulator, current: Accum
             "Wrap them alike, or pass reference.overall() or one part of it."
         )
     require_same_keys(labelled, scored)
-    return nested(_estimates(members, labelled, scored), scored.levels + levels_of(metric))
+    return nested(scored.levels + levels_of(metric), _estimates(members, labelled, scored))
 
 
 def _members(metric: object, curve: Metric) -> dict[str, Metric]:

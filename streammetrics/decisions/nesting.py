@@ -1,6 +1,6 @@
 """Finding metrics of one kind inside wrappers, and nesting answers as results are nested."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from streammetrics.core.accumulator import Accumulator
@@ -77,16 +77,3 @@ def _kind(key: object) -> object:
 
 def split_by(levels: Sequence[str]) -> str:
     return f"split by {' and '.join(levels)}" if levels else "not split"
-
-
-def nested(answers: Iterable[tuple[Path, Any]], levels: Sequence[str]) -> Any:
-    """A dict for each level; without levels, the one answer itself."""
-    root: dict[Any, Any] = {}
-    for path, answer in answers:
-        if not levels:
-            return answer
-        holder = root
-        for level in levels[:-1]:
-            holder = holder.setdefault(path[level], {})
-        holder[path[levels[-1]]] = answer
-    return root

@@ -75,7 +75,9 @@ class Uncertainty(NamedTuple):
         if math.isinf(width := most - least):
             if 0 < above < math.inf:
                 return least + above * _exp(reach / above)
-            return most - below * _exp(-reach / below) if 0 < below < math.inf else value + reach
+            if 0 < below < math.inf:
+                return most - below * _exp(-reach / below)
+            return min(max(value + reach, least), most)
         if above > 0 and below > 0 and self.error:
             return least + width / (1 + below / above * _exp(-reach * width / above / below))
         hits, misses = (max(part, 0) / width * self.trials for part in (above, below))

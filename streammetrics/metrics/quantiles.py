@@ -1,5 +1,6 @@
 """Quantiles of a histogram, as NumPy's `averaged_inverted_cdf` with a weight as a repeat."""
 
+import math
 from bisect import bisect_left, bisect_right
 from itertools import accumulate
 from typing import ClassVar
@@ -57,6 +58,7 @@ class ErrorQuantile(Metric, name="streammetrics.error_quantile"):
 
     family = "regression"
     higher_is_better: ClassVar[bool | None] = False
+    result_range = (0, math.inf)
 
     q: float = setting(number(0, 1), kw_only=False)
     max_bins: int = setting(whole(8, MOST_BINS), default=8192)

@@ -60,7 +60,9 @@ class Monitor:
         metric = checked("metric", metric, template)
         keywords = keywords_of(metric)
         if "time" in keywords:
-            raise SettingError("metric has a TimeWindow in it, but a Monitor brings its own.")
+            raise SettingError(
+                "metric has a TimeWindow or Fading in it, but a Monitor is a window already."
+            )
         self._shown = TimeWindow(metric if "group" in keywords else Grouped(metric), length, step)
         self._keyed = "key" in keywords and not has_window(metric)
         self._settings = {

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -94,8 +94,8 @@ class LeaveOneOut:
             for rest in rests
         ]
 
-    def numbers(self, reading: Reading) -> dict[Any, LeftOut]:
-        """By label, or under None if the result is one number."""
+    def numbers(self, reading: Reading, share: float) -> dict[Any, LeftOut]:
+        """By label, or under None. `share` is how much a row counts, if they fade."""
         metric, result = reading.metric, reading.metric.result()
         if not isinstance(result, float | dict):
             raise SettingError(
@@ -105,7 +105,6 @@ class LeaveOneOut:
         rests = [rest.get(path, (0, None)) for rest in self._rests]
         rests = [(rows - count, by_label(rest)) for count, rest in rests if count != rows]
         sizes, bounds = np.array([size for size, _ in rests], np.float64), _bounds(reading)
-        share_of_rows: Callable[[Any], float] = getattr(metric, "_share_of_rows", lambda _: 1.0)
         return {
             label: LeftOut(
                 value,
@@ -114,13 +113,14 @@ class LeaveOneOut:
                 np.array([rest.get(label) for _, rest in rests], np.float64),
                 reading.plain.result_range,
                 rows,
-                rows * share_of_rows(label) if rows else 0.0,
+                rows * share * share_of_rows(metric, label) if rows else 0.0,
             )
             for label, value in by_label(result).items()
         }
 
-    def uncertainty(self, reading: Reading) -> Any:
-        by_name = {label: self._uncertainty(each) for label, each in self.numbers(reading).items()}
+    def uncertainty(self, reading: Reading, share: float = 1.0) -> Any:
+        numbers = self.numbers(reading, share)
+        by_name = {label: self._uncertainty(each) for label, each in numbers.items()}
         return by_name.get(None, by_name)
 
     def _uncertainty(self, number: LeftOut) -> Uncertainty:
@@ -129,6 +129,11 @@ class LeaveOneOut:
         is_keyed = self._bucketed._split.counters["position"] < number.rows
         trials = min(number.trials, len(number.sizes) if is_keyed else math.inf)
         return Uncertainty(number.bounds, error, freedom, number.result_range, trials)
+
+
+def share_of_rows(metric: Any, label: Any) -> float:
+    """The share that can move a result. It is all of them, unless the metric knows better."""
+    return float(metric._share_of_rows(label)) if hasattr(metric, "_share_of_rows") else 1.0
 
 
 def _key(reading: Reading) -> tuple[Any, ...]:

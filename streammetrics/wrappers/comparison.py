@@ -103,11 +103,12 @@ class Comparison(Bucketed, Generic[TemplateT], name="streammetrics.comparison"):
             rivals.setdefault(_without_model(reading), []).append(reading)
 
         @cache
-        def tested(path: tuple[Any, ...], confidence: float, horizon: int | None) -> Any:
-            return _differences(buckets, rivals[path], confidence, horizon)
+        def tested(path: Any, share: float, confidence: float, horizon: int | None) -> Any:
+            numbers = {each.path["model"]: buckets.numbers(each, share) for each in rivals[path]}
+            return _differences(numbers, confidence, horizon)
 
-        def difference(reading: Reading, confidence: float, horizon: int | None) -> Any:
-            return tested(_without_model(reading), confidence, horizon)[reading.path["model"]]
+        def difference(reading: Reading, *test: Any, share: float = 1.0) -> Any:
+            return tested(_without_model(reading), share, *test)[reading.path["model"]]
 
         for reading in buckets.readings:
             is_first = reading.path["model"] == self.models[0]
@@ -122,12 +123,12 @@ def _without_model(reading: Reading) -> tuple[Any, ...]:
 
 
 def _differences(
-    buckets: LeaveOneOut, readings: list[Reading], confidence: float, horizon: int | None
+    numbers: dict[str, dict[Any, LeftOut]], confidence: float, horizon: int | None
 ) -> dict[str, Any]:
     """For each model after the first, shaped as the metric's result."""
-    first, *others = map(buckets.numbers, readings)
-    by_model: dict[str, dict[Any, Any]] = {each.path["model"]: {} for each in readings[1:]}
-    for label in sorted({label for numbers in (first, *others) for label in numbers}):
+    first, *others = numbers.values()
+    by_model: dict[str, dict[Any, Any]] = {model: {} for model in list(numbers)[1:]}
+    for label in sorted({label for own in numbers.values() for label in own}):
         pairs = [_paired(first.get(label), other.get(label)) for other in others]
         tested = differences_of(pairs, confidence, horizon)
         for by_label, difference in zip(by_model.values(), tested, strict=True):

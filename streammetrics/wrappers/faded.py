@@ -21,6 +21,7 @@ from streammetrics.metrics.regression import AdjustedR2
 from streammetrics.metrics.reports import ConfusionTable, Report, ReportRow
 from streammetrics.metrics.translation import BLEU, BLEUDetails
 from streammetrics.states.computed.edit_counts import Edits
+from streammetrics.wrappers.bucketed import share_of_rows
 
 NO_INTERVAL = (
     "Fading has no interval() of its own, since faded weights are no counts of rows. "
@@ -36,6 +37,7 @@ class FadedMetric:
 
     plain: Any  # Its count is true, but its weights are too large until multiplied by `scale`.
     scale: float
+    share: float  # how much a row still counts, on average
 
     @property
     def count(self) -> int:
@@ -52,6 +54,9 @@ class FadedMetric:
 
     def interval(self, confidence: float = 0.95) -> NoReturn:
         raise SettingError(NO_INTERVAL)
+
+    def _share_of_rows(self, label: Any) -> float:
+        return self.share * share_of_rows(self.plain, label)
 
     def empty(self) -> Any:
         return self.plain.empty()

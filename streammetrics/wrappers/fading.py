@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, Generic, overload
 
 import numpy as np
@@ -34,7 +35,7 @@ from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.tree._axes import NO_PANE, Axis, FadingAxis
-from streammetrics.wrappers.tree._split import Split, units_of
+from streammetrics.wrappers.tree._split import Split, count_of, units_of
 from streammetrics.wrappers.tree.doubling import doubled, panes_by_place
 from streammetrics.wrappers.tree.guard import check_can_fade
 
@@ -180,8 +181,15 @@ class Fading(Paned, Generic[TemplateT], name="streammetrics.fading"):
 
     def _readings(self) -> Iterator[Reading]:
         view, scale = self._doubled(None)
+        newest, counts = self._split.counters["newest"], {p: count_of(s) for p, s in self._panes()}
+        faded_rows = sum(math.ldexp(count, pane - newest) for pane, count in counts.items())
+        share = faded_rows / max(sum(counts.values()), 1)
         for reading in view._readings():
-            yield reading._replace(metric=FadedMetric(reading.metric, scale))
+            yield reading._replace(
+                metric=FadedMetric(reading.metric, scale, share),
+                jackknife=reading.jackknife and partial(reading.jackknife, share=share),
+                difference=reading.difference and partial(reading.difference, share=share),
+            )
 
     def _by_group(self) -> Grouped:
         inner = self._no_rows()._by_group()
@@ -240,4 +248,6 @@ def _grown(batch: Batch, times: Array, axis: FadingAxis) -> Batch:
     if isinstance(cells := batch.origin, Cells):
         by_cell = np.tile(times, len(cells.names))
         grown.origin = replace(cells, batch=_grown(cells.batch, by_cell, axis))
+    if batch.others:
+        grown.others = tuple(_grown(other, times, axis) for other in batch.others)
     return grown

@@ -29,7 +29,7 @@ def test_frozen_states_open_whole(path, count, records):
 
 
 def test_every_public_accumulator_is_frozen():
-    frozen = {type(layer) for case in FROZEN for layer in sm.load(case.values[0])._layers()}
+    frozen = {cls for case in FROZEN for cls in catalog.classes_in(sm.load(case.values[0]))}
     assert frozen == set(catalog.public_classes(sm.Accumulator))
 
 

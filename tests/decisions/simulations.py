@@ -177,7 +177,9 @@ def flagged_segments(runs, drop):
 
     def trial(random):
         truth = random.random(len(groups)) < 0.3
-        auc = sm.Grouped(sm.ROCAUC()).update(truth, random.normal(separations * truth), group=groups)
+        auc = sm.Grouped(sm.ROCAUC()).update(
+            truth, random.normal(separations * truth), group=groups
+        )
         records = {record["group"]: record for record in sm.worse_segments(auc)}
         broken = records.pop(0)
         return (

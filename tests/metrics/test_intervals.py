@@ -126,7 +126,7 @@ def test_a_subclass_whose_results_leave_the_range():
 def test_a_biased_metric_warns_and_stays_out_of_reports():
     rng = np.random.default_rng(5)
     calibration = sm.Jackknife(sm.CalibrationError()).update(rng.random(99) < 0.5, rng.random(99))
-    with pytest.warns(sm.StreamMetricsWarning, match="biased upward"):
+    with pytest.warns(sm.IntervalWarning, match="biased upward"):
         assert calibration.interval()[0] > 0
     assert [number.interval for number in numbers(calibration, 0.95)] == [None]
 

@@ -53,3 +53,22 @@ def test_no_rows_give_empty_axes():
     metrics = [sm.ConfusionMatrix(), sm.ROCCurve(), sm.PRCurve(), sm.CalibrationError()]
     for empty in [*metrics, sm.Grouped(sm.MAE()), sm.TimeWindow(sm.MAE(), 1, 1)]:
         assert empty.plot().get_xlabel()
+
+
+def test_differences_show_their_intervals():
+    truth, old, new = np.random.default_rng(0).random((3, 99))
+    comparison = sm.Comparison(sm.Collection([sm.MAE(), sm.RMSE()]), ODD_NAMES[:2])
+    ax = comparison.update(truth, dict(zip(ODD_NAMES, (old, new), strict=False))).plot()
+    spans = [tuple(segment[:, 0]) for segment in ax.collections[0].get_segments()]
+    assert spans == [each[1:3] for each in comparison.differences()["_hidden"].values()]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["mae", "rmse"]
+
+
+def test_flagged_segments_stand_out():
+    groups = np.arange(8000) % 40
+    right = np.random.default_rng(0).random(8000) < np.where(groups == 7, 0.5, 0.9)
+    shops = sm.Grouped(sm.Accuracy()).update([1] * 8000, right, group=groups)
+    ax = sm.worse_segments(shops).plot()
+    assert ax.lines[0].get_xydata().tolist() == [[shops[7].result(), 0]]
+    assert (ax.get_yticklabels()[0].get_text(), ax.get_title()) == ("7", "The worst 30 of 40")
+    assert sm.worse_segments(shops.empty()).plot().get_xlabel()

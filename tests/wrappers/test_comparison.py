@@ -186,6 +186,24 @@ def test_differences_nest_as_results_do():
         sm.Grouped(sm.MAE()).differences()
 
 
+def test_fading():
+    (truth, scores), times = scored(), np.arange(400)
+    faded = sm.Fading(sm.Comparison(sm.MAE(), MODELS), 50).update(truth, scores, time=times)
+    old, new = (np.average(abs(scores[m] - truth), weights=2 ** (times / 50)) for m in MODELS)
+    assert faded.differences()["new"].value == close(new - old)
+    with pytest.raises(sm.SettingError, match="anytime"):
+        faded.differences(anytime=True)
+
+
+def test_faded_rows_that_all_agree_count_for_less():
+    ones, times = [1] * 30, [0] * 20 + [10] * 10  # 20 rows at half their weight, and 10 whole
+    faded = sm.Fading(sm.Comparison(sm.Accuracy(), MODELS), 10)
+    faded.update(ones, dict.fromkeys(MODELS, ones), time=times)
+    assert faded.differences()["new"].high == close(3 / 20)
+    outside = sm.Jackknife(sm.Fading(sm.Accuracy(), 10)).update(ones, ones, time=times)
+    assert outside.interval() == close(sm.Accuracy().update([1] * 20, [1] * 20).interval())
+
+
 def test_fairness_metrics():
     (truth, scores), groups = scored(), np.arange(400) % 3
     metric = sm.EqualOpportunity(threshold=0.5)

@@ -52,4 +52,9 @@ cdef class FadingAxis(TimeAxis):
 cdef class BucketAxis(Axis):
     cdef uint64_t buckets
 
-    cdef int64_t bucket_of(self, uint64_t number) noexcept
+
+cdef inline int64_t bucket_of(uint64_t number, uint64_t buckets) noexcept:
+    # Scrambled, so that no period in the data can line up with the buckets.
+    number = (number ^ number >> 31) * 0x9E3779B97F4A7C15ULL
+    number = (number ^ number >> 31) * 0xBF58476D1CE4E5B9ULL
+    return (number >> 32) * buckets >> 32

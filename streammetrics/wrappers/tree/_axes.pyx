@@ -106,27 +106,23 @@ cdef class BucketAxis(Axis):
         super().__init__("key", blank, inner)
         self.buckets = buckets
 
-    cdef int64_t bucket_of(self, uint64_t number) noexcept:
-        # Scrambled, so that no period in the data can line up with the buckets.
-        number = (number ^ number >> 31) * 0x9E3779B97F4A7C15ULL
-        number = (number ^ number >> 31) * 0xBF58476D1CE4E5B9ULL
-        return (number >> 32) * self.buckets >> 32
-
     def bucket_of_key(self, key):
         number = key & 0xFFFFFFFFFFFFFFFF if type(key) is int else zlib.crc32(encode(key))
-        return self.bucket_of(number)
+        return bucket_of(number, self.buckets)
 
+    @cython.boundscheck(False)
+    @cython.wraparound(False)
     def buckets_of(self, const int64_t[::1] numbers not None):
         """The buckets of integer keys, or of positions."""
         cdef int64_t[::1] buckets = np.empty(numbers.shape[0], np.int64)
         cdef Py_ssize_t i
         for i in range(numbers.shape[0]):
-            buckets[i] = self.bucket_of(numbers[i])
+            buckets[i] = bucket_of(numbers[i], self.buckets)
         return buckets.base
 
     cdef object place_of(self, const RowKeys* keys, const Counters* counters):
         if <object>keys.key is None:
-            return self.bucket_of(counters.position)
+            return bucket_of(counters.position, self.buckets)
         return self.bucket_of_key(<object>keys.key) if self.buckets > 1 else None
 
     cdef void count(self, Counters* counters, int64_t rows, int64_t skipped, bint keyed) noexcept:

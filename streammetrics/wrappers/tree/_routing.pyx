@@ -11,8 +11,9 @@ from libc.stdint cimport INT64_MIN, int64_t, uint64_t
 from streammetrics.core._plan cimport Part
 from streammetrics.core._state_set cimport StateSet
 from streammetrics.inputs._batch cimport Batch, reals
+from streammetrics.inputs._weight cimport to_units
 from streammetrics.states._state cimport State
-from streammetrics.wrappers.tree._axes cimport GROUP, TIME, BucketAxis, Counters
+from streammetrics.wrappers.tree._axes cimport GROUP, TIME, BucketAxis, Counters, bucket_of
 from streammetrics.wrappers.tree._leaves cimport Leaves
 from streammetrics.wrappers.tree._ring cimport states_of
 from streammetrics.wrappers.tree._split cimport GuardedPlan, Split
@@ -135,7 +136,7 @@ cdef class Routing:
     cdef Numbers order  # the final one
     cdef Numbers items
     cdef Leaves leaves
-    cdef list late  # the start and stop of each run of rows that come too late
+    cdef list late  # the split, start and stop of each run of rows that come too late
     cdef Part blank_leaf
 
     def __cinit__(self, Part root, Batch batch, dict columns, int sign, GuardedPlan plan):
@@ -158,8 +159,10 @@ cdef class Routing:
         cdef Batch batch = self.batch
         if not self.is_in_order():
             batch = batch.reordered(self.order.array)
-        for start, stop in self.late:
-            self.plan.pass_over(batch.part(start, stop))
+        for split, start, stop in self.late:
+            late_rows = batch.part(start, stop)
+            self.plan.pass_over(late_rows)
+            (<Split>split).plan_dropping(to_units(late_rows.totals.weight), self.plan)
         self.leaves.plan(batch, self.sign, self.plan, self.may_be_refused(rows_in_all))
 
     cdef bint may_be_refused(self, uint64_t rows_in_all) except -1:
@@ -228,7 +231,7 @@ cdef class Routing:
                 change.unplaced = self.sign * (stop - start)
                 self.keep_order(level, start, stop)
             elif split.axis.bit == TIME and place < first:
-                self.late.append((start, stop))
+                self.late.append((split, start, stop))
                 self.keep_order(level, start, stop)
             elif self.route(
                 split.part_for(place, self.plan), level.inner, level.order.at, start, stop
@@ -251,18 +254,22 @@ cdef class Routing:
         The elements of one item share a position.
         """
         cdef const int64_t* items = NULL
-        cdef int64_t row, item, last_item = -1, taken = 0
+        cdef int64_t* codes = level.codes.at
+        cdef int64_t row, item, last_item = -1, taken = 0, first = split.totals.position
+        cdef uint64_t buckets = level.size
         cdef Py_ssize_t i
         if isinstance(self.batch.origin, Elements):
             self.items = self.items or Numbers(self.batch.origin.items)
             items = self.items.at
+        elif rows == NULL:
+            for i in range(start, stop):
+                codes[i] = bucket_of(first + i - start, buckets)
+            return stop - start
         for i in range(start, stop):
             row = i if rows == NULL else rows[i]
             item = row if items == NULL else items[row]
             taken, last_item = taken + (item != last_item), item
-            level.codes.at[row] = (<BucketAxis>split.axis).bucket_of(
-                split.totals.position + taken - 1
-            )
+            codes[row] = bucket_of(first + taken - 1, buckets)
         return taken
 
     cdef void keep_order(self, Level level, Py_ssize_t start, Py_ssize_t stop) noexcept:

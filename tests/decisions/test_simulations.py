@@ -1,0 +1,40 @@
+"""A few runs of what `python -m tests.benchmarks decisions` measures. Margins allow for that."""
+
+import pytest
+
+from tests.decisions import simulations as simulated
+
+
+@pytest.mark.parametrize(
+    ("case", "jackknife", "least"),
+    [
+        ("AUC 0.98, 200 rows", False, 0.91),
+        ("AUC 0.95, 30 rows", False, 0.96),
+        ("AUC 0.8, 10 positives in 1,000", False, 0.92),
+        ("Accuracy 0.98, 100 rows", True, 0.95),
+        ("RMSE of lognormal errors, 30 rows", True, 0.76),
+        ("Accuracy, 50 users of 20 rows", True, 0.92),
+    ],
+)
+def test_coverage(case, jackknife, least):
+    assert simulated.coverage(case, 300, jackknife=jackknife) >= least
+
+
+def test_a_comparison_does_as_well_as_mcnemars_test():
+    case = "Accuracy, 1,000 rows (McNemar)"
+    assert simulated.rejections(case, 150, is_better=False)[0] <= 0.08
+    ours, usual = simulated.rejections(case, 100, is_better=True)
+    assert ours >= usual - 0.03 > 0.7
+
+
+def test_only_the_anytime_interval_can_be_watched():
+    anytime, fixed = simulated.false_winners(30, 15, 200)
+    assert anytime < 0.07
+    assert fixed > 0.15
+
+
+def test_healthy_segments_are_seldom_flagged():
+    some_flagged, some_below_five_percent, found = simulated.flagged_segments(20, 0.12)
+    assert some_flagged <= 0.05
+    assert some_below_five_percent > 0.8
+    assert found > 0.8

@@ -19,8 +19,7 @@ from streammetrics.inputs.tags import TagForm, require_sentences
 from streammetrics.tables.temporal import as_keys, as_times
 from streammetrics.wrappers.grouped import Grouped
 
-# Pasting files side by side, or reading one as plain UTF-8, leaves a byte-order mark in a cell.
-PADDING = " \t\xa0\ufeff"
+PADDING = " \t\xa0"
 
 KEY_ARGUMENTS = "group", "key", "query"
 

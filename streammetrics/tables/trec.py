@@ -1,6 +1,5 @@
 """Scoring a TREC run against its relevance judgments (qrels)."""
 
-import gzip
 import math
 from itertools import islice
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 from streammetrics.errors import InputError
 from streammetrics.inputs.scalars import quote
-from streammetrics.tables.formats.content import is_gzipped, naming_errors
+from streammetrics.tables.formats.content import naming_errors, text_lines
 
 LONGEST_LINE = 100_000
 _QUERIES_IN_A_BATCH = 100
@@ -37,14 +36,13 @@ def score_run(qrels: Path, run: Path, template: Any, encoding: str) -> Any:
 
 def _read(path: Path, layout: _Layout, encoding: str) -> dict[str, dict[str, float]]:
     queries: dict[str, dict[str, float]] = {}
-    opener: Any = gzip.open if is_gzipped(path) else open
-    with naming_errors(path), opener(path, "rt", encoding=encoding) as file:
-        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):
-            fields = line.removeprefix("\ufeff").split()
+    with naming_errors(path):
+        for number, line, _ in text_lines(path, encoding, longest=LONGEST_LINE):
+            fields = line.split()
             if not fields or fields[0].startswith("#"):
                 continue
             place = f"{path}, line {number}"
-            if len(fields) != len(layout.fields) or len(line) > LONGEST_LINE:
+            if len(fields) != len(layout.fields):
                 raise InputError(
                     f"{place} is {quote(line.strip())}, but it must have the fields "
                     f"{', '.join(layout.fields)}, with spaces between them."

@@ -51,9 +51,14 @@ def naming_errors(path: Path) -> Iterator[None]:
         ) from None
 
 
-def text_blocks(path: Path, encoding: str, newline: str = "") -> Iterator[Block]:
-    """The file's text in blocks of whole lines. `newline` is as for `open`."""
-    line, unfinished = 1, ""
+def text_blocks(
+    path: Path, encoding: str, newline: str = "", longest: int | None = None
+) -> Iterator[Block]:
+    """The file's text in blocks of whole lines. `newline` is as for `open`.
+
+    Every text file is decoded here, and nothing else needs to know of byte-order marks.
+    """
+    line, unfinished, longest = 1, "", longest or LONGEST_LINE
     with opened(path) as (raw, stream):
         try:
             for piece in codecs.iterdecode(iter(partial(stream.read, BLOCK_SIZE), b""), encoding):
@@ -64,11 +69,8 @@ def text_blocks(path: Path, encoding: str, newline: str = "") -> Iterator[Block]
                     yield _block(text, line, raw.tell() / raw.size())
                     line += count_lines(text, newline)
                 unfinished += piece[end:]
-                if len(unfinished) > LONGEST_LINE:
-                    raise InputError(
-                        f"{path}, row {line}: this line has over {LONGEST_LINE:,} characters. "
-                        "Put each row on a line of its own."
-                    )
+                if len(unfinished) > longest:
+                    raise _too_long(path, line, longest)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 unfinished += error.object[: error.start].decode(encoding, "replace")
@@ -77,10 +79,14 @@ def text_blocks(path: Path, encoding: str, newline: str = "") -> Iterator[Block]
         yield _block(unfinished, line, 1.0)
 
 
-def text_lines(path: Path, encoding: str, newline: str = "") -> Iterator[tuple[int, str, float]]:
+def text_lines(
+    path: Path, encoding: str, newline: str = "", longest: int | None = None
+) -> Iterator[tuple[int, str, float]]:
     """Each line's number and text, and the share of the file read so far."""
-    for block in text_blocks(path, encoding, newline):
+    for block in text_blocks(path, encoding, newline, longest):
         for number, line in enumerate(split_lines(block.text, newline), block.first_line):
+            if longest and len(line) > longest:
+                raise _too_long(path, number, longest)
             yield number, line, block.share
 
 
@@ -98,6 +104,13 @@ def wrong_encoding(path: Path, line: int, encoding: str) -> InputError:
     return InputError(
         f"{path}, row {line}: this is not {encoding} text. Name its encoding with --encoding or "
         "encoding=, such as cp1252 or utf-16. Save a spreadsheet as CSV first."
+    )
+
+
+def _too_long(path: Path, line: int, longest: int) -> InputError:
+    return InputError(
+        f"{path}, row {line}: this line has over {longest:,} characters. "
+        "Put each row on a line of its own."
     )
 
 

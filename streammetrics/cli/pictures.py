@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from streammetrics.cli.summary import title
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.metric import read_as
-from streammetrics.core.structure import numbers, readings
+from streammetrics.core.structure import differences, numbers, readings
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
 from streammetrics.metrics.confusion import LabelMetric
@@ -15,7 +16,9 @@ from streammetrics.metrics.curves import PRCurve, ROCCurve
 from streammetrics.metrics.ranking import AveragePrecision, RankingScore
 from streammetrics.metrics.reports import ConfusionMatrix
 from streammetrics.plots.axes import literal
+from streammetrics.plots.differences import draw_differences
 from streammetrics.plots.series import Point, draw_groups
+from streammetrics.tables.models import models_of
 from streammetrics.wrappers.grouped import Grouped
 
 _MOST_PANELS = 6
@@ -28,14 +31,33 @@ def new_figure(path: Path) -> Any:
     return figure
 
 
-def save_picture(accumulator: Any, figure: Any, path: Path) -> None:
-    panels = list(_panels(accumulator).items())[:_MOST_PANELS]
+def save_picture(accumulator: Any, figure: Any, path: Path, confidence: float) -> None:
+    by_title = (
+        _differences(accumulator, confidence) if models_of(accumulator) else _panels(accumulator)
+    )
+    panels = list(by_title.items())[:_MOST_PANELS]
     figure.set_size_inches(5.5 * len(panels), 4.5)
-    for (title, draw), ax in zip(
+    for (name, draw), ax in zip(
         panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True
     ):
-        draw(ax).set_title(literal(title))
+        draw(ax).set_title(literal(name))
     figure.savefig(path)
+
+
+def _differences(comparison: Any, confidence: float) -> dict[str, Callable[[Any], Any]]:
+    """A panel for each metric, since their units differ."""
+    by_metric: dict[str, list[Point]] = {}
+    for path, (value, low, high, _) in differences(comparison, confidence):
+        point = Point(_within_metric(path), (path["model"],), value, (low, high))
+        by_metric.setdefault(path["metric"], []).append(point)
+
+    def draw(points: list[Point], ax: Any) -> Any:
+        first = models_of(comparison)[0]
+        draw_differences(ax, first, points).locator_params("x", nbins=5)
+        ax.set_xlabel(f"difference from {literal(first)}, with {100 * confidence:.10g}% interval")
+        return ax
+
+    return {name: partial(draw, points) for name, points in (by_metric or {"": []}).items()}
 
 
 def _panels(accumulator: Any) -> dict[str, Callable[[Any], Any]]:
@@ -50,12 +72,17 @@ def _panels(accumulator: Any) -> dict[str, Callable[[Any], Any]]:
 
 
 def _title(path: dict[str, Any]) -> str:
-    return f"{path['metric']} [{path['output']}]" if "output" in path else str(path["metric"])
+    return title((path["metric"], *_within_metric(path)))
+
+
+def _within_metric(path: dict[str, Any]) -> tuple[Any, ...]:
+    """The rest of a path: any group, outputs and label."""
+    return tuple(key for level, key in path.items() if level not in ("model", "metric"))
 
 
 def _points(accumulator: Any) -> Iterator[Point]:
     for path, value, _, _ in numbers(accumulator):
-        yield Point(path["metric"], tuple(path[n] for n in ("output", "class") if n in path), value)
+        yield Point(path["metric"], _within_metric(path), value)
 
 
 def _drawable(metric: Any) -> Any:

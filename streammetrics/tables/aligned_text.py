@@ -6,29 +6,38 @@ from pathlib import Path
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.structure import keywords_of
 from streammetrics.errors import InputError
 from streammetrics.tables.files import Progress
 from streammetrics.tables.formats.content import naming_errors, text_lines
+from streammetrics.tables.models import as_y_pred, bare_problem, model_at_fault
+from streammetrics.tables.row_keys import RowKeys
 
 _CHUNK = 1000
 
 
 def score_lines(
-    hypotheses: Path,
+    hypotheses: Sequence[Path],
     references: Sequence[Path],
     template: Accumulator,
     encoding: str,
     progress: Progress,
 ) -> Any:
-    accumulator, paths = template.empty(), [hypotheses, *references]
+    """`hypotheses` has a file for each model. Lines are keyed by the references alone."""
+    accumulator, paths = template.empty(), [*hypotheses, *references]
+    row_keys = RowKeys(*references) if "key" in keywords_of(template) else None
     rows = _aligned(paths, [_lines(path, encoding, progress) for path in paths])
     while chunk := list(islice(rows, _CHUNK)):
+        y_true = [row[len(hypotheses) :] for row in chunk]
+        predictions = [[row[model] for row in chunk] for model in range(len(hypotheses))]
+        keys = {"key": row_keys.take(len(chunk))} if row_keys else {}
         try:
-            accumulator.update([row[1:] for row in chunk], [row[0] for row in chunk])
+            accumulator.update(y_true, as_y_pred(template, predictions), **keys)
         except InputError as error:
             line = accumulator.count + (error.row or 0) + 1
+            path = hypotheses[model_at_fault(template, error)]
             raise InputError(
-                f"{hypotheses}, line {line}: {error.argument} {error.problem}"
+                f"{path}, line {line}: {error.argument} {bare_problem(error)}"
             ) from None
     return accumulator
 

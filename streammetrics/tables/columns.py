@@ -12,12 +12,16 @@ from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.form import Form
+from streammetrics.inputs.models import ModelsForm
 from streammetrics.inputs.outputs import OutputForm
 from streammetrics.inputs.queries import QueryForm
 from streammetrics.inputs.scalars import quote
 from streammetrics.inputs.tags import TagForm, require_sentences
+from streammetrics.tables.models import as_y_pred, model_at_fault, models_of
 from streammetrics.tables.temporal import as_keys, as_times
+from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.grouped import Grouped
+from streammetrics.wrappers.time_window import TimeWindow
 
 PADDING = " \t\xa0"
 
@@ -28,10 +32,14 @@ _MOST_LISTED = 40
 
 @dataclass(frozen=True)
 class Request:
-    """An empty accumulator, and the names of the columns for each of its arguments."""
+    """An empty accumulator, and the names of the columns for each of its arguments.
+
+    In a comparison, each model's predictions are an argument of their own, such as `y_pred['old']`.
+    """
 
     template: Any
     arguments: dict[str, tuple[Any, ...]]
+    numbers_rows: bool = False  # whether a file's rows get their `key` from `RowKeys`
 
     @property
     def names(self) -> list[Any]:
@@ -39,14 +47,33 @@ class Request:
 
     @property
     def form(self) -> Form:
-        return form_of(self.template)
+        """What a row is for one model."""
+        form = form_of(self.template)
+        return form.of_one_model if isinstance(form, ModelsForm) else form
+
+    @property
+    def predictions(self) -> list[str]:
+        """The arguments that hold predictions, one for each model."""
+        return list(map(_prediction_of, models_of(self.template))) or ["y_pred"]
+
+    def at_fault(self, error: InputError) -> str | None:
+        """The argument that an error is about, if its values come from columns."""
+        if error.argument in ("y_pred", "values"):
+            return self.predictions[model_at_fault(self.template, error)]
+        return error.argument if error.argument in self.arguments else None
 
     def describe(self, argument: str) -> str:
         return f"column {', '.join(map(quote, self.arguments[argument]))}"
 
     def values(self, columns: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
-        """The arguments for `update`, given each one's columns."""
+        """Each argument's values, given its columns."""
         return {argument: self._joined(argument, columns) for argument in self.arguments}
+
+    def for_update(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The same values, with all predictions in `y_pred`."""
+        others = dict(values)
+        predictions = [others.pop(argument) for argument in self.predictions]
+        return others | {"y_pred": as_y_pred(self.template, predictions)}
 
     def _joined(self, argument: str, columns: Mapping[str, Sequence[Any]]) -> Any:
         own = columns[argument]
@@ -54,7 +81,7 @@ class Request:
             own = list(map(as_keys, own))
         elif argument == "time":
             own = list(map(as_times, own))
-        elif argument in ("y_true", "y_pred") and isinstance(self.form, TagForm):
+        elif argument in ("y_true", *self.predictions) and isinstance(self.form, TagForm):
             require_sentences(argument, own[0])
         if len(own) == 1:
             return own[0]
@@ -68,12 +95,12 @@ class Request:
             )
         if argument == "y_true" or self.form.takes_values:
             return matrix
-        labels = self._column_labels(read_flat("y_true", columns["y_true"][0]))
+        labels = self._column_labels(argument, read_flat("y_true", columns["y_true"][0]))
         return matrix if labels is None else LabelledScores(matrix, labels)
 
-    def _column_labels(self, truth: Array) -> Sequence[Any] | None:
+    def _column_labels(self, prediction: str, truth: Array) -> Sequence[Any] | None:
         """The label of each score column, or None if the columns go by position."""
-        names = self.arguments["y_pred"]
+        names = self.arguments[prediction]
         declared = next(filter(None, (rules.labels for rules in self.form.label_rules)), None)
         if declared:
             for spell in (str, folded):
@@ -96,14 +123,16 @@ def request(
     key: Any = None,
     query: Any = None,
 ) -> Request:
-    """Checks the names of columns. With `group`, a metric that has no groups gets them."""
+    """Checks the names of columns, and adds the wrappers that `group` and `y_pred` call for."""
     if not isinstance(metric, Accumulator):
         raise SettingError(f"metric is {quote(metric)}, but it must be an accumulator, like F1().")
     optional = {"sample_weight": sample_weight, "group": group, "time": time, "key": key}
     optional["query"] = query
     given = {argument: value for argument, value in optional.items() if value is not None}
     takes_values, arguments = form_of(metric).takes_values, {}
-    required = {"y_pred": y_pred} if takes_values else {"y_true": y_true, "y_pred": y_pred}
+    if isinstance(y_pred, Mapping) and not models_of(metric):
+        metric = _compared(metric.empty(), list(y_pred))
+    required = ({} if takes_values else {"y_true": y_true}) | _predictions(metric, y_pred)
     for argument, value in (required | given).items():
         names = (
             tuple(value)
@@ -111,16 +140,16 @@ def request(
             else (value,)
         )
         several = len(names) > 1 and (
-            argument in ("sample_weight", "time") or (takes_values and argument == "y_pred")
+            argument in ("sample_weight", "time") or (takes_values and argument in required)
         )
         if several or not names or not all(isinstance(name, str | int) for name in names):
             raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
         arguments[argument] = names
-    _check_queries(form_of(metric), arguments)
+    _check_queries(Request(metric, arguments))
     keywords = keywords_of(metric)
     if "group" in arguments and "group" not in keywords:
         metric = Grouped(metric.empty())
-    for keyword, wrapper in {"time": "TimeWindow", "key": "Jackknife"}.items():
+    for keyword, wrapper in {"time": "TimeWindow", "key": "Jackknife or Comparison"}.items():
         if keyword in arguments and keyword not in keywords:
             raise SettingError(f"{keyword} names a column, but only a {wrapper} takes one.")
     for keyword in keywords & {"group", "time"} - arguments.keys():
@@ -128,12 +157,36 @@ def request(
     return Request(metric.empty(), arguments)
 
 
-def _check_queries(form: Form, arguments: Mapping[str, tuple[Any, ...]]) -> None:
+def _compared(metric: Any, models: list[Any]) -> Accumulator:
+    """A comparison goes inside groups and time windows."""
+    if isinstance(metric, Grouped | TimeWindow):
+        settings: dict[str, Any] = metric.settings | {"metric": _compared(metric.metric, models)}
+        return type(metric)(**settings)
+    return Comparison(metric, models)
+
+
+def _prediction_of(model: str) -> str:
+    return f"y_pred[{model!r}]"
+
+
+def _predictions(metric: Accumulator, y_pred: Any) -> dict[str, Any]:
+    if not (models := models_of(metric)):
+        return {"y_pred": y_pred}
+    if not isinstance(y_pred, Mapping) or y_pred.keys() != set(models):
+        raise SettingError(
+            f"y_pred is {quote(y_pred)}, but the metric compares {quote(list(models))}. "
+            "Pass {model: column} with just those models."
+        )
+    return {_prediction_of(model): y_pred[model] for model in models}
+
+
+def _check_queries(wanted: Request) -> None:
+    form, arguments = wanted.form, wanted.arguments
     if not isinstance(form, QueryForm):
         if "query" in arguments:
             raise SettingError("query names a column, but only a metric such as NDCG takes one.")
         return
-    if len(arguments["y_true"]) > 1 or len(arguments["y_pred"]) > 1:
+    if any(len(arguments[argument]) > 1 for argument in ("y_true", *wanted.predictions)):
         raise SettingError("y_true and y_pred must each name one column for a retrieval metric.")
     if "query" in arguments and (form.needs_ids or form.lists == "ids"):
         raise SettingError(

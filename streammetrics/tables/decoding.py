@@ -73,15 +73,16 @@ class Decoder:
         self._numbers_only = binary or bool(request.form.declared_labels)
         self._roles = _roles(request)
 
-    def batches(self) -> Iterator[tuple[dict[str, list[Any]], float]]:
-        """Each argument's columns, and the share of the file that has been read."""
+    def batches(self) -> Iterator[tuple[dict[str, list[Any]], int, float]]:
+        """Each argument's columns, their length, and the share of the file that has been read."""
         for chunk, share in self._source.chunks():
             columns = {
                 argument: [self._decoded(argument, name, chunk[name]) for name in names]
                 for argument, names in self._request.arguments.items()
             }
-            yield columns, share
-            self.rows_read += len(next(iter(chunk.values())))
+            rows = len(next(iter(chunk.values())))
+            yield columns, rows, share
+            self.rows_read += rows
         for labels in self._texts.values():
             labels.finish()
         if ambiguity := self._marks.ambiguity(self._source.separator):
@@ -94,14 +95,15 @@ class Decoder:
 
     def hint(self, error: InputError) -> str | None:
         """What to add to an error, from how the file was read."""
-        if LABELS not in self._text_spaces or error.argument not in ("y_true", "y_pred"):
+        argument, predictions = self._request.at_fault(error), self._request.predictions
+        if LABELS not in self._text_spaces or argument not in ("y_true", *predictions):
             return None
-        is_label = self._roles[error.argument] == LABELS
+        is_label = self._roles[str(argument)] == LABELS
         if error.remedy is not Remedy.OMIT_MISSING:
-            has_class_columns = len(self._request.arguments["y_pred"]) > 1
+            has_class_columns = any(len(self._request.arguments[own]) > 1 for own in predictions)
             reason = f"Labels were read as text because {self._text_spaces[LABELS]}."
             return reason if is_label or has_class_columns else None
-        if is_label and error.argument == "y_pred":
+        if is_label and argument in predictions:
             return "To count a blank answer as wrong instead, write a word such as blank for it."
         return None
 
@@ -178,7 +180,7 @@ class Decoder:
             if argument == "group":  # Row ids are too many to remember.
                 self._texts[space].check_spellings(name, labels)
         else:
-            if (argument, space) == ("y_pred", LABELS):
+            if space == LABELS and argument in self._request.predictions:
                 self._refuse_scores(distinct, codes)
             labels = self._texts[space].labels(name, distinct)
         if not self._source.typed:
@@ -207,12 +209,13 @@ class Decoder:
 def _roles(request: Request) -> dict[str, str]:
     """What each argument's cells are read as, apart from groups and keys."""
     truth, prediction = _CELLS_OF[request.form.truth], _CELLS_OF[request.form.prediction]
-    are_class_scores = request.form.takes_plain_rows and len(request.arguments["y_pred"]) > 1
-    if are_class_scores:
-        prediction = NUMBERS
     if isinstance(request.form, QueryForm) and "query" not in request.arguments:
         truth = prediction = QUERIES
-    return {"y_true": truth, "y_pred": prediction, "sample_weight": NUMBERS, "time": TIMES}
+    roles = {"y_true": truth, "sample_weight": NUMBERS, "time": TIMES}
+    for argument in request.predictions:
+        are_class_scores = request.form.takes_plain_rows and len(request.arguments[argument]) > 1
+        roles[argument] = NUMBERS if are_class_scores else prediction
+    return roles
 
 
 def _is_fraction(cell: object) -> bool:

@@ -1,6 +1,7 @@
 """`evaluate`: the one path from a table, in memory or in files, to an accumulator."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal, overload
 
@@ -14,6 +15,21 @@ from streammetrics.tables.scoring import Scored, Scorer
 from streammetrics.tables.temporal import as_periods, period_frequency
 
 
+@overload
+def evaluate(
+    source: Any,
+    metric: Accumulator,
+    *,
+    y_true: Any = None,
+    y_pred: Mapping[str, Any],
+    sample_weight: Any = None,
+    group: Any = None,
+    time: Any = None,
+    key: Any = None,
+    query: Any = None,
+    encoding: str = "utf-8",
+    quotes: Literal["double", "backslash", "none"] | None = None,
+) -> Any: ...
 @overload
 def evaluate(
     source: Any,
@@ -64,7 +80,8 @@ def evaluate(
     file, or a list of paths. The keywords name its columns: a list of them for class scores,
     several references or several group keys. `quotes` says how a delimited file quotes its cells,
     where the file itself leaves that open. Metrics that need no labels read only `y_pred`.
-    For retrieval metrics, `query` gathers consecutive rows into queries.
+    For retrieval metrics, `query` gathers consecutive rows into queries. With
+    `y_pred={model: column}`, the metric is put in a `Comparison` of those models.
 
     >>> import pyarrow
     >>> from streammetrics import MAE

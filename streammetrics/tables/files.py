@@ -16,6 +16,7 @@ from streammetrics.tables.formats.json_lines import JsonLines
 from streammetrics.tables.formats.parquet import Parquet
 from streammetrics.tables.formats.quoting import QUOTE_STYLES
 from streammetrics.tables.formats.sources import ReadOptions, Source
+from streammetrics.tables.row_keys import RowKeys
 from streammetrics.tables.scoring import Scored, Scorer, merge_scored
 
 _FORMATS: dict[str, type[Source]] = {
@@ -116,8 +117,10 @@ class _Attempt:
         source = reader(path, self.request.names, self.options, scorer.scored.findings)
         decoder = Decoder(source, self.request, self.text_spaces)
         with naming_errors(path):
-            for columns, share in decoder.batches():
-                scorer.add(columns, decoder.place, decoder.hint)
+            row_keys = RowKeys(path) if self.request.numbers_rows else None
+            for columns, rows, share in decoder.batches():
+                keys = row_keys.take(rows) if row_keys else None
+                scorer.add(columns, decoder.place, decoder.hint, keys)
                 progress(path, share)
             scorer.end_table(decoder.place)
         return decoder.rows_read

@@ -3,6 +3,7 @@
 import inspect
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -47,7 +48,8 @@ class ClassNames:
 class Findings:
     """The first warning of each kind. Rows anywhere in the table can rule a kind out."""
 
-    class_names: ClassNames = field(default_factory=ClassNames)
+    # By the argument that holds the dicts, since each model has keys of its own.
+    class_names: dict[str, ClassNames] = field(default_factory=lambda: defaultdict(ClassNames))
     _warnings: dict[Hashable, Warning] = field(default_factory=dict)
     _ruled_out: set[Hashable] = field(default_factory=set)
 
@@ -65,7 +67,8 @@ class Findings:
         return str(self._warnings[kind]) if kind in self._warnings else None
 
     def merge(self, other: Self) -> None:
-        self.class_names.merge(other.class_names)
+        for argument, names in other.class_names.items():
+            self.class_names[argument].merge(names)
         for kind, warning in other._warnings.items():
             self._warnings.setdefault(kind, warning)
         self._ruled_out |= other._ruled_out
@@ -89,10 +92,11 @@ class Findings:
 
     def report(self) -> None:
         """Issues the warnings, once all rows have been seen."""
-        if mismatch := self.class_names.mismatch():
-            if self.class_names.can_never_match():
-                raise InputError(mismatch)
-            self.warn("class names", mismatch)
+        for names in self.class_names.values():
+            if mismatch := names.mismatch():
+                if names.can_never_match():
+                    raise InputError(mismatch)
+                self.warn("class names", mismatch)
         for kind, warning in self._warnings.items():
             if kind not in self._ruled_out:
                 warnings.warn(warning, stacklevel=_caller_level())

@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from streammetrics.tables.findings import Findings
-from streammetrics.tables.formats.content import BLOCK_SIZE, opened
+from streammetrics.tables.formats.content import BLOCK_SIZE, naming_errors, opened
 
 
 def fingerprint(*paths: Path) -> str:
     together = hashlib.sha256()
     for path in paths:
-        with opened(path) as (_, stream):
+        with naming_errors(path), opened(path) as (_, stream):
             content = hashlib.sha256()
             for block in iter(partial(stream.read, BLOCK_SIZE), b""):
                 content.update(block)

@@ -41,10 +41,11 @@ _LARGEST_DATE_NUMBER = 10**8
 
 
 class MistakeChecks:
-    """Looks at each batch of one request, and notes what it finds."""
+    """Notes what it finds in each batch, for the model whose argument is `prediction`."""
 
-    def __init__(self, request: Request, findings: Findings) -> None:
-        self._request, self._findings = request, findings
+    def __init__(self, request: Request, prediction: str, findings: Findings) -> None:
+        self._request, self._prediction, self._findings = request, prediction, findings
+        self._several_models = _SEVERAL_MODELS, prediction
         rules = request.form.label_rules if request.form.takes_plain_rows else ()
         self._reads_one_score = any(rule.reading == "binary score" for rule in rules)
         self._reads_labels = bool(rules)
@@ -52,7 +53,7 @@ class MistakeChecks:
         self._positive_labels = {1} if any(rule.binary for rule in rules) else set()
         self._may_mix_models = (
             bool(rules)
-            and len(request.arguments["y_pred"]) > 1
+            and len(request.arguments[prediction]) > 1
             and not any(rule.labels for rule in rules)
             # A metric that needs probabilities warns by itself of those that do not sum to 1.
             and not (request.form.logits or request.form.doubts & Doubt.NOT_NORMALIZED)
@@ -61,36 +62,31 @@ class MistakeChecks:
     def check(
         self, columns: Mapping[str, Sequence[Any]], values: dict[str, Any], place: str
     ) -> None:
-        """`columns` are the table's own, and `values` the arguments for `update`."""
+        """`columns` are the table's own, and `values` what the request made of them."""
         self._check_stringified(columns, place)
         if "time" in values:
             self._check_date_numbers(values["time"], place)
+        y_pred, own_columns = values[self._prediction], columns[self._prediction]
         try:
-            if self._may_mix_models and isinstance(values["y_pred"], np.ndarray):
-                self._check_several_models(values["y_true"], values["y_pred"], place)
-            if self._reads_labels and len(columns["y_pred"]) == 1:
-                self._note_class_names(values["y_true"], values["y_pred"], place)
-            if self._compares_labels and len(columns["y_pred"]) == 1:
-                self._check_stringified_numbers(columns["y_true"][0], columns["y_pred"][0], place)
+            if self._may_mix_models and isinstance(y_pred, np.ndarray):
+                self._check_several_models(values["y_true"], y_pred, place)
+            if self._reads_labels and len(own_columns) == 1:
+                self._note_class_names(values["y_true"], y_pred, place)
+            if self._compares_labels and len(own_columns) == 1:
+                self._check_stringified_numbers(columns["y_true"][0], own_columns[0], place)
         except InputError:
             pass  # `update` refuses the same rows, and its message is the one to show.
-
-    def likely_cause(self, argument: str) -> str | None:
-        """What was found so far that would explain why an argument was refused."""
-        if stringified := self._findings.message((_STRINGIFIED, argument)):
-            return stringified
-        return self._findings.class_names.mismatch() if argument == "y_pred" else None
 
     def _check_stringified(self, columns: Mapping[str, Sequence[Any]], place: str) -> None:
         is_text = self._request.form.is_text
         looks_nested = is_stringified_text if is_text else is_stringified
         found = {}
-        for argument in ("y_true", "y_pred"):
+        for argument in ("y_true", self._prediction):
             own = columns[argument] if is_text else columns.get(argument, ())[:1]
             cells = (first_rows(column, None if is_text else SAMPLED_ROWS) for column in own)
             if cell := next(filter(looks_nested, chain.from_iterable(cells)), None):
                 found[argument] = cell
-        if len(found) == 2 and not is_text and _names_a_label_set(found["y_pred"]):
+        if len(found) == 2 and not is_text and _names_a_label_set(found[self._prediction]):
             return  # Sets of labels, compared as wholes.
         for argument, cell in found.items():
             self._findings.warn(
@@ -144,23 +140,24 @@ class MistakeChecks:
         if truth.dtype == object or scores.ndim != 2:
             return
         if not self._reads_one_score and (truth > 1).any():
-            self._findings.rule_out(_SEVERAL_MODELS)  # Scores of many classes need not sum to 1.
-        if not self._findings.is_open(_SEVERAL_MODELS):
+            self._findings.rule_out(self._several_models)  # Many classes need not sum to 1.
+        if not self._findings.is_open(self._several_models):
             return
         # The metric itself warns of scores outside [0, 1].
         probabilities = scores[((scores >= 0) & (scores <= 1)).all(axis=1)]
         rounding = max(0.02, 0.005 * scores.shape[1])
         if len(odd := probabilities[np.abs(probabilities.sum(axis=1) - 1) > rounding]):
             self._findings.warn(
-                _SEVERAL_MODELS,
-                f"{place}{self._request.describe('y_pred')} count as one model's scores for the "
-                f"classes 0, 1 and so on, but {quote(odd[0].tolist())} does not sum to 1. To "
-                "compare models, score each column in a run of its own. If they are class scores, "
+                self._several_models,
+                f"{place}{self._request.describe(self._prediction)} count as one model's scores "
+                f"for the classes 0, 1 and so on, but {quote(odd[0].tolist())} does not sum to 1. "
+                "If they are models, score each in a run of its own, or compare them with "
+                "y_pred={model: column} or `streammetrics compare`. If they are class scores, "
                 f"set labels={quote(list(range(scores.shape[1])))} on the metric.",
             )
 
     def _note_class_names(self, y_true: Any, y_pred: Any, place: str) -> None:
-        names = self._findings.class_names
+        names = self._findings.class_names[self._prediction]
         if not names.keys.isdisjoint(names.labels):
             return
         if not any(isinstance(cell, dict) for cell in first_rows(y_pred)):
@@ -171,9 +168,14 @@ class MistakeChecks:
         labels = {*known, *self._request.form.declared_labels}
         if not any(isinstance(label, str) for label in labels):
             labels |= self._positive_labels
-        where = f"{place}{self._request.describe('y_pred')}"
+        where = f"{place}{self._request.describe(self._prediction)}"
         keys = {key for row in rows for key in row if not is_missing(key)}
         names.merge(ClassNames(where, set(map(_whole, keys)), set(map(_whole, labels))))
+
+
+def likely_cause(findings: Findings, argument: str) -> str | None:
+    """What was found so far that would explain why an argument was refused."""
+    return findings.message((_STRINGIFIED, argument)) or findings.class_names[argument].mismatch()
 
 
 def _names_a_label_set(cell: str) -> bool:

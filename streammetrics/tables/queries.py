@@ -1,6 +1,6 @@
 """Gathers a table's rows, one for each item, into whole queries."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,15 +14,14 @@ from streammetrics.inputs.scalars import is_missing, quote
 MOST_QUERIES = 5_000_000
 MOST_ITEMS = 10_000_000
 
-Queries: TypeAlias = tuple[list[Any], dict[str, Any]]  # their ids, and the arguments of `update`
-
-_OF_ITEMS = "y_true", "y_pred"
+Queries: TypeAlias = tuple[list[Any], dict[str, Any]]  # their ids, and each argument's values
 
 
 class QueryGatherer:
     """Holds back the last query of each batch, since the next batch may go on with it."""
 
-    def __init__(self) -> None:
+    def __init__(self, predictions: Sequence[str]) -> None:
+        self._of_items = "y_true", *predictions
         self._seen: set[Any] = set()
         self._open_id: Any = None
         self._open_items: dict[str, list[Array]] = {}
@@ -34,7 +33,7 @@ class QueryGatherer:
         ids = columns.pop("query")
         if not len(ids):
             return
-        items = {argument: columns.pop(argument) for argument in _OF_ITEMS}
+        items = {argument: columns.pop(argument) for argument in self._of_items}
         starts = [0, *_changes(ids).tolist()]
         is_start = set(starts)
         for argument, column in columns.items():

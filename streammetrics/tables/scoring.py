@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import merge
 from streammetrics.errors import InputError, Remedy
-from streammetrics.inputs.arrays import to_array
+from streammetrics.inputs.arrays import Array, to_array
 from streammetrics.inputs.queries import QueryForm, is_list
 from streammetrics.inputs.scalars import quote
 from streammetrics.tables.columns import Request
 from streammetrics.tables.findings import Findings
-from streammetrics.tables.mistakes import MistakeChecks
+from streammetrics.tables.mistakes import MistakeChecks, likely_cause
+from streammetrics.tables.models import bare_problem
 from streammetrics.tables.queries import QueryGatherer
 
 
@@ -42,36 +43,40 @@ class Scorer:
 
     def __init__(self, request: Request, findings: Findings) -> None:
         self.scored = Scored(request.template.empty(), findings)
-        self._request, self._checks = request, MistakeChecks(request, findings)
-        self._gatherer = QueryGatherer()
+        self._request, self._gatherer = request, QueryGatherer(request.predictions)
+        self._checks = [MistakeChecks(request, own, findings) for own in request.predictions]
 
     def add(
         self,
         columns: Mapping[str, Sequence[Any]],
         place: Callable[[int | None], str],
         hint: Callable[[InputError], str | None] = lambda error: None,
+        keys: Array | None = None,
     ) -> None:
-        """Takes each argument's columns. `place` words a row's place, and `hint` adds to errors."""
+        """Takes each argument's columns, and `keys` for rows that have no column of them.
+
+        `place` words a row's place, and `hint` adds to errors.
+        """
         try:
-            values = self._request.values(columns)
+            values = self._request.values(columns) | ({} if keys is None else {"key": keys})
             if "query" in values:
                 self._gatherer.add(values, place)
                 self._add_queries(place)
                 return
             if not isinstance(form := self._request.form, QueryForm):
-                self._checks.check(columns, values, place(None))
+                for checks in self._checks:
+                    checks.check(columns, values, place(None))
             elif form.lists is None:
-                _refuse_two_lists(values)
-            self.scored.accumulator.update(**values)
+                for prediction in self._request.predictions:
+                    _refuse_two_lists(values, prediction)
+            self.scored.accumulator.update(**self._request.for_update(values))
         except InputError as error:
-            if error.argument == "values":
-                error.argument = "y_pred"
-            if error.argument is None or error.argument not in self._request.arguments:
+            if (argument := self._request.at_fault(error)) is None:
                 raise
             is_missing = error.remedy is Remedy.OMIT_MISSING
-            cause = None if is_missing else self._checks.likely_cause(error.argument)
+            cause = None if is_missing else likely_cause(self.scored.findings, argument)
             addition = f"The likely cause: {cause}" if cause else hint(error)
-            parts = place(error.row) + self._request.describe(error.argument), error.problem
+            parts = place(error.row) + self._request.describe(argument), bare_problem(error)
             raise error.reworded(" ".join(filter(None, (*parts, addition)))) from None
 
     def end_table(self, place: Callable[[int | None], str]) -> None:
@@ -83,19 +88,19 @@ class Scorer:
         ids, values = self._gatherer.take()
         try:
             if ids:
-                self.scored.accumulator.update(**values)
+                self.scored.accumulator.update(**self._request.for_update(values))
         except InputError as error:
-            if error.argument not in values or error.row is None:
+            if (argument := self._request.at_fault(error)) is None or error.row is None:
                 raise
             where = f"{place(None)}query {quote(ids[error.row])}, "
-            column = self._request.describe(error.argument)
-            raise error.reworded(f"{where}{column} {error.problem}") from None
+            column = self._request.describe(argument)
+            raise error.reworded(f"{where}{column} {bare_problem(error)}") from None
 
 
-def _refuse_two_lists(values: dict[str, Any]) -> None:
-    for argument in ("y_true", "y_pred"):
+def _refuse_two_lists(values: dict[str, Any], prediction: str) -> None:
+    for argument in ("y_true", prediction):
         values[argument] = to_array(argument, values[argument])
-    for row, query in enumerate(zip(values["y_true"], values["y_pred"], strict=False)):
+    for row, query in enumerate(zip(values["y_true"], values[prediction], strict=False)):
         if all(map(is_list, query)):
             problem = (
                 "holds a list, and so does the prediction. Give the metric lists='ids' for "

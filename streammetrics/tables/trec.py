@@ -1,13 +1,16 @@
-"""Scoring a TREC run against its relevance judgments (qrels)."""
+"""Scoring TREC runs against their relevance judgments (qrels)."""
 
 import math
-from itertools import islice
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from streammetrics.errors import InputError
+from streammetrics.core.structure import form_of, keywords_of
+from streammetrics.errors import InputError, InputWarning
 from streammetrics.inputs.scalars import quote
 from streammetrics.tables.formats.content import naming_errors, text_lines
+from streammetrics.tables.models import as_y_pred
 
 LONGEST_LINE = 100_000
 _QUERIES_IN_A_BATCH = 100
@@ -22,16 +25,38 @@ _QRELS = _Layout(("query", "iteration", "item", "relevance"), "relevance")
 _RUN = _Layout(("query", "Q0", "item", "rank", "score", "tag"), "score")
 
 
-def score_run(qrels: Path, run: Path, template: Any, encoding: str) -> Any:
-    """Like trec_eval, it scores the queries that are in both files, and ignores the ranks."""
-    judged, retrieved = _read(qrels, _QRELS, encoding), _read(run, _RUN, encoding)
-    if judged.keys().isdisjoint(retrieved):
-        raise InputError(f"{run} has no query that {qrels} judges. Check that their ids match.")
-    accumulator = template.empty()
-    queries = (query for query in retrieved if query in judged)
-    while batch := list(islice(queries, _QUERIES_IN_A_BATCH)):
-        accumulator.update([judged[q] for q in batch], [retrieved[q] for q in batch])
+def score_runs(qrels: Path, runs: Sequence[Path], template: Any, encoding: str) -> Any:
+    """Like trec_eval, it scores the judged queries that a run answers, and ignores the ranks.
+
+    `runs` has a file for each model. A query that only other runs answer counts as an empty
+    ranking, so that a run cannot gain by leaving out hard queries.
+    """
+    judged, retrieved = _read(qrels, _QRELS, encoding), [_read(run, _RUN, encoding) for run in runs]
+    queries = [query for query in judged if any(query in own for own in retrieved)]
+    omits = form_of(template).omits_missing
+    for run, own in zip(runs, retrieved, strict=True):
+        unanswered = [query for query in queries if query not in own]
+        if len(unanswered) == len(queries):
+            raise InputError(f"{run} has no query that {qrels} judges. Check that their ids match.")
+        if unanswered and not omits:
+            _warn_of_unanswered(run, unanswered)
+    accumulator, no_answer = template.empty(), None if omits else dict[str, float]()
+    for start in range(0, len(queries), _QUERIES_IN_A_BATCH):
+        batch = queries[start : start + _QUERIES_IN_A_BATCH]
+        rankings = [[own.get(query, no_answer) for query in batch] for own in retrieved]
+        keys = {"key": batch} if "key" in keywords_of(template) else {}
+        accumulator.update([judged[q] for q in batch], as_y_pred(template, rankings), **keys)
     return accumulator
+
+
+def _warn_of_unanswered(run: Path, queries: list[str]) -> None:
+    warnings.warn(
+        f"{run} lacks {len(queries):,} of the queries that another run answers, such as "
+        f"{quote(queries[0])}, and counts as finding nothing for them. To leave them out for "
+        "all runs, pass --omit-missing.",
+        InputWarning,
+        stacklevel=1,
+    )
 
 
 def _read(path: Path, layout: _Layout, encoding: str) -> dict[str, dict[str, float]]:

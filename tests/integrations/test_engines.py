@@ -93,6 +93,10 @@ def check_queries_are_shuffled_together(evaluate, from_pandas):
     frame = from_pandas(rows.sample(frac=1, random_state=0).reset_index(drop=True))
     scored = evaluate(frame, sm.NDCG(3), y_true="y", y_pred="p", query="q")
     assert scored == sm.NDCG(3).update(relevance, scores)
+    models = {"old": "p", "new": "y"}
+    compared = evaluate(frame, sm.NDCG(3), y_true="y", y_pred=models, query="q", key="q")
+    expected = sm.Comparison(sm.NDCG(3), list(models))
+    assert compared == expected.update(relevance, {"old": scores, "new": relevance}, key=range(20))
 
 
 def test_dask(tmp_path):

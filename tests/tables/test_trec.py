@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 import streammetrics as sm
-from streammetrics.tables.trec import score_run
+from streammetrics.tables.trec import score_runs
 
 QRELS = "1 0 a 1\n2 0 b 1\n"
 RUN = "1 Q0 a 1 2.0 mine\n2 Q0 a 1 2.0 mine\n2 Q0 b 2 1.0 mine\n"
@@ -14,7 +14,7 @@ def score(tmp_path):
     def score(content, name="run"):
         (tmp_path / "qrels").write_text(QRELS)
         (tmp_path / name).write_bytes(content)
-        return score_run(tmp_path / "qrels", tmp_path / name, sm.MRR(), "utf-8").result()
+        return score_runs(tmp_path / "qrels", [tmp_path / name], sm.MRR(), "utf-8").result()
 
     return score
 

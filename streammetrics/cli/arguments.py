@@ -1,0 +1,177 @@
+"""The command's subcommands and options."""
+
+import argparse
+import math
+import warnings
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+from streammetrics.cli import commands
+from streammetrics.errors import InputWarning
+from streammetrics.metrics.intervals import check_confidence
+
+_CONFIDENCE = 0.95
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"streammetrics: {message}. See {self.prog} --help.\n")
+
+
+class _Once(argparse.Action):
+    """An option with one value. The last one counts, as is usual, but not silently."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        given = vars(namespace).setdefault("given", {})
+        if given.get(self.dest, value) != value:
+            warnings.warn(
+                f"{flag} takes one value, so {given[self.dest]} is ignored and only {value} is "
+                "used. Give it once, and run the command again for the other.",
+                InputWarning,
+                stacklevel=1,
+            )
+        given[self.dest] = value
+        setattr(namespace, self.dest, value)
+
+
+def parser() -> argparse.ArgumentParser:
+    whole = _Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
+    whole.add_argument("--version", action="version", version=version("streammetrics"))
+    subcommand = whole.add_subparsers(
+        required=True, metavar="{eval,compare,merge,show,list}"
+    ).add_parser
+    _add_eval(subcommand("eval", help="score files"))
+    _add_compare(subcommand("compare", help="compare models on the same rows"))
+    _add_merge(subcommand("merge", help="merge saved states"))
+    _add_show(subcommand("show", help="print a saved state's results"))
+    subcommand("list", help="list the metrics and their settings").set_defaults(
+        run=commands.list_metrics
+    )
+    return whole
+
+
+def _add_eval(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(run=commands.evaluate, key=None, confidence=_CONFIDENCE, max_drop=None)
+    add = command.add_argument
+    add("--pred", action="append", metavar="COL", help="the prediction; repeat it for class scores")
+    add(
+        "--hypotheses", action=_Once, type=Path, metavar="HYP", help="text, a sentence on each line"
+    )
+    add("--run", action=_Once, type=Path, dest="trec_run", metavar="FILE", help="a TREC run")
+    _add_inputs(command)
+    _add_outputs(command)
+
+
+def _add_compare(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(run=commands.compare)
+    add = command.add_argument_group(
+        "models", "Repeat for each model, the baseline first."
+    ).add_argument
+    add("--pred", action="append", metavar="COL", help="its predictions")
+    add("--hypotheses", action="append", type=Path, metavar="HYP", help="its text file")
+    add("--run", action="append", type=Path, dest="trec_run", metavar="FILE", help="its TREC run")
+    add("--name", action="append", dest="names", metavar="NAME", help="default: its column or file")
+    _add_inputs(command)
+    command.add_argument(
+        "--key", action="append", metavar="COL", help="what related rows share, such as a user's id"
+    )
+    _add_decision(command)
+    _add_outputs(command)
+
+
+def _add_merge(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(run=commands.merge)
+    add = command.add_argument
+    add("states", nargs="+", type=Path, metavar="STATE")
+    add(
+        "--allow-duplicates",
+        action="store_true",
+        help="count an input again if two states cover it",
+    )
+    add(
+        "--ignore-columns",
+        action="store_true",
+        help="do not warn of states that were scored on different columns",
+    )
+    _add_decision(command)
+    _add_outputs(command)
+
+
+def _add_show(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(
+        run=commands.merge, save=None, allow_duplicates=False, ignore_columns=False
+    )
+    command.add_argument("states", nargs=1, type=Path, metavar="STATE")
+    _add_decision(command)
+    _add_outputs(command, saves=False)
+
+
+def _add_inputs(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("files", nargs="*", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or Parquet")
+    add(
+        *("-m", "--metric"),
+        action="append",
+        required=True,
+        dest="metrics",
+        metavar="METRIC",
+        help="such as roc_auc or 'f1(threshold=0.5)'; repeat it for more",
+    )
+    add("--true", action="append", metavar="COL", help="the truth; repeat it for more references")
+    add("--weight", action=_Once, metavar="COL", help="the rows' weights")
+    add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
+    add("--query", action="append", metavar="COL", help="gather consecutive rows into queries")
+    add("--qrels", action=_Once, type=Path, metavar="FILE", help="TREC relevance judgments")
+    add("--references", nargs="+", action="extend", type=Path, metavar="REF", help="text files")
+    add("--omit-missing", action="store_true", help="skip rows with a missing value")
+    add("--encoding", action=_Once, default="utf-8", help="of text files (default: utf-8)")
+    add(
+        "--quotes",
+        action=_Once,
+        choices=["double", "backslash", "none"],
+        help='how a quoted cell holds a quote: as "", as \\", or no cell is quoted',
+    )
+    add("--allow-duplicates", action="store_true", help="do not warn of files with equal content")
+    add("--jobs", type=int, default=1, metavar="N", help="how many files to score at once")
+
+
+def _add_decision(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("comparisons").add_argument
+    add(
+        "--confidence",
+        action=_Once,
+        type=_confidence,
+        default=_CONFIDENCE,
+        metavar="LEVEL",
+        help=f"of the intervals (default: {_CONFIDENCE})",
+    )
+    add(
+        "--max-drop",
+        action=_Once,
+        type=_finite,
+        metavar="X",
+        help="exit with status 3 unless the intervals rule out a loss above X",
+    )
+
+
+def _add_outputs(command: argparse.ArgumentParser, *, saves: bool = True) -> None:
+    add = command.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON instead of a table")
+    add("--plot", action=_Once, type=Path, metavar="PNG", help="write a picture")
+    if saves:
+        add("--save", action=_Once, type=Path, metavar="STATE", help="write the state, for merge")
+
+
+def _finite(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    raise argparse.ArgumentTypeError(f"{text!r} is not a finite number, such as 0.01")
+
+
+def _confidence(text: str) -> float:
+    with suppress(ValueError):
+        return check_confidence(float(text))
+    raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 1, as 0.95 is")

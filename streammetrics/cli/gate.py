@@ -1,0 +1,81 @@
+"""`--max-drop`: whether a comparison's intervals rule out a loss above a limit."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from streammetrics.cli.summary import Summary, entries, title
+from streammetrics.core.structure import layers_of
+from streammetrics.errors import SettingError
+from streammetrics.metrics.results import printable
+from streammetrics.tables.models import models_of
+from streammetrics.wrappers.collection import Collection
+
+_MOST_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Verdict:
+    max_drop: float
+    passed: bool
+    failures: list[str]
+
+    def __str__(self) -> str:
+        if self.passed:
+            return f"Passed: every interval rules out a loss above {self.max_drop:g}."
+        shown = list(map(printable, self.failures[:_MOST_SHOWN]))
+        if hidden := len(self.failures) - len(shown):
+            shown.append(f"And {hidden:,} more, which --json lists.")
+        return "\n  ".join([f"Failed: a loss above {self.max_drop:g} is not ruled out.", *shown])
+
+
+def directions_of(accumulator: Any, typed_name: str | None) -> dict[str, bool]:
+    """Whether higher is better, for each metric by its name in a summary."""
+    if not models_of(accumulator):
+        raise SettingError("--max-drop needs a comparison. Save one with `compare --save`.")
+    metrics = {typed_name or accumulator.name: accumulator}
+    for layer in layers_of(accumulator):
+        if isinstance(layer, Collection):
+            metrics = {name: layer[name] for name in layer}
+    for name, metric in metrics.items():
+        if metric.higher_is_better is None:
+            raise SettingError(
+                f"--max-drop cannot judge {printable(name)}, for which neither higher nor lower "
+                "is better. Compare it in a run of its own."
+            )
+    return {name: metric.higher_is_better for name, metric in metrics.items()}
+
+
+def judge(summary: Summary, directions: Mapping[str, bool], max_drop: float) -> Verdict:
+    """Every model must pass in every metric, over all rows and in each group."""
+    failures = list(_failures(summary, directions, max_drop))
+    for group, part in summary.get("groups", {}).items():
+        failures += [f"In {group}: {why}" for why in _failures(part, directions, max_drop)]
+    return Verdict(max_drop, not failures, failures)
+
+
+def _failures(summary: Summary, directions: Mapping[str, bool], max_drop: float) -> Iterator[str]:
+    if not summary["count"]:
+        yield "There are no rows to compare."
+        return
+    for model, by_metric in summary["differences"].items():
+        for metric in (metric for metric in directions if not by_metric.get(metric)):
+            yield f"{model}, {metric}: there is no number to compare."
+        for path, difference in entries(by_metric).items():
+            if problem := _problem(difference, directions[path[0]], max_drop):
+                yield f"{model}, {title(path)}: {problem}"
+
+
+def _problem(difference: Any, higher_is_better: bool, max_drop: float) -> str | None:
+    low, high = difference.low, difference.high
+    least, most = (-high, -low) if higher_is_better else (low, high)  # of the loss
+    if math.isnan(difference.value):
+        return "the difference is undefined on these rows."
+    if math.isnan(most):
+        return "there is no interval, since the rows or keys are too few or too alike."
+    if least > max_drop:
+        return f"the loss is at least {least:.4g}."
+    if most > max_drop:
+        return f"the loss may be as large as {most:.4g}. More rows would narrow the interval."
+    return None

@@ -1,0 +1,31 @@
+"""What the models in a comparison are called."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from streammetrics.errors import SettingError
+
+
+def model_names(predictions: Sequence[str | Path], chosen: Sequence[str] | None) -> list[str]:
+    """The chosen names, or else those of the columns or files, with folders if they need them."""
+    if len(predictions) < 2:
+        raise SettingError(
+            "compare needs two or more models. Repeat --pred, --hypotheses or --run, with the "
+            "baseline first."
+        )
+    if chosen:
+        if not len(chosen) == len(set(chosen)) == len(predictions):
+            raise SettingError(f"Give each of the {len(predictions)} models a --name of its own.")
+        return list(map(storable, chosen))
+    names = [storable(own.name if isinstance(own, Path) else own) for own in predictions]
+    if len(set(names)) < len(names):
+        names = [storable(str(own)) for own in predictions]
+    if len(set(names)) < len(names):
+        names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
+    return names
+
+
+def storable(name: str) -> str:
+    """An argument as valid Unicode, whatever bytes the shell passed."""
+    return os.fsencode(name).decode(errors="replace")

@@ -1,0 +1,51 @@
+"""The empty accumulator that the metrics on a command line stand for."""
+
+from argparse import Namespace
+from typing import Any
+
+from streammetrics.cli.specs import parse_metric
+from streammetrics.core.metric import Metric
+from streammetrics.core.structure import form_of
+from streammetrics.errors import SettingError
+from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.elementwise import Elementwise
+from streammetrics.wrappers.multi_output import MultiOutput
+
+
+def build_template(options: Namespace) -> tuple[Any, str | None]:
+    """The empty accumulator, and its name as typed unless a collection holds the names."""
+    defaults = {"nan_policy": "omit"} if options.omit_missing else {}
+    metrics: dict[str, Any] = {spec: parse_metric(spec, **defaults) for spec in options.metrics}
+    for spec, metric in metrics.items():
+        if options.qrels:
+            if getattr(metric, "family", None) != "retrieval":
+                raise SettingError(f"{spec} does not score queries. Try ndcg, map or mrr.")
+            metrics[spec] = parse_metric(spec, ties="trec", **defaults)
+        if options.hypotheses and getattr(metric, "family", None) != "text":
+            raise SettingError(f"{spec} does not score text. Put its labels in a table instead.")
+        if options.files and not (options.true or form_of(metric).takes_values):
+            raise SettingError(
+                "Give FILE... with --true and --pred, since these metrics need labels."
+            )
+    if any(isinstance(metric, Elementwise | MultiOutput) for metric in metrics.values()):
+        return _in_one_shape(metrics), None
+    fairness = [spec for spec, metric in metrics.items() if not isinstance(metric, Metric)]
+    if not fairness:
+        return Collection(metrics), None
+    if len(metrics) > 1 or not options.by:
+        raise SettingError(f"{fairness[0]} compares groups, so it needs --by and a run of its own.")
+    return metrics[fairness[0]], fairness[0]
+
+
+def _in_one_shape(metrics: dict[str, Any]) -> Any:
+    """The wrapper that all the metrics have, around a collection of what they have inside."""
+    (first, shape), *others = metrics.items()
+    for spec, metric in others:
+        own, shared = (each.settings | {"metric": type(each)} for each in (metric, shape))
+        if own != shared:
+            raise SettingError(
+                f"{first} and {spec} differ in elementwise() or multi_output(), or in its "
+                "settings. Score each in a run of its own."
+            )
+    members = Collection({spec: metric.metric for spec, metric in metrics.items()})
+    return type(shape)(**shape.settings | {"metric": members})

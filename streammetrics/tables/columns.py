@@ -20,6 +20,7 @@ from streammetrics.inputs.tags import TagForm, require_sentences
 from streammetrics.tables.models import as_y_pred, model_at_fault, models_of
 from streammetrics.tables.temporal import as_keys, as_times
 from streammetrics.wrappers.comparison import Comparison
+from streammetrics.wrappers.fading import Fading
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.time_window import TimeWindow
 
@@ -149,7 +150,10 @@ def request(
     keywords = keywords_of(metric)
     if "group" in arguments and "group" not in keywords:
         metric = Grouped(metric.empty())
-    for keyword, wrapper in {"time": "TimeWindow", "key": "Jackknife or Comparison"}.items():
+    for keyword, wrapper in {
+        "time": "TimeWindow or Fading",
+        "key": "Jackknife or Comparison",
+    }.items():
         if keyword in arguments and keyword not in keywords:
             raise SettingError(f"{keyword} names a column, but only a {wrapper} takes one.")
     for keyword in keywords & {"group", "time"} - arguments.keys():
@@ -158,8 +162,8 @@ def request(
 
 
 def _compared(metric: Any, models: list[Any]) -> Accumulator:
-    """A comparison goes inside groups and time windows."""
-    if isinstance(metric, Grouped | TimeWindow):
+    """A comparison goes inside groups, time windows and fading."""
+    if isinstance(metric, Grouped | TimeWindow | Fading):
         settings: dict[str, Any] = metric.settings | {"metric": _compared(metric.metric, models)}
         return type(metric)(**settings)
     return Comparison(metric, models)

@@ -56,11 +56,11 @@ def test_weights_groups_and_keys(source):
         assert sm.evaluate(source(FRAME), metric, **columns) == expected
 
 
-def test_the_comparison_goes_inside_a_time_window():
-    scored = sm.evaluate(
-        FRAME, sm.TimeWindow(sm.MAE(), 10, 5), y_true="y", y_pred=MODELS, time="id"
-    )
-    expected = sm.TimeWindow(compared(sm.MAE()), 10, 5)
+@pytest.mark.parametrize("timed", [sm.TimeWindow, sm.Fading])
+def test_the_comparison_goes_inside_what_takes_time(timed):
+    settings = (10, 5) if timed is sm.TimeWindow else (10,)
+    scored = sm.evaluate(FRAME, timed(sm.MAE(), *settings), y_true="y", y_pred=MODELS, time="id")
+    expected = timed(compared(sm.MAE()), *settings)
     assert scored == expected.update(FRAME.y, PREDICTIONS, time=FRAME.id)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from streammetrics.cli import commands
+from streammetrics.core.readings import check_confidence
 from streammetrics.errors import InputWarning
-from streammetrics.metrics.intervals import check_confidence
 
 _CONFIDENCE = 0.95
 

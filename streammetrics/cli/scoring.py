@@ -5,20 +5,18 @@ from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from streammetrics.cli.columns import request_of, scored_columns
 from streammetrics.cli.names import storable
-from streammetrics.cli.provenance import Columns, Provenance
-from streammetrics.core.structure import keywords_of
+from streammetrics.cli.provenance import Provenance
 from streammetrics.extras import import_extra
 from streammetrics.tables.aligned_text import score_lines
-from streammetrics.tables.columns import Request, request
+from streammetrics.tables.columns import Request
 from streammetrics.tables.files import check_files, score_files
 from streammetrics.tables.fingerprints import fingerprint, warn_of_copies
 from streammetrics.tables.formats.sources import ReadOptions
-from streammetrics.tables.models import as_y_pred
 from streammetrics.tables.trec import score_runs
 
 
@@ -31,23 +29,8 @@ def input_files(predictions: list[Any], options: Namespace) -> list[Path]:
 def score(template: Any, predictions: list[Any], options: Namespace) -> tuple[Any, Provenance]:
     """`predictions` has each model's columns, or its file."""
     if options.files:
-        return _score_tables(_request(template, predictions, options), options)
+        return _score_tables(request_of(template, predictions, options), options)
     return (_score_runs if options.qrels else _score_text)(template, predictions, options)
-
-
-def _request(template: Any, predictions: list[Any], options: Namespace) -> Request:
-    has_buckets = "key" in keywords_of(template)
-    key = (options.key or options.query) if has_buckets else None
-    wanted = request(
-        template,
-        y_true=options.true,
-        y_pred=as_y_pred(template, predictions),
-        sample_weight=options.weight,
-        group=options.by,
-        key=key,
-        query=options.query,
-    )
-    return replace(wanted, numbers_rows=has_buckets and not key)
 
 
 def _score_tables(wanted: Request, options: Namespace) -> tuple[Any, Provenance]:
@@ -64,21 +47,7 @@ def _score_tables(wanted: Request, options: Namespace) -> tuple[Any, Provenance]
     if not (options.save and with_rows):  # Files without rows cannot be counted twice.
         return accumulator, Provenance()
     inputs = [(fingerprint(path), storable(path.name)) for path in with_rows]
-    return accumulator, Provenance(inputs, scored_columns=_scored_columns(wanted, options))
-
-
-def _scored_columns(wanted: Request, options: Namespace) -> Columns:
-    given = {
-        "true": options.true or [],
-        "pred": options.pred,
-        "weight": [options.weight] if options.weight else [],
-        "by": options.by or [],
-    }
-    if options.query:
-        given["query"] = options.query
-    if "key" in keywords_of(wanted.template):
-        given["key"] = options.key or []
-    return {flag: list(map(storable, names)) for flag, names in given.items()}
+    return accumulator, Provenance(inputs, scored_columns=scored_columns(wanted, options))
 
 
 def _score_text(

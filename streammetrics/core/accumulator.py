@@ -11,8 +11,8 @@ from streammetrics.core._dispatch import own_method
 from streammetrics.core._intake import Intake
 from streammetrics.core._plan import Plan, absorb
 from streammetrics.core.files import FilePath, write_atomically
-from streammetrics.core.readings import Reading
-from streammetrics.core.records import Record, records_of, with_every_column
+from streammetrics.core.readings import Reading, check_confidence
+from streammetrics.core.records import ExtraColumns, Record, records_of, with_every_column
 from streammetrics.core.settings import Configured, with_settings
 from streammetrics.errors import MergeError
 from streammetrics.inputs.form import Form
@@ -86,9 +86,22 @@ class Accumulator(Configured, ABC):
         words = re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^A-Z_]+", type(self).__name__)
         return "_".join(words).lower()
 
-    def records(self) -> list[Record]:
-        """The result as flat rows, ready for a pandas or polars data frame."""
-        return with_every_column([row for each in self._readings() for row in records_of(each)])
+    def records(
+        self,
+        *,
+        rows: bool = False,
+        intervals: bool = False,
+        bounds: bool = False,
+        confidence: float = 0.95,
+    ) -> list[Record]:
+        """The result as flat rows, ready for a pandas or polars data frame.
+
+        The flags add columns: `rows`; `interval_low` and `interval_high`, and in a comparison the
+        differences; `bound_low` and `bound_high`.
+        """
+        wanted = ExtraColumns(rows, check_confidence(confidence) if intervals else None, bounds)
+        records = [row for each in self._readings() for row in records_of(each, wanted)]
+        return with_every_column(records)
 
     def merge(self, *others: Self) -> Self:
         """Add the rows of others, which stay as they are, and return self."""

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from streammetrics.core.settings import Configured
+from streammetrics.core.checks import number
+from streammetrics.core.settings import Configured, checked
 from streammetrics.errors import IntervalWarning, SettingError
 from streammetrics.inputs.doubts import warn
 
@@ -93,8 +94,20 @@ _BIASED = (
 )
 
 
+def check_confidence(confidence: object) -> float:
+    return float(checked("confidence", confidence, number(0, 1, ends=False)))
+
+
 def needs_jackknife(kind: type) -> str:
     return f"{kind.__name__} has no interval() of its own here. Wrap it in Jackknife."
+
+
+def has_own_interval(metric: Any) -> bool:
+    try:
+        Reading({}, metric).interval(0.95)
+    except SettingError:
+        return False
+    return True
 
 
 def by_label(answer: Any) -> dict[Any, Any]:

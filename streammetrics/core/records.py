@@ -2,21 +2,52 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from streammetrics.core.readings import Reading
+from streammetrics.core.readings import Reading, by_label
 
 Record: TypeAlias = dict[str, Any]
 
+_OF_A_DIFFERENCE = "difference", "difference_low", "difference_high", "p_value"
 
-def records_of(reading: Reading) -> Iterator[Record]:
+
+class ExtraColumns(NamedTuple):
+    rows: bool = False
+    confidence: float | None = None
+    bounds: bool = False
+
+
+def records_of(reading: Reading, extra: ExtraColumns) -> Iterator[Record]:
     """The rows of a score, a dict of scores by label, or a result that knows its own."""
-    result, columns = reading.metric.result(), path_columns(reading.path)
-    if isinstance(result, dict):
-        rows = [{"label": label, "value": value} for label, value in result.items()]
-    else:
-        rows = result.records() if hasattr(result, "records") else [{"value": result}]
-    return (columns | row for row in rows)
+    result = reading.metric.result()
+    columns = path_columns(reading.path) | ({"rows": reading.metric.count} if extra.rows else {})
+    if hasattr(result, "records"):
+        return (columns | row for row in result.records())
+    more = _about_numbers(reading, extra) if extra.confidence or extra.bounds else {}
+    return (
+        columns
+        | ({} if label is None else {"label": label})
+        | {"value": value}
+        | more.get(label, {})
+        for label, value in by_label(result).items()
+    )
+
+
+def _about_numbers(reading: Reading, extra: ExtraColumns) -> dict[Any, Record]:
+    """By label. An exact value is its own bounds, and one without an interval has NaN."""
+    records: dict[Any, Record] = {}
+    differences = {}
+    if extra.confidence and reading.difference:
+        differences = by_label(reading.difference(extra.confidence, None))
+    for path, value, bounds, interval in reading.numbers(extra.confidence):
+        record = records[label := path.get("class")] = {}
+        if extra.confidence:
+            record["interval_low"], record["interval_high"] = interval or (math.nan, math.nan)
+        if extra.bounds:
+            record["bound_low"], record["bound_high"] = bounds or (value, value)
+        if label in differences:
+            record.update(zip(_OF_A_DIFFERENCE, differences[label], strict=True))
+    return records
 
 
 def path_columns(path: dict[str, Any]) -> Record:

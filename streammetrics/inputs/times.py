@@ -100,3 +100,7 @@ def check_not_ahead(moment: int, max_ahead: float, argument: str, row: int | Non
             row,
         )
     return latest
+
+
+def as_datetime(microseconds: int) -> dt.datetime:
+    return _EPOCH + dt.timedelta(microseconds=microseconds)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.readings import check_confidence
 from streammetrics.core.records import path_columns
 from streammetrics.core.structure import has_layer, readings
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
 from streammetrics.inputs.times import MICROSECONDS
-from streammetrics.metrics.intervals import check_confidence
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.time_window import TimeWindow, window_no_earlier

@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streammetrics.core.checks import number
-from streammetrics.core.readings import Interval
-from streammetrics.core.settings import checked
+from streammetrics.core.readings import Interval, check_confidence
 from streammetrics.inputs.arrays import Array
 from streammetrics.metrics.student import normal_quantile, student_quantile
 from streammetrics.states.scores.histograms import Ranking
@@ -15,10 +13,6 @@ from streammetrics.states.scores.histograms import Ranking
 NO_INTERVAL = (math.nan, math.nan)
 NEEDS_JACKKNIFE = "An average over classes has no interval of its own. Wrap it in Jackknife."
 ROUNDING = 1e-12  # A standard error below this share of the value is 0.
-
-
-def check_confidence(confidence: object) -> float:
-    return float(checked("confidence", confidence, number(0, 1, ends=False)))
 
 
 class Proportion(NamedTuple):

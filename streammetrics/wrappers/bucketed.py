@@ -16,8 +16,9 @@ from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.keys import KeyColumn, read_keys, without_repeats
 from streammetrics.metrics.intervals import Uncertainty, jackknife
 from streammetrics.states.stored import parse, require
-from streammetrics.wrappers.partitioned import Revertible, with_leaves
+from streammetrics.wrappers.partitioned import Revertible
 from streammetrics.wrappers.tree._axes import Axis, BucketAxis
+from streammetrics.wrappers.tree.walks import with_leaves
 
 MOST_BUCKETS = 10_000
 

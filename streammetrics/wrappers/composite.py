@@ -5,10 +5,9 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.leaf import Leaf
-from streammetrics.core.readings import Reading
+from streammetrics.core.readings import Reading, check_confidence
 from streammetrics.core.structure import keywords_of, layers_of
 from streammetrics.errors import SettingError
-from streammetrics.metrics.intervals import check_confidence
 
 
 class Composite(Accumulator):
@@ -46,16 +45,16 @@ class Composite(Accumulator):
 
 
 def nested(levels: list[str], answers: Iterable[tuple[dict[str, Any], Any]]) -> Any:
-    """Answers by path, in dicts that are keyed by these levels; without levels, the one answer."""
+    """Answers by path, in dicts that are keyed by these levels and then by any class."""
     root: dict[Any, Any] = {}
     for path, answer in answers:
-        if not levels:
+        keys = [path[level] for level in (*levels, "class") if level in path]
+        if not keys:
             return answer
-        *outer, last = (path[level] for level in levels)
         holder = root
-        for key in outer:
+        for key in keys[:-1]:
             holder = holder.setdefault(key, {})
-        holder[last] = answer
+        holder[keys[-1]] = answer
     return root
 
 

@@ -29,15 +29,15 @@ from streammetrics.states.stored import Count, parse, require
 from streammetrics.wrappers.faded import NO_INTERVAL, FadedMetric, depends_on_count, rescaled
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.paned import Paned, with_gaps, without_gaps
-from streammetrics.wrappers.partitioned import has_rows, only_group
 from streammetrics.wrappers.points import points_at, points_by_group
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.tree._axes import NO_PANE, Axis, FadingAxis
 from streammetrics.wrappers.tree._split import Split, count_of, units_of
-from streammetrics.wrappers.tree.doubling import doubled, panes_by_place
+from streammetrics.wrappers.tree.doubling import doubled
 from streammetrics.wrappers.tree.guard import check_can_fade
+from streammetrics.wrappers.tree.walks import has_rows, only_group, transposed
 
 MOST_KEPT = 40
 
@@ -195,7 +195,7 @@ class Fading(Paned, Generic[TemplateT], name="streammetrics.fading"):
         inner = self._no_rows()._by_group()
         grouped = Grouped(self._around(inner.metric, {}), max_groups=inner.max_groups)
         panes = {pane: self._at(pane)._by_group()._split for pane, _ in self._panes()}
-        for group, parts in panes_by_place(panes).items():
+        for group, parts in transposed(panes).items():
             grouped._split.parts[group] = self._with_panes(grouped.metric._make_part(), parts)
         return grouped
 

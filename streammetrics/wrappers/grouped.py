@@ -1,17 +1,23 @@
 """A metric for each segment of the data."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, Generic, cast, overload
+from operator import itemgetter
+from typing import Any, Generic, Self, cast, overload
 
 from streammetrics.core._plan import Part
 from streammetrics.core.accumulator import Accumulator, merge
-from streammetrics.core.checks import whole
-from streammetrics.core.readings import Reading
-from streammetrics.core.settings import setting
+from streammetrics.core.checks import flag, whole
+from streammetrics.core.readings import Reading, by_label
+from streammetrics.core.settings import checked, setting
 from streammetrics.core.structure import has_layer
+from streammetrics.errors import SettingError
 from streammetrics.inputs.keys import Key, KeyColumn, read_keys
+from streammetrics.metrics.labelled import mean
 from streammetrics.plots.series import draw_groups
 from streammetrics.states.stored import stored_key
+from streammetrics.wrappers.composite import levels_of, nested
 from streammetrics.wrappers.partitioned import Revertible
 from streammetrics.wrappers.points import points_by_group
 from streammetrics.wrappers.rolling import Rolling
@@ -70,6 +76,48 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
             return self._view()
         return merge([self._leaf.empty(), *(self._at(group)._bottom() for group in self)])
 
+    def rollup(self, *positions: int) -> Self:
+        """A new one that is grouped by some of the keys, given by their positions from 0.
+
+        >>> from streammetrics import MAE
+        >>> groups = [("mon", "fr"), ("tue", "fr"), ("tue", "de")]
+        >>> Grouped(MAE()).update([0, 0, 0], [1, 3, 8], group=groups).rollup(1).result()
+        {'de': 8.0, 'fr': 2.0}
+        """
+        if has_layer(self, Rolling):
+            raise SettingError(
+                "Rolling windows cannot be rolled up, since each keeps its own rows."
+            )
+        split, members = self._split, defaultdict(list)
+        keys = {group: group if isinstance(group, tuple) else (group,) for group in split.parts}
+        check = whole(0, max(map(len, keys.values()), default=2**31) - 1)
+        chosen = [checked("A position", position, check) for position in positions]
+        if not 0 < len(chosen) == len(set(chosen)):
+            raise SettingError("rollup() needs the positions of the keys to keep, each once.")
+        for group, own in keys.items():
+            members[itemgetter(*chosen)(own)].append(group)
+        rolled = split.with_parts({key: split.merged(groups) for key, groups in members.items()})
+        rolled.set_counters(split.counters)
+        return self._over(rolled)
+
+    def mean(self, *, weighted: bool = False) -> Any:
+        """The mean of the groups' results, shaped as one of them. `weighted` goes by their rows.
+
+        Undefined results are left out. For the result of all rows together, see `overall()`.
+        """
+        checked("weighted", weighted, flag)
+        terms: dict[tuple[Any, ...], list[tuple[float, int]]] = {}
+        for reading in self._readings() if self._split.parts else self.metric._readings():
+            if not isinstance(result := reading.metric.result(), float | dict):
+                raise SettingError(
+                    f"{reading.plain.empty()!r} has no mean, since it is not a number."
+                )
+            for label, value in by_label(result).items():
+                path = tuple(item for item in reading.path_to(label).items() if item[0] != "group")
+                terms.setdefault(path, []).append((value, reading.metric.count if weighted else 1))
+        means = ((dict(path), _mean_of_defined(own)) for path, own in terms.items())
+        return nested(levels_of(self.metric), means)
+
     def __getitem__(self, group: Key) -> TemplateT:
         """A copy of one group's accumulator."""
         view: TemplateT = self._at(group)
@@ -97,6 +145,11 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
         for group in self:
             for reading in self._at(group)._readings():
                 yield reading._replace(path={"group": group} | reading.path)
+
+
+def _mean_of_defined(terms: list[tuple[float, int]]) -> float:
+    defined = [(value, weight) for value, weight in terms if not math.isnan(value)]
+    return mean([value for value, _ in defined], [weight for _, weight in defined])
 
 
 def grouped_view(accumulator: Accumulator) -> Grouped | None:

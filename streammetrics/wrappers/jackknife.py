@@ -8,8 +8,8 @@ from typing import Any, Generic, overload
 import numpy as np
 
 from streammetrics.core._plan import Part
-from streammetrics.core.checks import whole
-from streammetrics.core.readings import Reading
+from streammetrics.core.checks import flag, whole
+from streammetrics.core.readings import Reading, has_own_interval
 from streammetrics.core.settings import setting
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import InputError
@@ -17,13 +17,13 @@ from streammetrics.inputs.keys import KeyColumn
 from streammetrics.plots.series import draw_groups
 from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed, LeaveOneOut
 from streammetrics.wrappers.grouped import Grouped
-from streammetrics.wrappers.partitioned import has_rows, with_leaves
 from streammetrics.wrappers.points import points_by_group
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.tree._axes import BucketAxis
 from streammetrics.wrappers.tree.recent_rows import RecentRows
+from streammetrics.wrappers.tree.walks import has_rows, transposed, with_leaves
 
 
 class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
@@ -31,6 +31,7 @@ class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
 
     Rows are spread over buckets by `key=`, a row id, or without one by their position. Rows with
     the same key share a bucket, so a user's id as key allows for that user's rows being alike.
+    With `keep_own`, a metric that has an interval of its own keeps it.
 
     >>> from streammetrics import MAE
     >>> mae = Jackknife(MAE()).update([0] * 1000, range(1000))
@@ -41,6 +42,7 @@ class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
 
     metric: TemplateT = setting(template, kw_only=False)
     buckets: int = setting(whole(2, MOST_BUCKETS), default=64, kw_only=False)
+    keep_own: bool = setting(flag, default=False, added=True)
 
     @overload
     def result(self: Wraps[ResultT], *, at: Any = ...) -> ResultT: ...
@@ -58,17 +60,32 @@ class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
         """A new accumulator with the rows of all the groups inside, and their interval."""
         if self._rolls or not isinstance(self.metric, Grouped):
             return super().overall()
-        merged = Jackknife(self.metric.metric, self.buckets)
         parts = {bucket: part.merged(part.parts) for bucket, part in self._split.parts.items()}
-        merged._split.parts.update({b: part for b, part in parts.items() if has_rows(part)})
-        merged._split.set_counters(self._split.counters | {"unplaced": 0})
-        return merged
+        return self._of_groups({bucket: part for bucket, part in parts.items() if has_rows(part)})
 
     def plot(self, ax: Any = None) -> Any:
         """Draw what is wrapped, and return the axes."""
         if isinstance(self.metric, Grouped):
             return draw_groups(ax, self.name, points_by_group(self))
         return super().plot(ax)
+
+    def _by_group(self) -> Any:
+        if self._rolls or not isinstance(self.metric, Grouped):
+            return super()._by_group()
+        grouped = Grouped(self._of_groups({}), max_groups=self.metric.max_groups)
+        for group, parts in transposed(self._split.parts).items():
+            grouped._split.parts[group] = self._of_groups(parts)._split
+        return grouped
+
+    def _of_groups(self, buckets: dict[int, Part]) -> "Jackknife[Any]":
+        """These settings around the template of the `Grouped` inside, over some of its parts."""
+        assert isinstance(self.metric, Grouped)
+        jackknife = Jackknife(self.metric.metric, self.buckets, keep_own=self.keep_own)
+        split = jackknife._split
+        split.parts.update(buckets)
+        unkeyed = min(self._split.counters["position"], split.count + split.skipped)
+        split.set_counters(split.counters | {"position": unkeyed})
+        return jackknife
 
     @property
     def _rolls(self) -> bool:
@@ -90,7 +107,10 @@ class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
     def _readings(self) -> Iterator[Reading]:
         buckets = LeaveOneOut(self)
         for reading in buckets.readings:
-            yield reading._replace(jackknife=partial(buckets.uncertainty, reading))
+            if self.keep_own and has_own_interval(reading.metric):
+                yield reading
+            else:
+                yield reading._replace(jackknife=partial(buckets.uncertainty, reading))
 
     def _leaving_one_out(self, whole: Part) -> Iterator[Part]:
         if not self._rolls:

@@ -1,7 +1,7 @@
 """Wrappers that split rows into parts by an extra keyword of `update`."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Self
 
 from streammetrics.core._plan import Part
@@ -9,7 +9,8 @@ from streammetrics.core.structure import has_window, keywords_of
 from streammetrics.errors import InputError
 from streammetrics.states.stored import Count, parse, require
 from streammetrics.wrappers.tree._axes import Axis
-from streammetrics.wrappers.tree._split import Split, count_of, skipped_of
+from streammetrics.wrappers.tree._split import Split
+from streammetrics.wrappers.tree.walks import has_rows, only_group
 from streammetrics.wrappers.wrapper import Wrapper
 
 
@@ -113,23 +114,3 @@ class Revertible(Partitioned):
         if "key" in keywords_of(self) and keys.get("key") is None:
             return InputError("is needed to find a row again. Pass it to update() too.", "key")
         return None
-
-
-def has_rows(part: Part) -> bool:
-    return bool(count_of(part) or skipped_of(part))
-
-
-def with_leaves(part: Part, change: Callable[[Any], Part]) -> Any:
-    """The same tree, with each leaf replaced."""
-    if not isinstance(part, Split):
-        return change(part)
-    return part.with_parts({p: with_leaves(inner, change) for p, inner in part.parts.items()})
-
-
-def only_group(split: Split, group: Any) -> Split:
-    """The same tree without the other groups, if it has groups. Leaves are shared."""
-    if split.axis.keyword == "group":
-        return split.with_parts({group: split.parts[group]} if group in split.parts else {})
-    if not isinstance(split.axis.blank, Split):
-        return split
-    return split.with_parts({p: only_group(inner, group) for p, inner in split.parts.items()})

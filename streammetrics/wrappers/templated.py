@@ -6,11 +6,11 @@ from typing import Any, Self
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import flag, whole
 from streammetrics.core.leaf import Leaf
+from streammetrics.core.readings import check_confidence
 from streammetrics.core.settings import checked
 from streammetrics.core.structure import has_window
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import UnusableValueError
-from streammetrics.metrics.intervals import check_confidence
 from streammetrics.wrappers.composite import Composite, levels_of, nested
 
 

@@ -1,12 +1,16 @@
 """A metric over the most recent stretch of event time."""
 
+import math
 from typing import TYPE_CHECKING, Any, Generic, overload
 
 from streammetrics.core._plan import Part
+from streammetrics.core.records import Record, with_every_column
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
+from streammetrics.inputs.scalars import refusal
 from streammetrics.inputs.times import (
     MICROSECONDS,
+    as_datetime,
     read_time,
     seconds,
 )
@@ -65,6 +69,18 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
         window: TemplateT = self._merged(self._panes_at(at))
         return window
 
+    def span(self, start: Any = None, stop: Any = None) -> TemplateT:
+        """Like `window()`, with the panes from `start` up to `stop`. Each is a pane's start."""
+        first = self._axis.first_kept(self._split.counters["newest"])
+        low, high = self._pane_from("start", start, first), self._pane_from("stop", stop, math.inf)
+        if low < first and self.expired:
+            problem = f"but rows before {self._start_of(first):.15g} have left the window."
+            raise refusal("start", None, start, f"{problem} Pass a later time, or None.")
+        if high < low:
+            raise refusal("stop", None, stop, "which is before the start. Pass a later time.")
+        span: TemplateT = self._merged(pane for pane in self._split.parts if low <= pane < high)
+        return span
+
     @overload
     def history(self: Wraps[ResultT], at: Any = None) -> dict[float, ResultT]: ...
     @overload
@@ -74,6 +90,16 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
         return {
             self._start_of(pane): view.result() for pane, view in self._each(self._panes_at(at))
         }
+
+    def history_records(self, at: Any = None, **columns: Any) -> list[Record]:
+        """Each pane's `records(**columns)`, with its start as `time`, a datetime in UTC."""
+        return with_every_column(
+            [
+                {"time": as_datetime(pane * self._axis.step)} | record
+                for pane in self._panes_at(at)
+                for record in self._at(pane).records(**columns)
+            ]
+        )
 
     if TYPE_CHECKING:
 
@@ -98,6 +124,14 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
 
     def _start_of(self, pane: int) -> float:
         return pane * axis_of(self).step / MICROSECONDS
+
+    def _pane_from(self, argument: str, time: Any, default: Any) -> Any:
+        if (moment := read_time(time, argument)) is None:
+            return default
+        if moment % self._axis.step:
+            problem = f"which lies inside a pane. Pass a multiple of step={self.step:g} seconds."
+            raise refusal(argument, None, time, problem)
+        return moment // self._axis.step
 
     def _panes_at(self, at: Any) -> list[int]:
         return self._panes_kept_by(self._last_pane(at))

@@ -47,7 +47,9 @@ class Wrapper(Router, Templated):
 
     def _by_group(self) -> Any:
         """For a tree with groups, a `Grouped` with the rows that count. It must not be changed."""
-        return self._view()._by_group()
+        if not isinstance(view := self._view(), Wrapper):
+            raise SettingError(f"{self._describe()} has no groups. Use Grouped.")
+        return view._by_group()
 
     def result(self) -> Any:
         return self._view().result()
@@ -59,6 +61,14 @@ class Wrapper(Router, Templated):
     def overall(self) -> Any:
         """A new accumulator with the rows of all the groups inside."""
         return self._method_of(self._view, "overall")()
+
+    def rollup(self, *positions: int) -> Any:
+        """A new `Grouped` of the rows that count, by some of the keys of the groups inside."""
+        return self._by_group().rollup(*positions)
+
+    def mean(self, *, weighted: bool = False) -> Any:
+        """The mean of the results of the groups inside."""
+        return self._by_group().mean(weighted=weighted)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw what is wrapped, and return the axes."""

@@ -82,7 +82,7 @@ def two_rankers(rows, positives, gain, users=None):
         shared, scores = random.normal(size=rows), {}
         for model, auc in zip(MODELS, (0.8, 0.8 + gain * is_better), strict=True):
             # Each model suits some users better than others.
-            suits = 1 if users is None else random.normal(1, 0.5, users)[keys]
+            suits = 1 if users is None else random.normal(1, 0.37, users)[keys]
             noise = 0.8 * shared + 0.6 * random.normal(size=rows)
             scores[model] = noise + separation(auc) * suits * truth
         return truth, scores, keys, delong_p_value(truth, *scores.values())
@@ -132,9 +132,9 @@ def _bootstrap_p_value(matches, lengths, random):
 
 # A metric, and what draws truth, predictions, keys and the p-value of the usual test.
 PAIRED = {
-    "AUC, 1,000 rows (DeLong)": two_rankers(1000, 500, 0.025),
-    "AUC, 10 positives in 1,000 (DeLong)": two_rankers(1000, 10, 0.1),
-    "AUC, 100 users of 20 rows (DeLong)": two_rankers(2000, 1000, 0.06, users=100),
+    "AUC, 1,000 rows (DeLong)": two_rankers(1000, 500, 0.027),
+    "AUC, 10 positives in 1,000 (DeLong)": two_rankers(1000, 10, 0.095),
+    "AUC, 100 users of 20 rows (DeLong)": two_rankers(2000, 1000, 0.075, users=100),
     "Accuracy, 1,000 rows (McNemar)": (sm.Accuracy(), two_classifiers),
     "BLEU, 1,000 rows (paired bootstrap)": (sm.BLEU(), two_translators),
 }

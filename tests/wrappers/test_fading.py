@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics as oracle
 
 import streammetrics as sm
-from streammetrics.cli.report import summarize
+from streammetrics.cli.summary import summarize
 from streammetrics.core.structure import readings
 from streammetrics.testing import check_accumulator
 from tests import catalog, freeze
@@ -150,7 +150,7 @@ def test_a_quiet_group(outside):
     quiet = grouped["fr"]
     assert (type(quiet), quiet.count) == (sm.Fading, (rows & (GROUPS == "fr")).sum())
     assert sm.from_bytes(quiet.to_bytes()).result() == by_group["fr"]
-    assert summarize(grouped)["groups"]["fr"]["results"] == {"mae": by_group["fr"]}
+    assert summarize(grouped, None, 0.95)["groups"]["fr"]["results"] == {"mae": by_group["fr"]}
     assert grouped.truncation() == {"de": 0, "fr": 0}
     before = grouped.to_bytes()
     quiet.update(0, 1, time=195)
@@ -163,7 +163,7 @@ def test_a_quiet_group(outside):
 def test_groups_beside_buckets(order):
     plain = fed(fading(sm.Grouped(sm.MAE())), group=GROUPS)
     both = fed(fading(catalog.nested(order, sm.MAE())), group=GROUPS)
-    assert summarize(both) == summarize(plain)
+    assert summarize(both, None, 0.95) == summarize(plain, None, 0.95)
     assert both.truncation() == plain.truncation()
     assert both["fr"].result() == plain["fr"].result()
     assert both.overall().result() == plain.overall().result()

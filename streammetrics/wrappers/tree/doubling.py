@@ -12,6 +12,7 @@ from streammetrics.core._state_set import StateSet
 from streammetrics.states._state import Tally
 from streammetrics.wrappers.outputs._by_output import ByOutput
 from streammetrics.wrappers.tree._split import Split
+from streammetrics.wrappers.tree.walks import transposed
 
 Outputs: TypeAlias = tuple[Any, ...]  # the way from a leaf to the states of one of its outputs
 
@@ -24,22 +25,13 @@ def doubled(blank: Part, panes: dict[int, Any], oldest: int, first_kept: int) ->
     if not isinstance(blank, Split):
         assert isinstance(blank, StateSet)
         return _doubled_leaf(blank, panes, oldest)
-    by_place = panes_by_place(panes)
+    by_place = transposed(panes)
     if blank.axis.keyword == "group":
         by_place = {group: own for group, own in by_place.items() if max(own) >= first_kept}
     inner = blank.axis.blank
     return blank.with_parts(
         {place: doubled(inner, own, oldest, first_kept) for place, own in by_place.items()}
     )
-
-
-def panes_by_place(panes: dict[int, Split]) -> dict[Any, dict[int, Any]]:
-    """Turns `{pane: {place: part}}` into `{place: {pane: part}}`."""
-    by_place: dict[Any, dict[int, Any]] = defaultdict(dict)
-    for pane, split in panes.items():
-        for place, part in split.parts.items():
-            by_place[place][pane] = part
-    return by_place
 
 
 def _doubled_leaf(blank: StateSet, panes: dict[int, StateSet], oldest: int) -> StateSet:

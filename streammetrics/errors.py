@@ -27,6 +27,10 @@ class SettingError(StreamMetricsError):
     """A metric or a wrapper was given a setting that it cannot work with."""
 
 
+class NoIntervalError(SettingError, AttributeError):
+    """A metric has no `interval()` of its own."""
+
+
 class InputError(StreamMetricsError):
     """Rows were refused.
 

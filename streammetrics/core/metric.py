@@ -7,21 +7,17 @@ from streammetrics.core.checks import one_of
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.readings import Reading, needs_jackknife
 from streammetrics.core.settings import setting
-from streammetrics.errors import SettingError
+from streammetrics.errors import NoIntervalError
 from streammetrics.inputs.form import Form, LabelRule
 
 Family = Literal["labels", "scores", "clustering", "regression", "values", "text", "retrieval"]
-
-
-class _NoIntervalError(SettingError, AttributeError):
-    pass
 
 
 class _NoInterval:
     """Says what to do instead, while `hasattr(metric, "interval")` stays false."""
 
     def __get__(self, instance: object, owner: type) -> NoReturn:
-        raise _NoIntervalError(needs_jackknife(owner))
+        raise NoIntervalError(needs_jackknife(owner))
 
 
 class Metric(Leaf):
@@ -36,6 +32,12 @@ class Metric(Leaf):
 
     if not TYPE_CHECKING:
         interval = _NoInterval()
+
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        super().__init_subclass__(name)
+        is_users = not cls.__module__.startswith("streammetrics.")
+        if is_users and {"result", "score"} & vars(cls).keys() and "result_range" not in vars(cls):
+            cls.result_range = Leaf.result_range  # Another formula may have another range.
 
     def _form_of(self, truth: Any, prediction: Any, **more: Any) -> Form:
         """For `_make_form`: a form with this metric's policy on missing values and weights."""

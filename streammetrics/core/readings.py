@@ -47,8 +47,7 @@ class Reading(NamedTuple):
     def interval(self, confidence: float) -> Any:
         if self.jackknife is None:
             return self._method("interval")(confidence)
-        if self.plain._is_biased:
-            warn(IntervalWarning(_BIASED.format(type(self.plain).__name__)))
+        self.warn_if_biased()
         return for_each_label(self.jackknife(), lambda each: each.interval(confidence))
 
     def uncertainty(self) -> Any:
@@ -77,6 +76,10 @@ class Reading(NamedTuple):
             ends = (by_label(each).get(label) for each in (bounds, interval))
             yield Number(self.path_to(label), value, *ends)
 
+    def warn_if_biased(self) -> None:
+        if self.plain._is_biased:
+            warn(IntervalWarning(_BIASED.format(type(self.plain).__name__)))
+
     def path_to(self, label: Any) -> dict[str, Any]:
         return self.path if label is None else self.path | {"class": label}
 
@@ -89,8 +92,8 @@ class Reading(NamedTuple):
 
 
 _BIASED = (
-    "{} is biased upward, most with few rows, so its interval often lies above the true value. "
-    "To tell two models apart, use Comparison."
+    "{} is biased upward, by more with few rows and many distinct scores, so its intervals and "
+    "tests often mislead. Brier and LogLoss have no such bias."
 )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import number
@@ -46,11 +46,6 @@ class Drift(DriftFields):
         verdict = "drifted" if self.drifted else "no drift shown"
         title = f"PSI {self.psi:.3g}, p = {self.p_value:.2g}: {verdict}"
         return draw_shares(ax, self._binned.names, self._binned.counts, title)
-
-    def with_bins(self, binned: Binned) -> Self:
-        """Keep the bins for `plot`, and return self."""
-        self._binned = binned
-        return self
 
 
 def drift(reference: Accumulator, current: Accumulator, *, tolerance: float = 0.1) -> Any:
@@ -100,7 +95,8 @@ def _between(reference: Metric, current: Metric, tolerance: float) -> Drift:
         p_value = stability_p_value(before, now, tolerance)
     drifted = p_value < SIGNIFICANCE
     result = Drift(psi, binned.ks, distance, binned.wasserstein, unseen, p_value, drifted)
-    return result.with_bins(binned)
+    vars(result)["_binned"] = binned
+    return result
 
 
 def _paired_names(before: Found, now: Found) -> list[tuple[str, str]]:

@@ -92,6 +92,8 @@ def _require_estimable(metric: Metric, curve: Metric) -> None:
         problem = "but its result must be one number."
     elif metric.settings.get("pos_label") not in (None, _positive(curve)):
         problem = f"but the positive label of reference is {_positive(curve)!r}. Use that in both."
+    elif curve.settings["from_logits"] and not metric.settings.get("from_logits"):
+        problem = "but reference holds log-odds. Set from_logits=True, and put log-odds in current."
     else:
         return
     raise SettingError(f"metric is {metric!r}, {problem}")

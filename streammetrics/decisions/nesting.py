@@ -63,10 +63,12 @@ def require_same_keys(reference: Found, current: Found) -> None:
         require_same_kind(level, key, first[level])
 
 
-def require_same_kind(what: str, in_reference: object, in_current: object) -> None:
-    if _kind(in_reference) != _kind(in_current):
+def require_same_kind(
+    what: str, earlier: object, later: object, sides: tuple[str, str] = ("reference", "current")
+) -> None:
+    if _kind(earlier) != _kind(later):
         raise SettingError(
-            f"reference has the {what} {quote(in_reference)} and current has {quote(in_current)}, "
+            f"{sides[0]} has the {what} {quote(earlier)} and {sides[1]} has {quote(later)}, "
             "which is of another kind. Convert one side's to the kind of the other's."
         )
 

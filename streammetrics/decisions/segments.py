@@ -13,6 +13,7 @@ from streammetrics.core.readings import Reading, by_label
 from streammetrics.core.records import Record
 from streammetrics.core.settings import checked
 from streammetrics.core.structure import has_layer, readings
+from streammetrics.decisions.nesting import require_same_kind
 from streammetrics.errors import SettingError
 from streammetrics.inputs.arrays import Array
 from streammetrics.metrics.student import normal_quantile, student_tails
@@ -74,6 +75,10 @@ def worse_segments(
     records, losses = [], []
     for path, family in families.items():
         then = None if earlier is None else earlier.get(path, _Family(None, {})).groups
+        if then:
+            require_same_kind(
+                "group", next(iter(then)), next(iter(family.groups)), ("before", "now")
+            )
         for group, baseline, loss, p_value in _tests(family, then):
             rows, value, *_ = family.groups[group]
             figures = (int(rows), value, baseline, p_value, math.nan, False)

@@ -64,7 +64,7 @@ class Uncertainty(NamedTuple):
         least, most = self.result_range
         above, below = value - least, most - value
         reach = side * student_quantile(confidence, self.freedom) * self.error
-        if min(above, below) < -ROUNDING:  # A subclass has changed the formula but not the range.
+        if min(above, below) < -ROUNDING:  # A user's metric has declared too narrow a range.
             return value + reach
         if math.isinf(width := most - least):
             if 0 < above < math.inf:

@@ -133,6 +133,7 @@ class Categories(Metric, name="streammetrics.categories"):
     """
 
     family = "values"
+    result_range = (0, 1)
 
     def result(self) -> dict[Label, float]:
         weights: CategoryWeights = self._states[1]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streammetrics.core._plan import Part, absorb
+from streammetrics.core.leaf import Leaf
 from streammetrics.core.readings import Interval, Reading, by_label
 from streammetrics.errors import SettingError
 from streammetrics.inputs.arrays import Array
@@ -77,6 +78,7 @@ class LeftOut(NamedTuple):
     result_range: Interval
     rows: int
     trials: float  # the rows that can move it, such as the positives for recall
+    rows_per_key: float
 
 
 class LeaveOneOut:
@@ -115,6 +117,7 @@ class LeaveOneOut:
                 reading.plain.result_range,
                 rows,
                 rows * share * share_of_rows(metric, label) if rows else 0.0,
+                _rows_per_key(sizes, self._bucketed._settings["buckets"]),
             )
             for label, value in by_label(result).items()
         }
@@ -134,7 +137,17 @@ class LeaveOneOut:
 
 def share_of_rows(metric: Any, label: Any) -> float:
     """The share that can move a result. It is all of them, unless the metric knows better."""
-    return float(metric._share_of_rows(label)) if hasattr(metric, "_share_of_rows") else 1.0
+    share = float(metric._share_of_rows(label)) if hasattr(metric, "_share_of_rows") else 1.0
+    return share * metric._tally.rows / metric.count if isinstance(metric, Leaf) else share
+
+
+def _rows_per_key(sizes: Array, buckets: int) -> float:
+    """Keys are not kept, but the buckets' sizes vary that many times more than single rows'."""
+    if not len(sizes):
+        return 1.0
+    spread = (buckets * float((sizes**2).sum() / sizes.sum()) - float(sizes.sum())) / (buckets - 1)
+    by_chance = 1 + 6 * math.sqrt(2 / (buckets - 1))
+    return spread if spread > by_chance else 1.0
 
 
 def _key(reading: Reading) -> tuple[Any, ...]:

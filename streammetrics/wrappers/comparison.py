@@ -108,6 +108,7 @@ class Comparison(Bucketed, Generic[TemplateT], name="streammetrics.comparison"):
             return _differences(numbers, confidence, horizon)
 
         def difference(reading: Reading, *test: Any, share: float = 1.0) -> Any:
+            reading.warn_if_biased()
             return tested(_without_model(reading), share, *test)[reading.path["model"]]
 
         for reading in buckets.readings:
@@ -148,5 +149,5 @@ def _paired(first: LeftOut | None, other: LeftOut | None) -> Paired:
     if not error and abs(value) <= ROUNDING * scale:
         slack = max(slack, abs(value))
     least, most = first.result_range
-    trials = min(first.trials, other.trials)
+    trials = min(first.trials, other.trials, first.rows / first.rows_per_key)
     return Paired(value, error, freedom, slack, first.rows, trials, most - least)

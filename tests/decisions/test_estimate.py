@@ -130,6 +130,7 @@ def test_mistakes():
         ((sm.ROCAUC(), CURRENT, CURVE), "reference is .* hold a ROCCurve"),
         ((sm.ROCAUC(), by_group, CURRENT), "reference is split by group"),
         ((sm.Brier(), CURVE, sm.Distribution().update(3.0)), "from_logits=True"),
+        ((sm.F1(threshold=0.5), sm.ROCCurve(from_logits=True), sm.Distribution()), "log-odds"),
     ]:
         with pytest.raises(sm.SettingError, match=message):
             sm.estimate(*arguments)

@@ -100,6 +100,7 @@ def test_an_own_metric_with_an_own_interval():
     ("now", "before", "message"),
     [
         (sm.Accuracy(), None, "must have groups"),
+        (accuracies(a=(1, 2)), sm.Grouped(sm.Accuracy()).update(1, 1, group=0), "another kind"),
         (sm.Grouped(sm.F1()).update(1, 1, group="a"), None, "Wrap it in Jackknife"),
         (sm.Grouped(sm.Jackknife(sm.Mean())).update(1, group="a"), None, "no worse side"),
         (accuracies(a=(1, 2)), sm.Grouped(sm.Recall()).update(1, 1, group="a"), "same metrics"),

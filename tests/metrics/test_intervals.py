@@ -121,6 +121,12 @@ def test_a_subclass_whose_results_leave_the_range():
 
     percent = sm.Jackknife(Percent()).update([1] * 200, [0, 1] * 100)
     assert np.mean(percent.interval()) == close(50)
+    assert np.mean(percent.empty().update([1] * 200, [1] * 2 + [0] * 198).interval()) == close(1)
+
+
+def test_rows_without_weight_are_no_evidence():
+    ones, weights = [1] * 1000, [1] * 5 + [0] * 995
+    assert sm.Jackknife(sm.Accuracy()).update(ones, ones, weights).interval() == wilson(1, 5)
 
 
 def test_a_biased_metric_warns_and_stays_out_of_reports():

@@ -102,6 +102,21 @@ def test_rows_that_all_agree_prove_little():
         assert np.isnan(difference(sm.Accuracy(), 1, 1, rows)[1:]).all()
 
 
+def test_two_users_who_agree_prove_little():
+    ones, template = [1] * 1000, sm.Comparison(sm.Accuracy(), MODELS)
+    for keys, count in ((range(1000), 1000), ([0, 1] * 500, 2), (np.arange(1000) // 10, 100)):
+        comparison = template.empty().update(ones, dict.fromkeys(MODELS, ones), key=keys)
+        # The number of keys is estimated from 64 buckets, with a standard error of 18%.
+        assert comparison.differences()["new"].high == pytest.approx(3 / count, rel=0.5)
+
+
+def test_a_biased_metric_warns():
+    truth, scores = scored()
+    scores = {model: stats.norm.cdf(values) for model, values in scores.items()}
+    with pytest.warns(sm.IntervalWarning, match="biased"):
+        sm.Comparison(sm.CalibrationError(), MODELS).update(truth, scores).differences()
+
+
 def test_a_row_missing_for_one_model_is_left_out_for_all():
     both = {"old": [1, None, 3, 9], "new": [2, 5, 6, math.nan]}
     comparison = sm.Comparison(sm.MAE(**OMIT), MODELS).update([0] * 4, both).update(0, {"old": 7})
@@ -202,6 +217,8 @@ def test_faded_rows_that_all_agree_count_for_less():
     assert faded.differences()["new"].high == close(3 / 20)
     outside = sm.Jackknife(sm.Fading(sm.Accuracy(), 10)).update(ones, ones, time=times)
     assert outside.interval() == close(sm.Accuracy().update([1] * 20, [1] * 20).interval())
+    inside = sm.Fading(sm.Jackknife(sm.Accuracy()), 10).update(ones * 9, ones * 9, time=times * 9)
+    assert inside.interval() == close(sm.Accuracy().update([1] * 180, [1] * 180).interval())
 
 
 def test_fairness_metrics():

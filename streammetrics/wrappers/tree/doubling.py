@@ -29,9 +29,12 @@ def doubled(blank: Part, panes: dict[int, Any], oldest: int, first_kept: int) ->
     if blank.axis.keyword == "group":
         by_place = {group: own for group, own in by_place.items() if max(own) >= first_kept}
     inner = blank.axis.blank
-    return blank.with_parts(
+    split = blank.with_parts(
         {place: doubled(inner, own, oldest, first_kept) for place, own in by_place.items()}
     )
+    unkeyed_rows = sum(pane.counters["position"] for pane in panes.values())
+    split.set_counters(split.counters | {"position": unkeyed_rows})
+    return split
 
 
 def _doubled_leaf(blank: StateSet, panes: dict[int, StateSet], oldest: int) -> StateSet:

@@ -3,6 +3,7 @@
 import argparse
 import math
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +14,7 @@ from streammetrics.core.readings import check_confidence
 from streammetrics.errors import InputWarning
 
 _CONFIDENCE = 0.95
+PERIODS = "hour", "day", "week", "month"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -36,7 +38,20 @@ class _Once(argparse.Action):
         setattr(namespace, self.dest, value)
 
 
-def parser() -> argparse.ArgumentParser:
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    if arguments and arguments[0] == "eval":
+        arguments = list(map(_spelled_out, arguments))
+    return _parser().parse_args(arguments)
+
+
+def _spelled_out(argument: str) -> str:
+    """These abbreviations worked until other options came to start with the same letter."""
+    flag, *value = argument.partition("=")
+    released = {"--e": "--encoding", "--m": "--metric", "--r": "--references", "--t": "--true"}
+    return "".join([released.get(flag, flag), *value])
+
+
+def _parser() -> argparse.ArgumentParser:
     whole = _Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
     whole.add_argument("--version", action="version", version=version("streammetrics"))
     subcommand = whole.add_subparsers(
@@ -53,7 +68,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _add_eval(command: argparse.ArgumentParser) -> None:
-    command.set_defaults(run=commands.evaluate, key=None, confidence=_CONFIDENCE, max_drop=None)
+    command.set_defaults(run=commands.evaluate, max_drop=None)
     add = command.add_argument
     add("--pred", action="append", metavar="COL", help="the prediction; repeat it for class scores")
     add(
@@ -74,10 +89,7 @@ def _add_compare(command: argparse.ArgumentParser) -> None:
     add("--run", action="append", type=Path, dest="trec_run", metavar="FILE", help="its TREC run")
     add("--name", action="append", dest="names", metavar="NAME", help="default: its column or file")
     _add_inputs(command)
-    command.add_argument(
-        "--key", action="append", metavar="COL", help="what related rows share, such as a user's id"
-    )
-    _add_decision(command)
+    _add_gate(command)
     _add_outputs(command)
 
 
@@ -95,7 +107,7 @@ def _add_merge(command: argparse.ArgumentParser) -> None:
         action="store_true",
         help="do not warn of states that were scored on different columns",
     )
-    _add_decision(command)
+    _add_gate(command)
     _add_outputs(command)
 
 
@@ -104,13 +116,19 @@ def _add_show(command: argparse.ArgumentParser) -> None:
         run=commands.merge, save=None, allow_duplicates=False, ignore_columns=False
     )
     command.add_argument("states", nargs=1, type=Path, metavar="STATE")
-    _add_decision(command)
+    _add_gate(command)
     _add_outputs(command, saves=False)
 
 
 def _add_inputs(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("files", nargs="*", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines or Parquet")
+    add(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="CSV, TSV, JSON or Parquet; or a folder, a glob, or - for standard input",
+    )
     add(
         *("-m", "--metric"),
         action="append",
@@ -121,7 +139,7 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
     )
     add("--true", action="append", metavar="COL", help="the truth; repeat it for more references")
     add("--weight", action=_Once, metavar="COL", help="the rows' weights")
-    add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
+    add("--key", action="append", metavar="COL", help="for intervals: what related rows share")
     add("--query", action="append", metavar="COL", help="gather consecutive rows into queries")
     add("--qrels", action=_Once, type=Path, metavar="FILE", help="TREC relevance judgments")
     add("--references", nargs="+", action="extend", type=Path, metavar="REF", help="text files")
@@ -134,20 +152,22 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
         help='how a quoted cell holds a quote: as "", as \\", or no cell is quoted',
     )
     add("--allow-duplicates", action="store_true", help="do not warn of files with equal content")
-    add("--jobs", type=int, default=1, metavar="N", help="how many files to score at once")
+    add("--jobs", type=int, default=1, metavar="N", help="how many processes score at once")
+    _add_groups(command)
 
 
-def _add_decision(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("comparisons").add_argument
-    add(
-        "--confidence",
-        action=_Once,
-        type=_confidence,
-        default=_CONFIDENCE,
-        metavar="LEVEL",
-        help=f"of the intervals (default: {_CONFIDENCE})",
-    )
-    add(
+def _add_groups(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("groups").add_argument
+    add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
+    add("--missing-group", action=_Once, metavar="NAME", help="the group of rows that have none")
+    add("--time", action=_Once, metavar="COL", help="the rows' times, for --every")
+    add("--every", action=_Once, choices=PERIODS, help="score each calendar period")
+    add("--tz", action=_Once, metavar="ZONE", help="of the periods, such as Europe/Berlin")
+    add("--time-format", action=_Once, metavar="FORMAT", help="of times, such as %%d/%%m/%%Y")
+
+
+def _add_gate(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
         "--max-drop",
         action=_Once,
         type=_finite,
@@ -157,8 +177,20 @@ def _add_decision(command: argparse.ArgumentParser) -> None:
 
 
 def _add_outputs(command: argparse.ArgumentParser, *, saves: bool = True) -> None:
-    add = command.add_argument_group("output").add_argument
-    add("--json", action="store_true", help="print JSON instead of a table")
+    output = command.add_argument_group("output")
+    add, instead = output.add_argument, output.add_mutually_exclusive_group().add_argument
+    instead("--json", action="store_true", help="print JSON instead of a table")
+    instead("--csv", action="store_true", help="print CSV, a row for each group and metric")
+    add("--interval", action="store_true", help="print confidence intervals")
+    add(
+        "--confidence",
+        action=_Once,
+        type=_confidence,
+        default=_CONFIDENCE,
+        metavar="LEVEL",
+        help=f"of the intervals (default: {_CONFIDENCE})",
+    )
+    add("--html", action=_Once, type=Path, metavar="FILE", help="write a report, as one page")
     add("--plot", action=_Once, type=Path, metavar="PNG", help="write a picture")
     if saves:
         add("--save", action=_Once, type=Path, metavar="STATE", help="write the state, for merge")

@@ -2,13 +2,45 @@
 
 from argparse import Namespace
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from streammetrics.cli.names import storable
 from streammetrics.cli.provenance import Columns
 from streammetrics.core.structure import keywords_of
+from streammetrics.errors import SettingError
 from streammetrics.tables.columns import Request, request
 from streammetrics.tables.models import as_y_pred
+
+_NEEDS = [
+    ("time", "files"),
+    ("time", "every"),
+    ("every", "time"),
+    ("tz", "every"),
+    ("time_format", "time"),
+    ("missing_group", "by"),
+]
+_WORDING = {"files": "tables, since it names a column", "every": "--every hour, day, week or month"}
+
+
+def check_columns(options: Namespace) -> None:
+    """Refuses options that would have no effect."""
+    for flag, needed in _NEEDS:
+        if vars(options)[flag] is not None and not vars(options)[needed]:
+            wording = _WORDING.get(needed, f"--{needed}")
+            raise SettingError(f"--{flag.replace('_', '-')} needs {wording}.")
+
+
+class KeyNames(NamedTuple):
+    """The columns that a group's keys come from."""
+
+    time: list[str]  # one, if groups start with a period
+    by: list[str]
+
+    @classmethod
+    def of(cls, options: Namespace) -> Self:
+        return cls(
+            [storable(options.time)] if options.every else [], list(map(storable, options.by or []))
+        )
 
 
 def request_of(template: Any, predictions: list[Any], options: Namespace) -> Request:
@@ -22,6 +54,11 @@ def request_of(template: Any, predictions: list[Any], options: Namespace) -> Req
         group=options.by,
         key=key,
         query=options.query,
+        time=options.time,
+        every=options.every,
+        tz=options.tz,
+        time_format=options.time_format,
+        missing_group=options.missing_group,
     )
     return replace(wanted, numbers_rows=has_buckets and not key)
 
@@ -33,6 +70,8 @@ def scored_columns(wanted: Request, options: Namespace) -> Columns:
         "weight": [options.weight] if options.weight else [],
         "by": options.by or [],
     }
+    if options.every:
+        given |= {"time": [options.time], "every": [options.every], "tz": [options.tz or "UTC"]}
     if options.query:
         given["query"] = options.query
     if "key" in keywords_of(wanted.template):

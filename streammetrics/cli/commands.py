@@ -4,13 +4,14 @@ import inspect
 from argparse import Namespace
 from typing import Any
 
+from streammetrics.cli.columns import KeyNames, check_columns
 from streammetrics.cli.gate import directions_of
 from streammetrics.cli.modes import check_mode
 from streammetrics.cli.names import model_names
 from streammetrics.cli.outputs import prepare_outputs, print_result, write_outputs
 from streammetrics.cli.provenance import MergeChecks, Provenance
 from streammetrics.cli.specs import metric_classes
-from streammetrics.cli.templates import build_template
+from streammetrics.cli.templates import build_template, with_intervals
 from streammetrics.core.loading import read_file, restore
 from streammetrics.errors import InputError, MergeError, StateError
 from streammetrics.extras import import_extra
@@ -19,12 +20,15 @@ from streammetrics.wrappers.comparison import Comparison
 
 def evaluate(options: Namespace) -> int:
     check_mode(options)
+    check_columns(options)
     predictions = [options.pred or options.hypotheses or options.trec_run]
-    return _score(*build_template(options), predictions, options)
+    metric, typed_name = build_template(options)
+    return _score(with_intervals(metric, options), typed_name, predictions, options)
 
 
 def compare(options: Namespace) -> int:
     check_mode(options)
+    check_columns(options)
     predictions = options.pred or options.hypotheses or options.trec_run
     metric, typed_name = build_template(options)
     template = Comparison(metric, model_names(predictions, options.names))
@@ -48,7 +52,9 @@ def merge(options: Namespace) -> int:
         checks.add(path, provenance)
         name = name or metadata.get("name")
     metadata = checks.merged.metadata() | {"name": name and str(name)}
-    return write_outputs(merged, metadata, options, figure)
+    columns = checks.merged.scored_columns
+    keys = KeyNames(columns.get("time", []), columns.get("by", []))
+    return write_outputs(merged, metadata, keys, options, figure)
 
 
 def list_metrics(options: Namespace) -> int:
@@ -70,4 +76,5 @@ def _score(
 
     figure = prepare_outputs(options, input_files(predictions, options))
     accumulator, provenance = score(template, predictions, options)
-    return write_outputs(accumulator, provenance.metadata() | {"name": typed_name}, options, figure)
+    metadata = provenance.metadata() | {"name": typed_name}
+    return write_outputs(accumulator, metadata, KeyNames.of(options), options, figure)

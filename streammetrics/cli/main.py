@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 
-from streammetrics.cli.arguments import parser
+from streammetrics.cli.arguments import parse
 from streammetrics.errors import Remedy, StreamMetricsError, StreamMetricsWarning
 
 # The library's remedies, in the command's terms.
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
-            options = parser().parse_args(arguments)
+            options = parse(sys.argv[1:] if arguments is None else arguments)
             status: int = options.run(options)
     except KeyboardInterrupt:
         return 130

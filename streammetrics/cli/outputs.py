@@ -2,31 +2,42 @@
 
 import os
 import sys
+import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from streammetrics.cli.columns import KeyNames
 from streammetrics.cli.gate import directions_of, judge
 from streammetrics.cli.pictures import new_figure, save_picture
 from streammetrics.cli.report import as_table
-from streammetrics.cli.summary import as_json, summarize
+from streammetrics.cli.spreadsheet import as_csv
+from streammetrics.cli.summary import as_json, summarize, without_intervals
 from streammetrics.core.envelope import MAGIC
-from streammetrics.errors import SettingError
+from streammetrics.errors import IntervalWarning, SettingError
 
 GATE_FAILED = 3
+
+_WHY_NO_INTERVAL = (
+    "A state that was saved without --interval has only the metrics' own, and calibration_error "
+    "is too biased for one."
+)
 
 
 def prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
     """Checks the output paths before any work is done. Returns the figure for --plot, if any."""
-    for path in filter(None, (options.save, options.plot)):
+    paths = list(filter(None, (options.save, options.plot, options.html)))
+    for path in paths:
         if not path.parent.is_dir():
             raise SettingError(f"{path} cannot be written, because its folder does not exist.")
         if path.exists() and any(map(path.samefile, inputs)):
             raise SettingError(
                 f"{path} is an input, and would be overwritten. Choose another name."
             )
-    if options.save and options.plot and options.save.resolve() == options.plot.resolve():
-        raise SettingError("--save and --plot name the same file. Give each its own.")
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise SettingError("--save, --plot and --html name the same file. Give each its own.")
+    if options.html and options.html.suffix.lower() not in (".html", ".htm"):
+        raise SettingError(f"--html is {options.html}, but it must end in .html.")
     if options.save and options.save.is_file():
         with options.save.open("rb") as file:
             if not MAGIC.startswith(file.read(len(MAGIC))):
@@ -35,21 +46,34 @@ def prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
 
 
 def write_outputs(
-    accumulator: Any, metadata: dict[str, Any], options: Namespace, figure: Any
+    accumulator: Any, metadata: dict[str, Any], keys: KeyNames, options: Namespace, figure: Any
 ) -> int:
     """Returns the exit status."""
     name, is_gated = metadata["name"], options.max_drop is not None
     directions = directions_of(accumulator, name) if is_gated else {}
     if options.save:
         accumulator.save(options.save, metadata=metadata)
-    summary = summarize(accumulator, name, options.confidence)
+    summary = summarize(accumulator, name, options.confidence, options.interval)
     verdict = judge(summary, directions, options.max_drop) if is_gated else None
-    if options.json:
+    names = keys.time + keys.by
+    if options.csv:
+        has_intervals = options.interval or "differences" in summary
+        print_result(
+            as_csv(accumulator, name, names, options.confidence if has_intervals else None)
+        )
+    elif options.json:
         print_result(as_json(summary | ({"gate": verdict} if verdict else {})))
-        if verdict:
-            print(verdict, file=sys.stderr)
     else:
-        print_result(as_table(summary) + (f"\n\n{verdict}" if verdict else ""))
+        print_result(
+            as_table(summary, names if keys.time else []) + (f"\n\n{verdict}" if verdict else "")
+        )
+    if verdict and (options.csv or options.json):
+        print(verdict, file=sys.stderr)
+    if options.interval and (lacking := without_intervals(summary)):
+        message = f"{', '.join(lacking)} has no interval here. {_WHY_NO_INTERVAL}"
+        warnings.warn(message, IntervalWarning, stacklevel=1)
+    if options.html:
+        accumulator.to_html(options.html, confidence=options.confidence, key_names=names or None)
     if figure is not None:
         save_picture(accumulator, figure, options.plot, options.confidence)
     return GATE_FAILED if verdict and not verdict.passed else 0

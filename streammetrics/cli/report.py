@@ -1,93 +1,128 @@
 """A summary as tables for people."""
 
+import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from streammetrics.cli.summary import Summary, entries, has_width, title
 from streammetrics.metrics.curves import PRPoints, ROCPoints
 from streammetrics.metrics.results import aligned, printable
 
+_ALL = "(all)"
 
-def as_table(summary: Summary) -> str:
+
+def as_table(summary: Summary, period_keys: Sequence[str]) -> str:
+    """With periods, each of a group's keys has a column, and `period_keys` are their headings."""
     skipped = f", {summary['skipped']:,} skipped" if summary["skipped"] else ""
     heading = f"{summary['count']:,} row{'s' * (summary['count'] != 1)}{skipped}"
-    blocks = [_comparison(summary)] if "differences" in summary else _results(summary)
-    return "\n\n".join([heading, *blocks])
+    columns, parts = _parts(summary, period_keys)
+    table = _comparison if "differences" in summary else _results
+    return "\n\n".join([heading, *table(summary, columns, parts), *_about_text(summary)])
 
 
-def _interval_text(difference: Any) -> str:
-    if math.isnan(difference.low) or math.isnan(difference.high):
-        return "undefined"
-    return f"{difference.low:+.4g} to {difference.high:+.4g}"
+Parts = list[tuple[list[Any], Summary]]  # each group's cells and summary, and last those of all
 
 
-def _parts(summary: Summary) -> list[tuple[str, Summary]]:
-    return [*summary.get("groups", {}).items(), ("(all)", summary)]
+def _parts(summary: Summary, period_keys: Sequence[str]) -> tuple[list[str], Parts]:
+    """Also the headings of the groups' cells."""
+    if "groups" not in summary:
+        return [], [([], summary)]
+    groups = summary["groups"]
+    if period_keys and all(len(name.keys) == len(period_keys) for name in groups):
+        parts: Parts = [(list(name.keys), part) for name, part in groups.items()]
+        return list(period_keys), [*parts, ([_ALL, *[""] * (len(period_keys) - 1)], summary)]
+    return ["group"], [([name], part) for name, part in [*groups.items(), (_ALL, summary)]]
 
 
-def _results(summary: Summary) -> Iterator[str]:
-    parts = _parts(summary)
+def _results(summary: Summary, columns: list[str], parts: Parts) -> Iterator[str]:
     scores = [
-        {title(path): text for path, text in _scores(part["results"], part.get("bounds")).items()}
-        for _, part in parts
+        _scores(part["results"], part.get("bounds"), part.get("intervals")) for _, part in parts
     ]
-    if "groups" in summary:
-        names = list(dict.fromkeys(name for own in scores[::-1] for name in own))
+    interval = [_interval_heading(summary)] if "intervals" in summary else []
+    if columns:
+        paths = list(dict.fromkeys(path for own in scores[::-1] for path in own))
+        blank = [""] * (1 + len(interval))
         rows = [
-            [group, f"{part['count']:,}", *(own.get(name, "") for name in names)]
-            for (group, part), own in zip(parts, scores, strict=True)
+            [*cells, f"{part['count']:,}", *(text for p in paths for text in own.get(p, blank))]
+            for (cells, part), own in zip(parts, scores, strict=True)
         ]
-        yield aligned([["group", "rows", *names], *rows])
-    elif scores[0]:
-        yield aligned(list(scores[0].items()), text_columns=2)
-    for group, part in parts:
+        header = [*columns, "rows", *(text for path in paths for text in (title(path), *interval))]
+        yield aligned([header, *rows], text_columns=len(columns))
+    elif rows := [[title(path), *cells] for path, cells in scores[0].items()]:
+        yield aligned([["metric", "value", *interval], *rows] if interval else rows, text_columns=3)
+    for cells, part in parts:
         for path, result in entries(part["results"]).items():
             if not isinstance(result, float):
-                name = f"{title(path)}, {group}" if "groups" in summary else title(path)
+                name = ", ".join(filter(None, map(str, [title(path), *cells])))
                 yield f"{printable(name)}\n{_block(result)}"
 
 
-def _comparison(summary: Summary) -> str:
-    minus, interval = (
-        f"minus {summary['baseline']}",
-        f"{100 * summary['confidence']:.10g}% interval",
-    )
-    header = ["metric", "model", "value", minus, interval, "p"]
-    if "groups" not in summary:
-        return aligned([header, *_model_rows(summary)], text_columns=2)
+def _comparison(summary: Summary, columns: list[str], parts: Parts) -> Iterator[str]:
+    interval = _interval_heading(summary)
+    own_interval = [interval] if "intervals" in summary else []
+    header = ["value", *own_interval, f"minus {summary['baseline']}", interval, "p"]
     rows = [
-        [group, *row[:2], f"{part['count']:,}", *row[2:]]
-        for group, part in _parts(summary)
+        [*cells, *row[:2], *([f"{part['count']:,}"] if columns else []), *row[2:]]
+        for cells, part in parts
         for row in _model_rows(part)
     ]
-    return aligned([["group", *header[:2], "rows", *header[2:]], *rows], text_columns=3)
+    header = [*columns, "metric", "model", *(["rows"] if columns else []), *header]
+    yield aligned([header, *rows], text_columns=len(columns) + 2)
 
 
 def _model_rows(summary: Summary) -> Iterator[list[str]]:
-    bounds = summary.get("bounds", {})
-    scores = {model: _scores(own, bounds.get(model)) for model, own in summary["results"].items()}
+    bounds, intervals = summary.get("bounds", {}), summary.get("intervals")
+    scores = {
+        model: _scores(
+            own, bounds.get(model), None if intervals is None else intervals.get(model, {})
+        )
+        for model, own in summary["results"].items()
+    }
     differences = {model: entries(summary["differences"].get(model)) for model in scores}
+    undefined = ["undefined"] * (1 if intervals is None else 2)
     for path in dict.fromkeys(path for own in scores.values() for path in own):
         for model, own in scores.items():
             cells = _difference_cells(differences[model].get(path))
-            yield [title(path), model, own.get(path, "undefined"), *cells]
+            yield [title(path), model, *own.get(path, undefined), *cells]
 
 
 def _difference_cells(difference: Any) -> list[str]:
     if difference is None:
         return ["", "", ""]
-    value, p_value = _formatted(difference.value, "+.4g"), _formatted(difference.p_value, ".2g")
-    return [value, _interval_text(difference), p_value]
+    value, low, high, p_value = difference
+    return [_formatted(value, "+.4g"), _span((low, high), "+.4g"), _formatted(p_value, ".2g")]
 
 
-def _scores(results: Any, bounds: Any) -> dict[tuple[Any, ...], str]:
-    ends = entries(bounds)
+def _scores(results: Any, bounds: Any, intervals: Any) -> dict[tuple[Any, ...], list[str]]:
+    """Each number's cell by its path, and its interval's if they were asked for."""
+    ends, spans = entries(bounds), entries(intervals)
     return {
-        path: _number(result, ends.get(path))
+        path: [_number(result, ends.get(path))]
+        + ([] if intervals is None else [_span(spans.get(path), _digits(spans.get(path)))])
         for path, result in entries(results).items()
         if isinstance(result, float)
     }
+
+
+def _interval_heading(summary: Summary) -> str:
+    return f"{100 * summary['confidence']:.10g}% interval"
+
+
+def _digits(interval: Any) -> str:
+    """A format with enough digits to tell the ends apart."""
+    low, high = interval or (0, 0)
+    needed = (
+        digits for digits in range(4, 18) if f"{low:.{digits - 1}g}" != f"{high:.{digits - 1}g}"
+    )
+    return f".{next(needed, 4)}g"
+
+
+def _span(interval: Any, spec: str) -> str:
+    if interval is None:
+        return "none"
+    low, high = interval
+    return "undefined" if math.isnan(low) or math.isnan(high) else f"{low:{spec}} to {high:{spec}}"
 
 
 def _formatted(value: float, spec: str) -> str:
@@ -106,3 +141,27 @@ def _block(result: object) -> str:
     if isinstance(result, ROCPoints | PRPoints):
         return f"A curve with {len(result.thresholds):,} thresholds. See it with --plot or --json."
     return str(result)
+
+
+def _about_text(summary: Summary) -> Iterator[str]:
+    at = int("baseline" in summary)  # where a path has the metric's name
+    for name, settings in summary.get("settings", {}).items():
+        rows = [["settings", ", ".join(f"{key}={value!r}" for key, value in settings.items())]]
+        for path, details in entries(summary["details"]).items():
+            if path[at] == name:
+                rows.append(
+                    [" ".join(map(str, path[:at] + path[at + 1 :])) or "details", _fields(details)]
+                )
+        lines = aligned(rows, text_columns=2).splitlines()
+        yield "\n  ".join([printable(name), *lines])
+
+
+def _fields(details: Any) -> str:
+    fields = vars(details) if dataclasses.is_dataclass(details) else details._asdict()
+    return ", ".join(f"{name}={_short(value)}" for name, value in fields.items())
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, tuple):
+        return "/".join(map(_short, value))
+    return _formatted(value, ".6g") if isinstance(value, float) else str(value)

@@ -5,10 +5,12 @@ from typing import Any
 
 from streammetrics.cli.specs import parse_metric
 from streammetrics.core.metric import Metric
-from streammetrics.core.structure import form_of
+from streammetrics.core.readings import has_own_interval
+from streammetrics.core.structure import form_of, readings
 from streammetrics.errors import SettingError
 from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.elementwise import Elementwise
+from streammetrics.wrappers.jackknife import Jackknife
 from streammetrics.wrappers.multi_output import MultiOutput
 
 
@@ -35,6 +37,18 @@ def build_template(options: Namespace) -> tuple[Any, str | None]:
     if len(metrics) > 1 or not options.by:
         raise SettingError(f"{fairness[0]} compares groups, so it needs --by and a run of its own.")
     return metrics[fairness[0]], fairness[0]
+
+
+def with_intervals(metric: Any, options: Namespace) -> Any:
+    """In a `Jackknife`, if --interval needs one. Only its intervals allow for a --key."""
+    if options.key and not options.interval:
+        raise SettingError("--key needs --interval, since only intervals depend on it.")
+    if options.key:
+        return Jackknife(metric)
+    numbers = (r.metric for r in readings(metric) if isinstance(r.metric.result(), float | dict))
+    if options.interval and not all(map(has_own_interval, numbers)):
+        return Jackknife(metric, keep_own=True)
+    return metric
 
 
 def _in_one_shape(metrics: dict[str, Any]) -> Any:

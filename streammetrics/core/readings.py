@@ -50,6 +50,12 @@ class Reading(NamedTuple):
         self.warn_if_biased()
         return for_each_label(self.jackknife(), lambda each: each.interval(confidence))
 
+    def reported_interval(self, confidence: float) -> Any:
+        """The interval, or None if there is none that a report should show."""
+        with suppress(SettingError):
+            return None if self.plain._is_biased else self.interval(confidence)
+        return None
+
     def uncertainty(self) -> Any:
         """What has the result's `error` and `freedom`; None if the metric has only an interval."""
         if self.plain._is_biased:
@@ -66,12 +72,9 @@ class Reading(NamedTuple):
         result = self.metric.result()
         if not isinstance(result, int | float | dict):
             return
-        bounds = interval = None
+        bounds, interval = None, confidence and self.reported_interval(confidence)
         with suppress(SettingError):
             bounds = self.bounds()
-        if confidence is not None and not self.plain._is_biased:
-            with suppress(SettingError):
-                interval = self.interval(confidence)
         for label, value in by_label(result).items():
             ends = (by_label(each).get(label) for each in (bounds, interval))
             yield Number(self.path_to(label), value, *ends)

@@ -1,0 +1,43 @@
+"""`--csv`: a row for each group and metric, safe to open in a spreadsheet."""
+
+import csv
+import io
+import math
+from collections.abc import Sequence
+from typing import Any
+
+# A spreadsheet runs a cell that starts with one of these as a formula.
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def as_csv(
+    accumulator: Any, typed_name: str | None, key_names: Sequence[str], confidence: float | None
+) -> str:
+    """`key_names` are the columns that the groups came from. `confidence` adds intervals."""
+    intervals = {"intervals": True, "confidence": confidence} if confidence else {}
+    records = accumulator.records(rows=True, bounds=True, **intervals)
+    columns = list(records[0]) if records else ["metric", "rows", "value"]
+    keys = [name for name in columns if name.partition("_")[0] == "group"]
+    others = [name for name in columns if name not in keys]
+    headings = key_names if len(key_names) == len(keys) or not records else keys
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, [*(_unlike(others, name) for name in headings), *others]))
+    for record in records:
+        record["metric"] = typed_name or record["metric"]
+        writer.writerow(_cell(record[name]) for name in (*keys, *others))
+    return text.getvalue().removesuffix("\n")
+
+
+def _unlike(taken: Sequence[str], name: str) -> str:
+    return f"{name} (group)" if name in taken else name
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    if not isinstance(value, str):
+        return value
+    # `csv` quotes only the line end that it writes, and a bare \r would start a row.
+    text = value.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -117,6 +117,7 @@ from streammetrics.metrics.translation import BLEU, TER, BLEUDetails, ChrF
 from streammetrics.metrics.values import Categories, Distribution, DistributionSummary, Mean
 from streammetrics.monitoring.join import JoinCounts
 from streammetrics.monitoring.monitor import Monitor
+from streammetrics.reports import to_html
 from streammetrics.tables.evaluation import evaluate
 from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.comparison import Comparison
@@ -271,5 +272,6 @@ __all__ = [
     "load",
     "load_metadata",
     "merge",
+    "to_html",
     "worse_segments",
 ]

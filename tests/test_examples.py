@@ -74,6 +74,12 @@ def test_pictures(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"classifier.png", "monitoring.png"}
 
 
+@pytest.mark.slow
+def test_report(tmp_path):
+    run_example("report.py", tmp_path / "report.html")
+    assert "1 of 5 tested segments is worse" in (tmp_path / "report.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize(("engine", "script"), [("dask", "dask_shards"), ("torch", "torch_ranks")])
 def test_engine_examples(engine, script):
     require(engine)

@@ -3,7 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from streammetrics.core import envelope
@@ -18,6 +18,7 @@ from streammetrics.errors import MergeError
 from streammetrics.inputs.form import Form
 
 STORED_CLASSES: dict[str, "type[Accumulator]"] = {}
+RENDERERS: dict[str, Callable[..., str]] = {}  # filled in by `reports`, which lies above core
 
 
 class Accumulator(Configured, ABC):
@@ -102,6 +103,34 @@ class Accumulator(Configured, ABC):
         wanted = ExtraColumns(rows, check_confidence(confidence) if intervals else None, bounds)
         records = [row for each in self._readings() for row in records_of(each, wanted)]
         return with_every_column(records)
+
+    def to_html(
+        self,
+        path: FilePath | None = None,
+        *,
+        title: str | None = None,
+        confidence: float = 0.95,
+        key_names: Sequence[str] | None = None,
+        reference: "Accumulator | None" = None,
+        estimate: "Accumulator | None" = None,
+        before: "Accumulator | None" = None,
+        facts: Mapping[str, object] | None = None,
+    ) -> str:
+        """One self-contained page about the results. See `streammetrics.to_html`."""
+        return RENDERERS["page"](
+            self,
+            path,
+            title=title,
+            confidence=confidence,
+            key_names=key_names,
+            reference=reference,
+            estimate=estimate,
+            before=before,
+            facts=facts,
+        )
+
+    def _repr_html_(self) -> str:
+        return RENDERERS["notebook"](self)
 
     def merge(self, *others: Self) -> Self:
         """Add the rows of others, which stay as they are, and return self."""

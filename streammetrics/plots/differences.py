@@ -3,18 +3,23 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from streammetrics.plots.axes import axes_or_new, literal, tidy
-from streammetrics.plots.series import Point, draw_groups
+from streammetrics.plots.axes import axes_or_new, literal, percent, tidy
+from streammetrics.plots.series import Point, draw_dots, groups_height, panels
 
 MOST_SEGMENTS = 30
 FLAGGED, HEALTHY = "tab:red", "tab:gray"
 
 
-def draw_differences(ax: Any, first_model: str, points: Iterable[Point]) -> Any:
-    ax = draw_groups(ax, "", points)
-    ax.axvline(0, color="black", linewidth=0.8)
-    ax.set_xlabel(f"difference from {literal(first_model)}, with 95% interval")
-    return ax
+def draw_differences(ax: Any, first_model: str, points: Iterable[Point], confidence: float) -> Any:
+    """Returns the first panel's axes."""
+    points = list(points)
+    drawn = panels(ax, "", points, 6, groups_height(points) + 0.3)
+    xlabel = f"difference from {literal(first_model)}, with {percent(confidence)} interval"
+    for panel, name, own in drawn:
+        draw_dots(panel, name, own).set(title=literal(name), xlabel=xlabel)
+        panel.axvline(0, color="black", linewidth=0.8)
+        panel.locator_params("x", nbins=5)
+    return drawn[0][0]
 
 
 def draw_segments(ax: Any, names: Sequence[Any], records: Sequence[Mapping[str, Any]]) -> Any:

@@ -8,9 +8,10 @@ import numpy as np
 
 from streammetrics.errors import LimitError
 from streammetrics.extras import import_extra
-from streammetrics.plots.axes import axes_or_new, literal, tidy
+from streammetrics.plots.axes import axes_or_new, grid, literal, tidy
 
-MOST_DRAWN = 200
+MOST_DRAWN, MOST_PANELS = 200, 24
+_MARKERS, _COLORS = "os^Dv", 10
 
 
 class Point(NamedTuple):
@@ -18,6 +19,40 @@ class Point(NamedTuple):
     series: tuple[Any, ...]  # the parts of its name
     value: float = math.nan
     interval: tuple[float, float] | None = None
+    metric: str = ""  # Metrics differ in their units, so each gets a panel.
+
+
+def by_metric(points: Iterable[Point]) -> dict[str, list[Point]]:
+    found: dict[str, list[Point]] = {}
+    for point in points:
+        found.setdefault(point.metric, []).append(point)
+    return found
+
+
+def panels(
+    ax: Any, name: str, points: list[Point], width: float, height: float
+) -> list[tuple[Any, str, list[Point]]]:
+    """Each panel's axes, metric and points. Axes that are given take all the metrics."""
+    metrics = by_metric(points)
+    if len(metrics) <= 1:
+        only = next(iter(metrics), "") or name
+        return [(axes_or_new(ax, width, height), only, points)]
+    if ax is None and len(metrics) <= MOST_PANELS:
+        axes = grid(len(metrics), 0.8 * width, height)
+        return list(zip(axes, metrics, metrics.values(), strict=True))
+    named = [point._replace(series=(*point.series, point.metric)) for point in points]
+    return [(axes_or_new(ax, width, height), "value", named)]
+
+
+def groups_height(points: list[Point]) -> float:
+    groups, series = {point.place for point in points}, {point.series for point in points}
+    _require_legible(len(groups))
+    return 1.2 + len(groups) * (0.2 + 0.1 * len(series))
+
+
+def _marker(index: int) -> str:
+    """It changes when the colours start again."""
+    return _MARKERS[index // _COLORS % len(_MARKERS)]
 
 
 def _series(points: Iterable[Point]) -> dict[tuple[Any, ...], dict[Any, Point]]:
@@ -41,15 +76,19 @@ def _legend(ax: Any, handles: list[Any], paths: list[tuple[Any, ...]]) -> None:
 
 
 def draw_groups(ax: Any, name: str, points: Iterable[Point]) -> Any:
+    """Returns the first panel's axes."""
     points = list(points)
+    drawn = [draw_dots(*panel) for panel in panels(ax, name, points, 6, groups_height(points))]
+    return drawn[0]
+
+
+def draw_dots(ax: Any, name: str, points: list[Point]) -> Any:
     groups, series = list(dict.fromkeys(point.place for point in points)), _series(points)
-    _require_legible(len(groups))
-    ax = axes_or_new(ax, 6, 1.2 + len(groups) * (0.2 + 0.1 * len(series)))
     handles = []
     for index, (path, by_group) in enumerate(series.items()):
         drawn = [by_group.get(group) or Point(group, path) for group in groups]
         rows = np.arange(len(groups)) + 0.5 * ((index + 0.5) / len(series) - 0.5)
-        (dots,) = ax.plot([point.value for point in drawn], rows, "o")
+        (dots,) = ax.plot([point.value for point in drawn], rows, _marker(index))
         spans = [point.interval or (math.nan, math.nan) for point in drawn]
         ax.hlines(rows, *zip(*spans, strict=True), color=dots.get_color())
         handles.append(dots)
@@ -59,18 +98,31 @@ def draw_groups(ax: Any, name: str, points: Iterable[Point]) -> Any:
     return tidy(ax, xlabel=xlabel, ylim=(max(len(groups), 1) - 0.5, -0.5))
 
 
-def draw_history(ax: Any, name: str, points: Iterable[Point], step: float) -> Any:
-    series = _series(points)
-    _require_legible(len(series))
-    ax, handles = axes_or_new(ax, 7, 3.4), []
-    for by_time in series.values():
-        starts, scores = np.array([(point.place, point.value) for point in by_time.values()]).T
-        gaps = np.flatnonzero(np.diff(starts) > 1.5 * step) + 1  # Lines break at empty panes.
-        times = (np.insert(starts, gaps, starts[gaps]) * 1e6).astype("M8[us]")
-        handles += ax.plot(times, np.insert(scores, gaps, np.nan), marker=".")
+def draw_history(
+    ax: Any, name: str, points: Iterable[Point], step: float, xlabel: str = "start of pane (UTC)"
+) -> Any:
+    """Returns the first panel's axes."""
+    points = list(points)
+    _require_legible(len(_series(points)))
+    drawn = [_draw_lines(*panel, step, xlabel) for panel in panels(ax, name, points, 7, 3.4)]
+    return drawn[0]
+
+
+def _draw_lines(ax: Any, name: str, points: list[Point], step: float, xlabel: str) -> Any:
+    series, handles = _series(points), []
+    for index, by_time in enumerate(series.values()):
+        rows = np.array(
+            [(p.place, p.value, *(p.interval or (math.nan, math.nan))) for p in by_time.values()]
+        )
+        gaps = np.flatnonzero(np.diff(rows[:, 0]) > 1.5 * step) + 1  # Lines break at empty panes.
+        times = (np.insert(rows[:, 0], gaps, rows[gaps, 0]) * 1e6).astype("M8[us]")
+        scores, lows, highs = np.insert(rows[:, 1:], gaps, np.nan, axis=0).T
+        (line,) = ax.plot(times, scores, marker=_marker(index), markersize=3)
+        if np.isfinite(lows).any():
+            ax.fill_between(times, lows, highs, color=line.get_color(), alpha=0.15, linewidth=0)
+        handles.append(line)
     dates = import_extra("matplotlib.dates", "plot")
     if series:
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
     _legend(ax, handles, list(series))
-    ylabel = "value" if name == "collection" else literal(name)
-    return tidy(ax, xlabel="start of pane (UTC)", ylabel=ylabel)
+    return tidy(ax, xlabel=xlabel, ylabel="value" if name == "collection" else literal(name))

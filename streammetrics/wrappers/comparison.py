@@ -14,7 +14,6 @@ from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import UnusableValueError
 from streammetrics.metrics.differences import Paired, differences_of
 from streammetrics.metrics.intervals import ROUNDING, jackknife
-from streammetrics.plots.differences import draw_differences
 from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed, LeaveOneOut, LeftOut
 from streammetrics.wrappers.fairness import Fairness
 from streammetrics.wrappers.models.side_by_side import (
@@ -24,7 +23,7 @@ from streammetrics.wrappers.models.side_by_side import (
     readings_by_model,
     views_by_model,
 )
-from streammetrics.wrappers.points import points_of_differences
+from streammetrics.wrappers.points import draw_side_by_side
 from streammetrics.wrappers.template_types import ResultT, TemplateT, Wraps
 from streammetrics.wrappers.templated import template
 
@@ -75,9 +74,9 @@ class Comparison(Bucketed, Generic[TemplateT], name="streammetrics.comparison"):
     def overall(self) -> Any:
         raise SettingError(f"{self._describe()} has no overall(), since it has no groups.")
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the differences with their 95% intervals, and return the axes."""
-        return draw_differences(ax, self.models[0], points_of_differences(self))
+    def plot(self, ax: Any = None, *, confidence: float = 0.95) -> Any:
+        """Draw the differences with their intervals, and return the first metric's axes."""
+        return draw_side_by_side(ax, self, confidence)
 
     @cached_property
     def _template(self) -> Accumulator:

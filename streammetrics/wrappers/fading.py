@@ -24,12 +24,11 @@ from streammetrics.inputs.times import MICROSECONDS, read_time, seconds
 from streammetrics.metrics.reports import ConfusionTable
 from streammetrics.plots.classifiers import draw_matrix
 from streammetrics.plots.fading import draw_fading
-from streammetrics.plots.series import draw_groups
 from streammetrics.states.stored import Count, parse, require
 from streammetrics.wrappers.faded import NO_INTERVAL, FadedMetric, depends_on_count, rescaled
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.paned import Paned, with_gaps, without_gaps
-from streammetrics.wrappers.points import points_at, points_by_group
+from streammetrics.wrappers.points import draw_side_by_side, points_at
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.templated import template
@@ -114,7 +113,7 @@ class Fading(Paned, Generic[TemplateT], name="streammetrics.fading"):
     def plot(self, ax: Any = None) -> Any:
         """Draw the faded groups, curve or matrix; for numbers, each half-life's too."""
         if has_layer(self.metric, Grouped):
-            return draw_groups(ax, self.name, points_by_group(self))
+            return draw_side_by_side(ax, self)
         *_, innermost = self._layers()
         if isinstance(table := self.result(), ConfusionTable):
             return draw_matrix(ax, table.labels, table.counts)

@@ -15,11 +15,10 @@ from streammetrics.core.structure import has_layer
 from streammetrics.errors import SettingError
 from streammetrics.inputs.keys import Key, KeyColumn, read_keys
 from streammetrics.metrics.labelled import mean
-from streammetrics.plots.series import draw_groups
 from streammetrics.states.stored import stored_key
 from streammetrics.wrappers.composite import levels_of, nested
 from streammetrics.wrappers.partitioned import Revertible
-from streammetrics.wrappers.points import points_by_group
+from streammetrics.wrappers.points import draw_side_by_side
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.templated import template
@@ -126,9 +125,12 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
     def __iter__(self) -> Iterator[Key]:  # type: ignore[override]
         return iter(sorted(self._split.parts))
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw each group's value, with its interval if it has one, and return the axes."""
-        return draw_groups(ax, self.name, points_by_group(self))
+    def plot(self, ax: Any = None, *, confidence: float = 0.95) -> Any:
+        """Draw each group's value, or its models' differences, with any interval.
+
+        Without `ax`, each metric gets a panel. It returns the first panel's axes.
+        """
+        return draw_side_by_side(ax, self, confidence)
 
     def truncation(self, at: Any = None) -> dict[Key, float]:
         """The `truncation()` of each group's `Fading`."""

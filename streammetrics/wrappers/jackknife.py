@@ -14,10 +14,9 @@ from streammetrics.core.settings import setting
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import InputError
 from streammetrics.inputs.keys import KeyColumn
-from streammetrics.plots.series import draw_groups
 from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed, LeaveOneOut
 from streammetrics.wrappers.grouped import Grouped
-from streammetrics.wrappers.points import points_by_group
+from streammetrics.wrappers.points import draw_side_by_side
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.wrappers.templated import template
@@ -66,7 +65,7 @@ class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
     def plot(self, ax: Any = None) -> Any:
         """Draw what is wrapped, and return the axes."""
         if isinstance(self.metric, Grouped):
-            return draw_groups(ax, self.name, points_by_group(self))
+            return draw_side_by_side(ax, self)
         return super().plot(ax)
 
     def _by_group(self) -> Any:

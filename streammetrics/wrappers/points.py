@@ -4,10 +4,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.structure import differences, numbers
+from streammetrics.core.readings import check_confidence
+from streammetrics.core.structure import differences, form_of, numbers
 from streammetrics.errors import SettingError
-from streammetrics.plots.series import Point
-from streammetrics.wrappers.composite import levels_of
+from streammetrics.inputs.models import ModelsForm
+from streammetrics.plots.differences import draw_differences
+from streammetrics.plots.series import Point, draw_groups
+
+
+def draw_side_by_side(ax: Any, accumulator: Accumulator, confidence: float = 0.95) -> Any:
+    """The differences between models if there are any, or else each group's numbers."""
+    confidence = check_confidence(confidence)
+    if isinstance(form := form_of(accumulator), ModelsForm):
+        points = points_of_differences(accumulator, confidence)
+        return draw_differences(ax, form.models[0], points, confidence)
+    return draw_groups(ax, accumulator.name, _points(accumulator, "group", confidence))
 
 
 def points_at(place: Any, accumulator: Accumulator) -> Iterator[Point]:
@@ -15,23 +26,26 @@ def points_at(place: Any, accumulator: Accumulator) -> Iterator[Point]:
     return (point._replace(place=place) for point in _points(accumulator, None, None))
 
 
-def points_by_group(accumulator: Accumulator) -> Iterator[Point]:
-    """A point for each number, with its 95% interval, at the place of its group."""
-    return _points(accumulator, "group", 0.95)
+def points_of_differences(accumulator: Accumulator, confidence: float) -> Iterator[Point]:
+    for path, (value, low, high, _) in differences(accumulator, confidence):
+        yield point_of_difference(path, value, (low, high))
 
 
-def points_of_differences(accumulator: Accumulator) -> Iterator[Point]:
-    """A point for each difference, with its 95% interval, in a series for each model."""
-    for path, (value, low, high, _) in differences(accumulator):
-        place = tuple(key for name, key in path.items() if name != "model")
-        yield Point(place, (path["model"],), value, (low, high))
+def point_of_difference(path: dict[str, Any], value: float, ends: tuple[float, float]) -> Point:
+    """It lies at its group, output and label, or without any at its model."""
+    place, model = keys_besides(path, "model", "metric"), path["model"]
+    flat = tuple(part for key in place for part in (key if isinstance(key, tuple) else (key,)))
+    return Point(flat or model, (model,) if place else (), value, ends, path["metric"])
+
+
+def keys_besides(path: dict[str, Any], *levels: str | None) -> tuple[Any, ...]:
+    return tuple(key for level, key in path.items() if level not in levels)
 
 
 def _points(accumulator: Accumulator, by: str | None, confidence: float | None) -> Iterator[Point]:
-    named = [name for name in (*levels_of(accumulator), "class") if name != by]
     found = list(numbers(accumulator, confidence))
     if accumulator.count and not found:
         raise SettingError("Only numbers can be drawn side by side. Plot one part at a time.")
     for path, value, _, interval in found:
-        series = tuple(path[name] for name in named if name in path)
-        yield Point(by and path[by], series, value, interval)
+        series = keys_besides(path, "metric", by)
+        yield Point(by and path[by], series, value, interval, path["metric"])

@@ -59,9 +59,33 @@ def test_differences_show_their_intervals():
     truth, old, new = np.random.default_rng(0).random((3, 99))
     comparison = sm.Comparison(sm.Collection([sm.MAE(), sm.RMSE()]), ODD_NAMES[:2])
     ax = comparison.update(truth, dict(zip(ODD_NAMES, (old, new), strict=False))).plot()
-    spans = [tuple(segment[:, 0]) for segment in ax.collections[0].get_segments()]
+    spans = [tuple(panel.collections[0].get_segments()[0][:, 0]) for panel in ax.figure.axes]
     assert spans == [each[1:3] for each in comparison.differences()["_hidden"].values()]
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["mae", "rmse"]
+    assert [panel.get_title() for panel in ax.figure.axes] == ["mae", "rmse"]
+
+
+def test_groups_of_models_show_differences_at_the_confidence_asked_for():
+    truth, old, new = np.random.default_rng(0).random((3, 200))
+    grouped = sm.Grouped(sm.Comparison(sm.MAE(), ["old", "new"]))
+    grouped.update(truth, {"old": old, "new": new}, group=["a", "b"] * 100)
+    ax = grouped.plot(confidence=0.8)
+    spans = [tuple(segment[:, 0]) for segment in ax.collections[0].get_segments()]
+    assert spans == [each["new"][1:3] for each in grouped.differences(0.8).values()]
+    assert ax.get_xlabel() == "difference from old, with 80% interval"
+
+
+def test_each_metric_has_a_panel_unless_axes_are_given():
+    metrics = sm.Collection([sm.MAE(), sm.RMSE(), sm.MSE(), sm.MeanError()])
+    window = sm.TimeWindow(sm.Grouped(metrics), 20, 10)
+    window.update([0] * 10, range(10), group=list("abcde") * 2, time=[0] * 5 + [10] * 5)
+    first = window.plot()
+    assert first is first.figure.axes[0]
+    assert [ax.get_ylabel() for ax in first.figure.axes] == list(metrics)
+    assert [len({line.get_color() for line in ax.lines}) for ax in first.figure.axes] == [5] * 4
+    assert [ax.get_xlabel() for ax in window.window().plot().figure.axes] == list(metrics)
+    _, given = pyplot.subplots()
+    assert window.plot(given) is given
+    assert len({(line.get_color(), line.get_marker()) for line in given.lines}) == 20
 
 
 def test_flagged_segments_stand_out():

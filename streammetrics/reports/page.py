@@ -1,0 +1,206 @@
+"""The page: its sections in order, and filling in the template."""
+
+import base64
+import hashlib
+import math
+import threading
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.errors import SettingError, StreamMetricsWarning
+from streammetrics.extras import import_extra
+from streammetrics.plots.axes import percent
+from streammetrics.reports import wording
+from streammetrics.reports.charts import charts_of
+from streammetrics.reports.details import detail_tables, listed, table_of
+from streammetrics.reports.layout import MOST_ROWS, Card, Cell, Column, Section, Table, left_out
+from streammetrics.reports.panels import (
+    MOST_LINES,
+    MOST_PANELS,
+    curve_panels,
+    difference_panels,
+    history_panels,
+)
+from streammetrics.reports.score_tables import difference_cell, score_table
+from streammetrics.reports.scores import Row
+from streammetrics.reports.segments import segments_section
+from streammetrics.reports.shifts import reference_sections
+from streammetrics.reports.survey import Survey
+from streammetrics.tables.models import models_of
+
+MOST_CARDS, MOST_WARNINGS = 12, 3
+_TEMPLATES = Path(__file__).with_name("templates")
+_ONE_AT_A_TIME = threading.Lock()  # Warning filters and matplotlib's style are global.
+
+
+class Request(NamedTuple):
+    title: str | None
+    confidence: float
+    key_names: Sequence[str] | None
+    reference: Accumulator | None
+    estimate: Accumulator | None
+    before: Accumulator | None
+    facts: Mapping[str, object]
+
+
+def render(accumulator: Accumulator, request: Request) -> str:
+    survey = Survey(accumulator, request.confidence)
+    with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
+        # The library's warnings go on the page. Others, such as of missing glyphs, do not apply.
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", StreamMetricsWarning)
+        sections = [section for section in _sections(survey, request) if section]
+    cautions = list(dict.fromkeys(str(each.message) for each in caught))
+    style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    page: str = _template().render(
+        title=wording.text(request.title or _default_title(survey)),
+        totals=list(_totals(survey)),
+        description=wording.text(repr(accumulator.empty())),
+        level=percent(request.confidence),
+        cautions=cautions[:MOST_WARNINGS],
+        sections=sections,
+        style=style,
+        script=script,
+        policy=_policy(style, script),
+    )
+    return page
+
+
+@cache
+def _template() -> Any:
+    jinja = import_extra("jinja2", "report")
+    environment = jinja.Environment(
+        loader=jinja.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html")
+
+
+def _policy(style: str, script: str) -> str:
+    """Only the page's own style and script count, and nothing is fetched."""
+    style_hash, script_hash = (
+        base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+        for code in (style, script)
+    )
+    return (
+        f"default-src 'none'; img-src data:; style-src 'sha256-{style_hash}'; "
+        f"script-src 'sha256-{script_hash}'; base-uri 'none'; form-action 'none'"
+    )
+
+
+def _default_title(survey: Survey) -> str:
+    name = survey.accumulator.name
+    return "Evaluation report" if name == "collection" else f"Report on {name}"
+
+
+def _totals(survey: Survey) -> Iterator[str]:
+    yield wording.counted(survey.accumulator.count, "row")
+    if survey.accumulator.skipped:
+        yield f"{survey.accumulator.skipped:,} skipped"
+    if survey.by_segment:
+        yield wording.counted(len(survey.by_segment), "segment")
+    if history := survey.history:
+        periods = list(survey.periods) or [moment.name for moment in history.moments]
+        span = " to ".join(dict.fromkeys([periods[0], periods[-1]]))
+        yield span if survey.periods else f"panes starting {span} UTC"
+
+
+def _sections(survey: Survey, request: Request) -> Iterator[Section | None]:
+    names = _key_names(survey, request.key_names)
+    yield _headline(survey)
+    if request.facts:
+        yield Section("Facts", tables=[table_of("", listed(request.facts, "name"))])
+    yield _comparison(survey)
+    yield _history(survey, names[0] if survey.periods else "pane (UTC)")
+    yield segments_section(survey, names[bool(survey.periods) :], request.before)
+    if request.reference is not None:
+        yield from reference_sections(survey, request.reference, request.estimate)
+    if panels := curve_panels(survey, both_curves=True):
+        yield Section("Curves and matrices", charts=charts_of(panels, "square"))
+    if tables := list(detail_tables(survey.whole, set(survey.overall.scores))):
+        yield Section("Details", tables=tables)
+
+
+def _key_names(survey: Survey, given: Sequence[str] | None) -> list[str]:
+    if given and survey.key_count not in (0, len(given)):
+        raise SettingError(
+            f"key_names has {wording.counted(len(given), 'name')}, but each group has "
+            f"{wording.counted(survey.key_count, 'key')}. Give a name for each, any period's first."
+        )
+    others = survey.key_count - bool(survey.periods)
+    numbered = ["group"] if others == 1 else [f"key {n + 1}" for n in range(others)]
+    return list(map(wording.text, given or ["period"] * bool(survey.periods) + numbered))
+
+
+def _headline(survey: Survey) -> Section | None:
+    if not survey.accumulator.count:
+        return Section("Results", "There are no rows yet.")
+    scores = survey.overall.scores
+    cards = [
+        Card(
+            wording.name_of(series),
+            wording.number(score.value),
+            wording.span(score.interval) if score.interval else "",
+            wording.bounds(score.bounds) if score.bounds else "",
+        )
+        for series, score in list(scores.items())[:MOST_ROWS]
+    ]
+    if len(cards) <= MOST_CARDS:
+        return Section("Results", cards=cards) if cards else None
+    interval = f"{percent(survey.confidence)} interval"
+    columns = [Column("metric", False), Column("value"), Column(interval), Column("bounds")]
+    rows = [
+        [Cell(card.name), Cell(card.value, score.value), Cell(card.interval), Cell(card.bounds)]
+        for card, score in zip(cards, scores.values(), strict=False)
+    ]
+    table = Table(columns, rows, note=left_out(len(rows), len(scores), "numbers"))
+    return Section("Results", tables=[table])
+
+
+def _comparison(survey: Survey) -> Section | None:
+    if not (models := models_of(survey.accumulator)) or not survey.accumulator.count:
+        return None
+    first, level = wording.text(models[0]), percent(survey.confidence)
+    columns = [Column("metric", False), Column("model", False), Column("value")]
+    columns += [Column(f"minus {first}", note=f"with {level} interval"), Column("p")]
+    rows = [
+        [
+            Cell(wording.name_of(series, "model")),
+            Cell(wording.text(dict(series)["model"])),
+            Cell(wording.number(score.value), score.value),
+            difference_cell(score),
+            Cell("undefined" if math.isnan(p := score.difference.p_value) else f"{p:.2g}", p),
+        ]
+        for series, score in survey.overall.scores.items()
+        if score.difference
+    ]
+    lead = (
+        f"Each model is tested against {first} on the same rows. Judge by the interval of the "
+        "difference: the models' own intervals may overlap although one is clearly better."
+    )
+    charts = charts_of(difference_panels(survey))
+    return Section("Comparison", lead, charts=charts, tables=[Table(columns, rows)])
+
+
+def _history(survey: Survey, time_name: str) -> Section | None:
+    if (history := survey.history) is None:
+        return None
+    rows: dict[Any, Row] = {moment.name: moment.row for moment in history.moments}
+    panels = history_panels(survey)
+    scores = [score for row in rows.values() for score in row.scores.values()]
+    lead = left_out(len(rows), history.total, "periods", "latest")
+    if any(score.interval for score in scores):
+        lead += f"Bands are {percent(survey.confidence)} confidence intervals. "
+    if len(survey.overall.scores) > MOST_LINES:
+        lead += f"At most {MOST_PANELS} metrics are drawn, with {MOST_LINES} lines each."
+    table = score_table([time_name], rows, survey.overall, survey.confidence, {})
+    table = table._replace(title="As a table", is_folded=bool(panels))
+    charts = charts_of(panels, "wide" if len(panels) == 1 else "half")
+    return Section("History", lead, charts=charts, tables=[table])

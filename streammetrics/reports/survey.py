@@ -1,0 +1,112 @@
+"""An accumulator seen as a whole, over time and by segment. Each view is computed once."""
+
+import datetime as dt
+import re
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.structure import has_layer
+from streammetrics.reports.scores import Row, row_of
+from streammetrics.reports.wording import key_parts
+from streammetrics.wrappers.grouped import Grouped, grouped_view
+from streammetrics.wrappers.parts import groups_of, panes_of, window_inside
+from streammetrics.wrappers.rolling import Rolling
+
+MOST_TIMES = 1000
+_PERIOD = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d(:\d\d){0,2}(Z|[+-]\d\d(:\d\d){1,2}))?")
+
+
+class Moment(NamedTuple):
+    name: str
+    start: float  # in epoch seconds, shifted to the clock that the axis shows
+    row: Row
+
+
+class History(NamedTuple):
+    moments: list[Moment]  # the latest `MOST_TIMES`
+    total: int
+    step: float
+    axis: str
+
+
+class Survey:
+    """Groups whose first key is a calendar period are a history, and their other keys segments."""
+
+    def __init__(self, accumulator: Accumulator, confidence: float = 0.95) -> None:
+        self.accumulator, self.confidence = accumulator, confidence
+        self.grouped = grouped_view(accumulator)
+        self.keys = [] if self.grouped is None else list(map(key_parts, self.grouped))
+        self.key_count = len(self.keys[0]) if self.keys else 0
+        rolls = has_layer(accumulator, Rolling)  # which cannot be rolled up
+        self.periods = {} if rolls else _starts({key[0] for key in self.keys})
+
+    @cached_property
+    def segments(self) -> Grouped | None:
+        if self.grouped is None or not self.periods:
+            return self.grouped
+        return self.grouped.rollup(*range(1, self.key_count)) if self.key_count > 1 else None
+
+    @cached_property
+    def whole(self) -> Any:
+        """All rows, without groups."""
+        return _without_groups(self.accumulator if self.segments is None else self.segments)
+
+    @cached_property
+    def overall(self) -> Row:
+        return row_of(self.whole, self.confidence)
+
+    @cached_property
+    def by_segment(self) -> dict[Any, Row]:
+        groups = {} if self.segments is None else groups_of(self.segments)
+        return {group: row_of(part, self.confidence) for group, part in groups.items()}
+
+    @cached_property
+    def history(self) -> History | None:
+        if self.grouped is not None and self.periods:
+            return self._history_of_periods(self.grouped)
+        if (window := window_inside(self.accumulator)) is None or not (panes := panes_of(window)):
+            return None
+        moments = [
+            Moment(_clock(start), start, row_of(_without_groups(panes[start]), self.confidence))
+            for start in list(panes)[-MOST_TIMES:]
+        ]
+        return History(moments, len(panes), window.step, "start of pane (UTC)")
+
+    def _history_of_periods(self, grouped: Grouped) -> History:
+        parts = groups_of(grouped.rollup(0))
+        offset = next(reversed(self.periods.values())).utcoffset() or dt.timedelta()
+        starts = {name: (start + offset).timestamp() for name, start in self.periods.items()}
+        moments = [
+            Moment(name, starts[name], row_of(parts[name], self.confidence))
+            for name in list(starts)[-MOST_TIMES:]
+        ]
+        step = min((later - earlier for earlier, later in pairwise(starts.values())), default=1.0)
+        has_hours = len(moments[-1].name) > len("2026-03-29")
+        axis = "start of period" + f" ({dt.timezone(offset)})" * has_hours
+        return History(moments, len(starts), step, axis)
+
+
+def _without_groups(accumulator: Accumulator) -> Accumulator:
+    grouped = grouped_view(accumulator)
+    return accumulator if grouped is None else grouped.overall()
+
+
+def _starts(keys: set[Any]) -> dict[str, dt.datetime]:
+    """Each period's start, in order of time; nothing unless all the keys are periods."""
+    if not all(isinstance(key, str) and _PERIOD.fullmatch(key) for key in keys):
+        return {}
+    try:
+        times = {key: dt.datetime.fromisoformat(key) for key in sorted(keys)}
+    except ValueError:
+        return {}
+    if not all(1000 <= time.year < 9000 for time in times.values()):
+        return {}  # Such dates stand for "never", and would not fit on an axis.
+    aware = {key: time.replace(tzinfo=time.tzinfo or dt.UTC) for key, time in times.items()}
+    return dict(sorted(aware.items(), key=lambda item: item[1]))
+
+
+def _clock(seconds: float) -> str:
+    time = dt.datetime(1970, 1, 1) + dt.timedelta(seconds=seconds)
+    return time.isoformat(" ")

@@ -1,0 +1,71 @@
+"""Numbers and names as text."""
+
+import math
+from collections.abc import Iterable
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Any
+
+from streammetrics.core.readings import Interval
+from streammetrics.metrics.results import printable
+
+LONGEST_TEXT = 300
+
+
+def text(value: object) -> str:
+    """Users' text, cut short, with what cannot be printed spelled out."""
+    whole = str(value)
+    return printable(whole[:LONGEST_TEXT]) + "…" * (len(whole) > LONGEST_TEXT)
+
+
+def number(value: float, sign: str = "") -> str:
+    if math.isnan(value):
+        return "undefined"
+    if not value:
+        return "0"
+    return format(value, sign + (",.0f" if 999.95 <= abs(value) < 1e12 else "#.4g"))
+
+
+def plain(value: object) -> str:
+    """Any cell that is no score, such as a count or a setting."""
+    match value:
+        case bool():
+            return str(value)
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:,.0f}" if value.is_integer() and abs(value) < 1e12 else number(value)
+        case tuple() | list():
+            return ", ".join(map(plain, value))
+    return text(value)
+
+
+def span(ends: Interval, sign: str = "") -> str:
+    return f"{number(ends[0], sign)} to {number(ends[1], sign)}"
+
+
+def bounds(ends: Interval) -> str:
+    """Rounded outwards, so that they still hold."""
+    low, high = (
+        float(Context(6, rounding).create_decimal(repr(float(end))))
+        for end, rounding in zip(ends, (ROUND_FLOOR, ROUND_CEILING), strict=True)
+    )
+    return f"{low:#.6g} to {high:#.6g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def name_of(series: Iterable[tuple[str, Any]], *without: str) -> str:
+    """As in `f1 [cat]`: the metric, then any model, output and label."""
+    path = dict(series)
+    rest = (key for level, key in path.items() if level not in ("metric", *without))
+    return text(path["metric"]) + "".join(f" [{text(key)}]" for key in rest)
+
+
+def key_parts(group: Any) -> tuple[Any, ...]:
+    return group if isinstance(group, tuple) else (group,)
+
+
+def group_name(group: Any) -> str:
+    return ", ".join(map(text, key_parts(group)))

@@ -1,7 +1,7 @@
 """Write a report on a month of simulated fraud scores. Usage: python report.py [FILE]
 
 The picture in the docs is the top of it, from:
-chromium --headless --hide-scrollbars --window-size=1100,1350 --screenshot=report.png report.html
+chromium --headless --hide-scrollbars --window-size=1100,1450 --screenshot=report.png report.html
 """
 
 import sys

@@ -14,6 +14,8 @@ from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
+ARROW_TEXT = "string", "large_string", "string_view"
+
 
 class LabelledScores:
     """Class scores with a label for each column: a data frame, without a library for it."""
@@ -45,6 +47,14 @@ def frame_columns(values: Any) -> list[tuple[Any, Any]] | None:
     return None
 
 
+def held_by_arrow(column: Any) -> Any:
+    """The Arrow array that a column is, or that pandas keeps it in. None for any other."""
+    stored = column.array if is_from(column, "pandas", "Series", "Index") else column
+    if is_from(stored, "pandas.arrays", "ArrowExtensionArray"):
+        return stored.__arrow_array__()
+    return stored if is_from(stored, "pyarrow", "Array", "ChunkedArray") else None
+
+
 def with_own_labels(scores: Any) -> Any:
     """A row of a data frame as `{label: score}`, unless its labels are just its positions."""
     if is_from(scores, "pandas", "Series") and len(scores) > 1:
@@ -72,6 +82,12 @@ def _is_shuffled(names: list[Any], others: list[Any]) -> bool:
 def object_array(items: Collection[Any]) -> Array:
     """One element for each item, even where the items are sequences."""
     return np.fromiter(items, dtype=object, count=len(items))
+
+
+def as_objects(array: Array) -> Array:
+    """Like `astype(object)`, which would turn times in nanoseconds into integers."""
+    is_temporal = array.dtype.kind in "Mm" and array.ndim == 1
+    return object_array(array) if is_temporal else array.astype(object, copy=False)
 
 
 def to_array(argument: str, values: Any) -> Array:
@@ -106,6 +122,8 @@ def to_array(argument: str, values: Any) -> Array:
 def _with_missing(array: Array, missing: Array) -> Array:
     if not missing.any():
         return array
+    if array.dtype.kind in "Mm":
+        return np.where(missing, np.array("NaT", array.dtype), array)
     # Large integers are ids, which a float would round.
     fits_float = array.dtype.kind in "bf" or (
         array.dtype.kind in "iu" and max(int(array.max()), -int(array.min())) <= LARGEST_FLOAT_LABEL
@@ -117,13 +135,16 @@ def _with_missing(array: Array, missing: Array) -> Array:
 
 def side_by_side(columns: list[Array], rows: int) -> Array:
     if not all(column.dtype.kind in "biuf" for column in columns):
-        columns = [column.astype(object) for column in columns]
+        columns = list(map(as_objects, columns))
     return np.column_stack(columns) if columns else np.empty((rows, 0))
 
 
 def _from_pandas(series: Any) -> Array:
     if isinstance(series.dtype, np.dtype):
         return np.asarray(series.to_numpy())
+    if series.dtype.kind in "Mm":  # In UTC, and without an object for each row.
+        held = held_by_arrow(series)
+        return np.asarray(series.to_numpy(series.dtype.base)) if held is None else _from_arrow(held)
     stored = getattr(series.dtype, "numpy_dtype", None)
     if stored is not None and stored.kind in "biuf":
         filled = series.to_numpy(dtype=stored, na_value=stored.type(0))
@@ -141,11 +162,26 @@ def _from_polars(series: Any) -> Array:
     return np.asarray(series.to_numpy())
 
 
+def decoded(encoded: Any) -> Any:
+    """An Arrow dictionary array as a plain one."""
+    values = encoded.dictionary
+    if str(values.type) in ARROW_TEXT:  # Arrow cannot take from the string views of polars.
+        values = values.cast("large_string")
+    return values.take(encoded.indices)
+
+
 def _from_arrow(array: Any) -> Array:
     pyarrow = sys.modules["pyarrow"]
     types = pyarrow.types
     if types.is_dictionary(array.type):
-        return _from_arrow(array.cast(array.type.value_type))
+        chunks = list(map(decoded, getattr(array, "chunks", [array])))
+        return _from_arrow(pyarrow.chunked_array(chunks)) if chunks else np.empty(0)
+    if types.is_date64(array.type):
+        return _from_arrow(array.cast(pyarrow.date32()))
+    if (extension := getattr(array.type, "extension_name", None)) == "arrow.uuid":
+        return object_array(array.to_pylist())
+    if extension in ("pandas.interval", "pandas.period"):
+        return _from_pandas(sys.modules["pandas"].Series(array.to_pandas()))
     if types.is_integer(array.type) and array.null_count:
         return _with_missing(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
     if types.is_map(array.type):

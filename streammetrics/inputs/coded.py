@@ -1,13 +1,14 @@
 """Columns as integer codes into their distinct values, made without an object for each row."""
 
+import datetime as dt
 import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from streammetrics.inputs._objects import find_repeats
-from streammetrics.inputs.arrays import Array, is_from, object_array
+from streammetrics.inputs._objects import find_repeats, number_objects
+from streammetrics.inputs.arrays import ARROW_TEXT, Array, decoded, is_from, object_array
 
 
 class Coded:
@@ -50,6 +51,44 @@ def encode(column: Any) -> Coded | None:
     return _from_polars(column) if is_from(column, "polars", "Series") else None
 
 
+def distinct_values(array: Array) -> Coded:
+    """Any array as codes."""
+    if array.ndim == 1 and array.dtype.kind in "Mm":
+        ticks, codes = distinct_integers(array.view(np.int64))
+        return Coded(codes, list(ticks.view(array.dtype)))
+    if array.ndim == 1 and array.dtype.kind in "iuf":
+        numbers, codes = np.unique(array, return_inverse=True)
+        return Coded(codes, numbers.tolist())
+    items = array.tolist()
+    codes, distinct = number_objects(items)
+    if {dt.datetime, tuple} & set(map(type, distinct)) and any(map(_is_repeated_hour, distinct)):
+        return Coded(np.arange(len(items)), items)
+    return Coded(codes, distinct)
+
+
+def distinct_integers(integers: Array) -> tuple[Array, Array]:
+    """The distinct values of int64 in order, and each row's position among them."""
+    low, high = (int(integers.min()), int(integers.max())) if len(integers) else (0, 0)
+    if low == high:
+        return integers[:1], np.zeros(len(integers), np.int64)
+    if high - low > 8 * len(integers):
+        return np.unique(integers, return_inverse=True)
+    offsets = integers - low if low else integers  # A narrow range needs no sorting.
+    present = np.zeros(high - low + 1, np.bool_)
+    present[offsets] = True
+    codes = offsets if present.all() else (np.cumsum(present) - 1).take(offsets)
+    return np.flatnonzero(present) + low, codes
+
+
+def _is_repeated_hour(value: object) -> bool:
+    """When the clocks go back, Python takes the two instants with one local time to be equal."""
+    if type(value) is tuple:
+        return any(map(_is_repeated_hour, value))
+    if type(value) is not dt.datetime:
+        return False
+    return value.replace(fold=0).utcoffset() != value.replace(fold=1).utcoffset()
+
+
 def _with_missing(codes: Array, values: list[Any]) -> Coded:
     """From codes in which -1 means missing."""
     if codes.min(initial=0) >= 0:
@@ -61,22 +100,18 @@ def _from_arrow(column: Any) -> Coded | None:
     pyarrow = sys.modules["pyarrow"]
     is_coded = pyarrow.types.is_dictionary(column.type)
     kind = column.type.value_type if is_coded else column.type
-    if str(kind) not in ("string", "large_string", "string_view"):
+    if str(kind) not in ARROW_TEXT:
         return None
     encoded = column if is_coded else column.dictionary_encode()
     if isinstance(encoded, pyarrow.ChunkedArray):
         if is_coded and encoded.num_chunks > 1:  # Each chunk has a dictionary of its own.
-            return _from_arrow(pyarrow.chunked_array(map(_decoded, encoded.chunks)))
+            return _from_arrow(pyarrow.chunked_array(map(decoded, encoded.chunks)))
         encoded = encoded.combine_chunks()
     codes = encoded.indices.cast(pyarrow.int64())
     if len(encoded.dictionary) > len(codes):  # A slice keeps the whole column's dictionary.
-        return _from_arrow(_decoded(encoded))
+        return _from_arrow(decoded(encoded))
     codes = codes.fill_null(-1) if codes.null_count else codes
     return _with_missing(np.asarray(codes), encoded.dictionary.to_pylist())
-
-
-def _decoded(encoded: Any) -> Any:
-    return encoded.dictionary.cast("large_string").take(encoded.indices)
 
 
 def _from_pandas(array: Any) -> Coded | None:

@@ -4,15 +4,22 @@ Midnight in UTC is a date, `2026-03-29`. Any other instant is `2026-03-29T14:05:
 many decimals as it needs. A time without a zone is in UTC.
 """
 
+from __future__ import annotations
+
 import datetime as dt
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice, product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from streammetrics.inputs.keys import Key
+from streammetrics.inputs.arrays import is_from
+
+if TYPE_CHECKING:
+    from streammetrics.inputs.keys import Key
+
+_TEMPORAL = dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64
 
 _INSTANT = re.compile(
     r"(?P<day>\d{4}[-/]\d\d[-/]\d\d)"
@@ -28,10 +35,16 @@ _SCANNED_KEYS = 1000
 _MOST_LOOKUPS = 10_000  # for one key, which may have several dates in it
 
 
+def is_temporal(value: object) -> bool:
+    return isinstance(value, _TEMPORAL) or is_from(value, "pandas", "Period")
+
+
 def temporal_key(value: Any) -> str:
     """The key for a date, timestamp, time of day or duration, of Python, NumPy or pandas."""
     if isinstance(value, dt.timedelta | np.timedelta64):
         return _duration_key(value)
+    if isinstance(value, np.datetime64) and value.dtype == "M8[h]":  # printed without minutes
+        value = value.astype("M8[s]")
     return standard_spelling(str(value))
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from streammetrics.errors import InputError
 from streammetrics.inputs._objects import is_plain_key, number_objects
-from streammetrics.inputs.arrays import Array, frame_columns, is_from, to_array
+from streammetrics.inputs.arrays import Array, as_objects, frame_columns, is_from, to_array
 from streammetrics.inputs.batches import check_length
-from streammetrics.inputs.coded import Coded, encode
+from streammetrics.inputs.coded import Coded, distinct_integers, distinct_values, encode
+from streammetrics.inputs.instants import is_temporal, temporal_key
 from streammetrics.inputs.scalars import (
     Label,
     UnusableValueError,
@@ -23,7 +24,7 @@ KeyColumn: TypeAlias = Array | Coded
 """int64, or codes of distinct keys, with None for a missing one."""
 
 _NOT_A_KEY = (
-    "but it must be a string, a whole number, or a tuple of them. "
+    "but it must be a string, a whole number, a date or time, or a tuple of them. "
     "To group by a continuous value, bucket it first."
 )
 
@@ -32,11 +33,9 @@ def read_key(argument: str, value: Any, row: int | None = None) -> Key | None:
     """One key, or None if it or a part of it is missing."""
     if is_plain_key(value):
         return value
-    if is_from(value, "uuid", "UUID"):
-        return str(value)
-    parts = [value] if is_scalar(value) else to_array(argument, value).tolist()
+    parts = [value] if is_scalar(value) else as_objects(to_array(argument, value)).tolist()
     try:
-        labels = [None if plain_scalar(part) is None else plain_label(part) for part in parts]
+        labels = list(map(_read_part, parts))
     except UnusableValueError:
         labels = []
     if not labels:
@@ -47,11 +46,24 @@ def read_key(argument: str, value: Any, row: int | None = None) -> Key | None:
     return known if len(known) > 1 else known[0]
 
 
+def _read_part(part: Any) -> Label | None:
+    """Dates, times, intervals and UUIDs become text, so that they can be stored and sorted."""
+    if hasattr(part, "as_py"):
+        part = part.as_py()
+    elif type(part) is np.ndarray and part.ndim == 0:
+        part = part[()]
+    if is_temporal(part):
+        return None if part != part else temporal_key(part)
+    if is_from(part, "uuid", "UUID") or is_from(part, "pandas", "Interval"):
+        return str(part)
+    return None if plain_scalar(part) is None else plain_label(part)
+
+
 def read_keys(argument: str, values: Any, rows: int, *, single: bool) -> KeyColumn:
     """A key for each row."""
     if single or is_scalar(values):
         return Coded(np.zeros(rows, np.int64), [read_key(argument, values)])
-    columns = [_read_column(argument, column) for column in _columns(values) or [values]]
+    columns = [read_key_column(argument, column) for column in _columns(values) or [values]]
     for column in columns:
         check_length(argument, len(column), rows)
     return columns[0] if len(columns) == 1 else _as_tuples(list(map(as_coded, columns)))
@@ -67,25 +79,18 @@ def have_several_parts(keys: Any) -> bool:
 def as_coded(keys: KeyColumn) -> Coded:
     if isinstance(keys, Coded):
         return keys
-    distinct, codes = _distinct_integers(keys)
+    distinct, codes = distinct_integers(keys)
     return Coded(codes, distinct.tolist())
-
-
-def _distinct_integers(integers: Array) -> tuple[Array, Array]:
-    low, high = (int(integers.min()), int(integers.max())) if len(integers) else (0, 0)
-    if high - low > 8 * len(integers):
-        return np.unique(integers, return_inverse=True)
-    offsets = integers - low  # A narrow range needs no sorting.
-    present = np.zeros(high - low + 1, np.bool_)
-    present[offsets] = True
-    return np.flatnonzero(present) + low, (np.cumsum(present) - 1)[offsets]
 
 
 def _as_tuples(columns: list[Coded]) -> Coded:
     codes, tuples = columns[0].codes, [(key,) for key in columns[0].values]
     for column in columns[1:]:
         width, keys = len(column.values), column.values.tolist()
-        pairs, codes = _distinct_integers(codes * width + column.codes)
+        if width == 1 or len(tuples) == 1:  # A constant adds nothing to the other's codes.
+            pairs, codes = np.arange(len(tuples) * width), codes if width == 1 else column.codes
+        else:
+            pairs, codes = distinct_integers(codes * width + column.codes)
         tuples = [(*tuples[pair // width], keys[pair % width]) for pair in pairs.tolist()]
     return without_repeats(codes, [None if None in key else key for key in tuples])
 
@@ -109,18 +114,15 @@ def _columns(values: Any) -> list[Any] | None:
     return columns if len(columns) > 1 else None
 
 
-def _read_column(argument: str, values: Any) -> KeyColumn:
+def read_key_column(argument: str, values: Any) -> KeyColumn:
+    """The keys in one column."""
     coded = encode(values)
     if coded is None:
         array = to_array(argument, values)
         array = array[:, 0] if array.shape[1:] == (1,) else array
         if array.ndim == 1 and np.can_cast(array.dtype, np.int64):
             return np.ascontiguousarray(array, np.int64)
-        if array.ndim == 1 and array.dtype.kind in "uf":
-            distinct, codes = np.unique(array, return_inverse=True)
-            coded = Coded(codes, distinct.tolist())
-        else:
-            coded = Coded(*number_objects(array.tolist()))
+        coded = distinct_values(array)
     try:
         return without_repeats(coded.codes, [read_key(argument, key) for key in coded.values])
     except InputError:  # Reading row by row names the row, and passes over unused values.

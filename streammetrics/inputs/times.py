@@ -9,7 +9,8 @@ import numpy as np
 
 from streammetrics.errors import InputError
 from streammetrics.inputs._epoch import all_microseconds, microseconds
-from streammetrics.inputs.arrays import Array, is_from, object_array, to_array
+from streammetrics.inputs.arrays import Array, object_array, to_array
+from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.scalars import UnusableValueError, is_missing, plain_scalar, refusal
 
 MICROSECONDS = 1_000_000
@@ -60,9 +61,9 @@ def read_time(value: Any, argument: str = "time", row: int | None = None) -> int
 
 def read_times(values: Any) -> tuple[Array, Array]:
     """The times of a batch as int64, and which of them are missing."""
-    if is_from(values, "pandas", "Series", "Index") and values.dtype.kind == "M":
-        # In UTC, and without a Python object for each row.
-        values = values.to_numpy(dtype="M8[us]", na_value=np.datetime64("NaT", "us"))
+    if isinstance(values, Coded):
+        times, missing = read_times(values.values)
+        return times[values.codes], missing[values.codes]
     array = to_array("time", values)
     array = array[:, 0] if array.shape[1:] == (1,) else array
     if array.ndim == 1 and array.dtype.kind == "M":

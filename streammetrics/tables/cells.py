@@ -1,7 +1,6 @@
-"""Cells of text as numbers, labels and times."""
+"""Cells of text as numbers and labels."""
 
 import contextlib
-import datetime as dt
 import re
 import unicodedata
 from typing import Any
@@ -10,12 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from streammetrics.inputs.arrays import Array, object_array
+from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import INTEGERS, Scalar
 from streammetrics.tables.columns import PADDING
-from streammetrics.tables.stringified import KEEP_NESTED, is_stringified
+from streammetrics.tables.stringified import KEEP_NESTED, MISSING_WORDS, is_stringified
 
-MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"])
 TRUTH_WORDS = {"true": 1, "false": 0}
 
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
@@ -80,23 +78,3 @@ def read_numbers(column: Any) -> Any:
                 problem = f"which is a list or dict saved as text. {KEEP_NESTED}"
             raise CellError(int(np.argmax(codes == code)), number, problem)
     return np.array(numbers, np.float64)[codes]
-
-
-def read_times(column: Any) -> Any:
-    for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        with contextlib.suppress(pa.ArrowInvalid):
-            return column.cast(kind)
-    cells, codes = distinct_cells(column)
-    times: list[object] = []
-    for code, cell in enumerate(map(read_cell, cells)):
-        try:
-            times.append(_iso_time(cell) if isinstance(cell, str) else cell)
-        except ValueError:
-            problem = "but a time must be epoch seconds or start with its year: 2024-03-31 14:05."
-            raise CellError(int(np.argmax(codes == code)), cell, problem) from None
-    return object_array(times)[codes]
-
-
-def _iso_time(text: str) -> dt.datetime:
-    text = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text)
-    return dt.datetime.fromisoformat(text.upper().replace(" UTC", "Z"))

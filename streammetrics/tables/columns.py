@@ -2,23 +2,29 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import form_of, keywords_of
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
+from streammetrics.inputs.batches import find_missing
+from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.form import Form
+from streammetrics.inputs.keys import as_coded, read_key_column
 from streammetrics.inputs.models import ModelsForm
 from streammetrics.inputs.outputs import OutputForm
 from streammetrics.inputs.queries import QueryForm
-from streammetrics.inputs.scalars import quote
+from streammetrics.inputs.scalars import is_unicode, quote
 from streammetrics.inputs.tags import TagForm, require_sentences
+from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.models import as_y_pred, model_at_fault, models_of
-from streammetrics.tables.temporal import as_keys, as_times
+from streammetrics.tables.periods import Every, Periods, read_zone
+from streammetrics.tables.temporal import as_keys
+from streammetrics.tables.time_text import check_time_format
 from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.fading import Fading
 from streammetrics.wrappers.grouped import Grouped
@@ -41,6 +47,9 @@ class Request:
     template: Any
     arguments: dict[str, tuple[Any, ...]]
     numbers_rows: bool = False  # whether a file's rows get their `key` from `RowKeys`
+    times: TimeReader = field(default_factory=TimeReader)
+    periods: Periods | None = None  # which make the first key of each group
+    missing_group: str | None = None
 
     @property
     def names(self) -> list[Any]:
@@ -68,20 +77,34 @@ class Request:
 
     def values(self, columns: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
         """Each argument's values, given its columns."""
-        return {argument: self._joined(argument, columns) for argument in self.arguments}
+        values = {argument: self._joined(argument, columns) for argument in self.arguments}
+        if self.periods:
+            periods = self.periods.of(values["time"])
+            find_missing({"time": periods}, omit=self.form.omits_missing)
+            others = values.get("group", ())
+            keys = (periods, *others) if isinstance(others, tuple) else (periods, others)
+            values["group"] = keys if len(keys) > 1 else periods
+        return values
+
+    def taken(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The same values, without times that only served to find the periods."""
+        unused = {"time"} - keywords_of(self.template) if self.periods else ()
+        return {argument: own for argument, own in values.items() if argument not in unused}
 
     def for_update(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """The same values, with all predictions in `y_pred`."""
-        others = dict(values)
+        """The values that are taken, with all predictions in `y_pred`."""
+        others = self.taken(values)
         predictions = [others.pop(argument) for argument in self.predictions]
         return others | {"y_pred": as_y_pred(self.template, predictions)}
 
     def _joined(self, argument: str, columns: Mapping[str, Sequence[Any]]) -> Any:
         own = columns[argument]
-        if argument in KEY_ARGUMENTS:
+        if argument == "group" and self.missing_group is not None:
+            own = [_with_missing_named(column, self.missing_group) for column in own]
+        elif argument in KEY_ARGUMENTS:
             own = list(map(as_keys, own))
         elif argument == "time":
-            own = list(map(as_times, own))
+            own = list(map(self.times.read, own))
         elif argument in ("y_true", *self.predictions) and isinstance(self.form, TagForm):
             require_sentences(argument, own[0])
         if len(own) == 1:
@@ -123,8 +146,12 @@ def request(
     time: Any = None,
     key: Any = None,
     query: Any = None,
+    every: Every | None = None,
+    tz: str | None = None,
+    time_format: str | None = None,
+    missing_group: str | None = None,
 ) -> Request:
-    """Checks the names of columns, and adds the wrappers that `group` and `y_pred` call for."""
+    """Checks the names of columns, and adds the wrappers that the other arguments call for."""
     if not isinstance(metric, Accumulator):
         raise SettingError(f"metric is {quote(metric)}, but it must be an accumulator, like F1().")
     optional = {"sample_weight": sample_weight, "group": group, "time": time, "key": key}
@@ -147,18 +174,58 @@ def request(
             raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
         arguments[argument] = names
     _check_queries(Request(metric, arguments))
+    _check_grouping(arguments, every, tz, time_format, missing_group)
+    periods = None if every is None else Periods(every, read_zone("UTC" if tz is None else tz))
+    times = TimeReader(time_format, periods.zone) if periods else TimeReader(time_format)
+    template = _fitted(metric.empty(), set(arguments), has_periods=periods is not None)
+    return Request(template, arguments, times=times, periods=periods, missing_group=missing_group)
+
+
+def _check_grouping(
+    arguments: Container[str], every: Any, tz: Any, time_format: Any, missing_group: Any
+) -> None:
+    if every is not None and "time" not in arguments:
+        raise SettingError("every (--every) needs a column of times. Name it with time= (--time).")
+    if tz is not None and every is None:
+        raise SettingError("tz (--tz) is the zone of calendar periods. Pass every= (--every) too.")
+    if time_format is not None:
+        if "time" not in arguments:
+            raise SettingError(
+                "time_format (--time-format) needs a column of times. Name it with time= (--time)."
+            )
+        check_time_format(time_format)
+    if missing_group is not None:
+        if "group" not in arguments:
+            raise SettingError(
+                "missing_group (--missing-group) needs groups. Name a column with group= (--by)."
+            )
+        if not (isinstance(missing_group, str) and is_unicode([missing_group])):
+            raise SettingError(
+                f"missing_group (--missing-group) is {quote(missing_group)}, but it must be text."
+            )
+
+
+def _fitted(metric: Accumulator, given: set[str], *, has_periods: bool) -> Accumulator:
+    """The metric, in a `Grouped` if it needs one to take the arguments that are given."""
     keywords = keywords_of(metric)
-    if "group" in arguments and "group" not in keywords:
-        metric = Grouped(metric.empty())
-    for keyword, wrapper in {
-        "time": "TimeWindow or Fading",
-        "key": "Jackknife or Comparison",
-    }.items():
-        if keyword in arguments and keyword not in keywords:
-            raise SettingError(f"{keyword} names a column, but only a {wrapper} takes one.")
-    for keyword in keywords & {"group", "time"} - arguments.keys():
-        raise SettingError(f"{keyword} must name a column, since {metric.empty()!r} needs one.")
-    return Request(metric.empty(), arguments)
+    if has_periods:
+        given = given | {"group"}
+    elif "time" in given - keywords:
+        raise SettingError(
+            "time names a column, but only a TimeWindow or Fading takes one. "
+            'To group by its days, pass every="day" (--every day).'
+        )
+    if "key" in given - keywords:
+        raise SettingError("key names a column, but only a Jackknife or Comparison takes one.")
+    for keyword in keywords & {"group", "time"} - given:
+        raise SettingError(f"{keyword} must name a column, since {metric!r} needs one.")
+    return Grouped(metric) if "group" in given - keywords else metric
+
+
+def _with_missing_named(column: Any, name: str) -> Coded:
+    """Numbers become text too, since the keys of one column must be of one kind in every batch."""
+    keys = as_coded(read_key_column("group", column))
+    return Coded(keys.codes, [name if key is None else str(key) for key in keys.values])
 
 
 def _compared(metric: Any, models: list[Any]) -> Accumulator:

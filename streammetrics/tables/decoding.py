@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from streammetrics.errors import InputError, Remedy
-from streammetrics.inputs.arrays import object_array
+from streammetrics.inputs.arrays import ARROW_TEXT, decoded, object_array
 from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.instants import standard_spelling
@@ -119,28 +119,27 @@ class Decoder:
         elif (role == TIMES or argument in KEY_ARGUMENTS) and (
             frequency := self._source.period_frequencies.get(name)
         ):
-            periods = as_periods(column, frequency)
-            if role == TIMES:
-                return periods
-            column = pa.array(as_keys(periods), pa.string(), from_pandas=True)
-        elif role not in (NUMBERS, TIMES) and pa.types.is_temporal(column.type):
-            column = pa.array(as_keys(column), pa.string())
+            return as_periods(column, frequency)
+        elif role == TIMES or (argument in KEY_ARGUMENTS and _has_standard_text(column.type)):
+            return column
+        elif role != NUMBERS and pa.types.is_temporal(column.type):
+            column = pa.array(np.asarray(as_keys(column)), pa.string())
         try:
             if role in self._text_spaces:
                 return self._text_labels(argument, role, name, column)
-            if role in (NUMBERS, TIMES):
-                return self._numbers_or_times(role, name, column)
+            if role == TIMES:
+                return _as_strings(column)
+            if role == NUMBERS:
+                return self._numbers(name, column)
             return self._numbered_labels(role, name, column)
         except cells.CellError as error:
             raise InputError(
                 f"{self.place(error.index)}column {name!r} is {quote(error.cell)}, {error.problem}"
             ) from None
 
-    def _numbers_or_times(self, role: str, name: Any, column: Any) -> Any:
+    def _numbers(self, name: Any, column: Any) -> Any:
         if (texts := _as_strings(column)) is None:
             return column
-        if role == TIMES:
-            return cells.read_times(texts)
         numbers = cells.read_numbers(texts)
         self._marks.add(texts, name, self.rows_read)
         return numbers
@@ -170,10 +169,10 @@ class Decoder:
 
     def _text_labels(self, argument: str, space: str, name: Any, column: Any) -> Any:
         is_key = argument in KEY_ARGUMENTS
+        if self._source.typed and not isinstance(column, list) and _is_text(column.type):
+            return _with_standard_times(column) if is_key else column
         if (texts := _as_strings(column)) is None:
             texts = column.cast(pa.string())
-        elif self._source.typed and not isinstance(column, list):
-            return _with_standard_times(texts) if is_key else texts
         distinct, codes = cells.distinct_cells(texts)
         if is_key:
             labels = [standard_spelling(cells.trimmed(cell)) or None for cell in distinct]
@@ -227,9 +226,27 @@ def _as_strings(column: Any) -> Any:
     """JSON values or a column of text as plain Arrow strings. None for any other column."""
     if isinstance(column, list):
         return pa.array(list(map(_json_text, column)), pa.string())
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
-    return column.cast(pa.string()) if is_text else None
+    if not _is_text(column.type):
+        return None
+    plain = decoded(_encoded(column)) if pa.types.is_dictionary(column.type) else column
+    return plain.cast(pa.string())
+
+
+def _is_text(kind: Any) -> bool:
+    return str(kind.value_type if pa.types.is_dictionary(kind) else kind) in ARROW_TEXT
+
+
+def _has_standard_text(kind: Any) -> bool:
+    """Whether values of this type are turned into text wherever they are keys."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    extension = getattr(kind, "extension_name", None)
+    return pa.types.is_temporal(kind) or extension in ("arrow.uuid", "pandas.interval")
+
+
+def _encoded(column: Any) -> Any:
+    """A column as one dictionary array."""
+    whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    return whole if pa.types.is_dictionary(whole.type) else whole.dictionary_encode()
 
 
 def _json_text(value: object) -> str | None:
@@ -246,9 +263,10 @@ def _first_string(column: Any) -> int | None:
     return row if row >= 0 else None
 
 
-def _with_standard_times(texts: Any) -> Any:
+def _with_standard_times(column: Any) -> Any:
+    encoded = _encoded(column)
+    texts = encoded.dictionary.cast(pa.large_string())
     if not pc.any(pc.match_substring_regex(texts, _MAYBE_A_TIME)).as_py():
-        return texts
-    encoded = texts.dictionary_encode()
-    spellings = list(map(standard_spelling, encoded.dictionary.to_pylist()))
-    return pa.array(spellings, pa.string()).take(encoded.indices)
+        return encoded
+    spellings = [text and standard_spelling(text) for text in texts.to_pylist()]
+    return pa.DictionaryArray.from_arrays(encoded.indices, pa.array(spellings, pa.string()))

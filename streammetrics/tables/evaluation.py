@@ -27,6 +27,10 @@ def evaluate(
     time: Any = None,
     key: Any = None,
     query: Any = None,
+    every: Literal["hour", "day", "week", "month"] | None = None,
+    tz: str | None = None,
+    time_format: str | None = None,
+    missing_group: str | None = None,
     encoding: str = "utf-8",
     quotes: Literal["double", "backslash", "none"] | None = None,
 ) -> Any: ...
@@ -42,6 +46,10 @@ def evaluate(
     time: Any = None,
     key: Any = None,
     query: Any = None,
+    every: Literal["hour", "day", "week", "month"] | None = None,
+    tz: str | None = None,
+    time_format: str | None = None,
+    missing_group: str | None = None,
     encoding: str = "utf-8",
     quotes: Literal["double", "backslash", "none"] | None = None,
 ) -> A: ...
@@ -57,6 +65,10 @@ def evaluate(
     time: Any = None,
     key: Any = None,
     query: Any = None,
+    every: Literal["hour", "day", "week", "month"] | None = None,
+    tz: str | None = None,
+    time_format: str | None = None,
+    missing_group: str | None = None,
     encoding: str = "utf-8",
     quotes: Literal["double", "backslash", "none"] | None = None,
 ) -> Any: ...
@@ -71,6 +83,10 @@ def evaluate(
     time: Any = None,
     key: Any = None,
     query: Any = None,
+    every: Literal["hour", "day", "week", "month"] | None = None,
+    tz: str | None = None,
+    time_format: str | None = None,
+    missing_group: str | None = None,
     encoding: str = "utf-8",
     quotes: Literal["double", "backslash", "none"] | None = None,
 ) -> Any:
@@ -98,6 +114,10 @@ def evaluate(
         time=time,
         key=key,
         query=query,
+        every=every,
+        tz=tz,
+        time_format=time_format,
+        missing_group=missing_group,
     )
     paths = source if isinstance(source, list | tuple) else [source]
     if all(isinstance(path, str | os.PathLike) for path in paths):

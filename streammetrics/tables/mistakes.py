@@ -9,6 +9,7 @@ import numpy as np
 from streammetrics.errors import InputError
 from streammetrics.inputs._doubts import Doubt
 from streammetrics.inputs.arrays import Array, to_array
+from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.columns import read_array, read_flat
 from streammetrics.inputs.scalars import is_missing, quote
 from streammetrics.tables.columns import Request
@@ -111,13 +112,11 @@ class MistakeChecks:
                     f"different. Give both columns a numeric type. {KEEP_OBJECTS_IN_DASK}",
                 )
 
-    def _check_date_numbers(self, times: Any, place: str) -> None:
-        if getattr(getattr(times, "dtype", None), "kind", None) == "M":
-            return
-        array = to_array("time", times)
+    def _check_date_numbers(self, times: Array | Coded, place: str) -> None:
+        array = times.values if isinstance(times, Coded) else times
         if array.dtype == object:
             array = np.array([t for t in array if isinstance(t, int | float | np.integer)], float)
-        if array.dtype.kind not in "iuf":
+        if array.dtype.kind not in "iuf" or not len(array) or array.min() >= _LARGEST_DATE_NUMBER:
             return
         numbers = array[np.abs(array) < _LARGEST_DATE_NUMBER].astype(np.float64)
         if not len(numbers):
@@ -131,7 +130,8 @@ class MistakeChecks:
                 meaning,
                 f"{place}{self._request.describe('time')} holds {float(numbers[0]):.12g}, which "
                 f"looks like {meaning}, but counts as epoch seconds and so falls in 1970. "
-                "Write dates as 2024-03-31, or give the column a timestamp type.",
+                "Write dates as 2024-03-31, give the column a timestamp type, or pass a format "
+                'such as time_format="%Y%m%d" (--time-format %Y%m%d).',
             )
 
     def _check_several_models(self, y_true: Any, y_pred: Array, place: str) -> None:

@@ -60,7 +60,7 @@ class Scorer:
         try:
             values = self._request.values(columns) | ({} if keys is None else {"key": keys})
             if "query" in values:
-                self._gatherer.add(values, place)
+                self._gatherer.add(self._request.taken(values), place)
                 self._add_queries(place)
                 return
             if not isinstance(form := self._request.form, QueryForm):
@@ -76,6 +76,8 @@ class Scorer:
             is_missing = error.remedy is Remedy.OMIT_MISSING
             cause = None if is_missing else likely_cause(self.scored.findings, argument)
             addition = f"The likely cause: {cause}" if cause else hint(error)
+            if is_missing and argument == "group":
+                addition = "To keep them, name their group with missing_group= (--missing-group)."
             parts = place(error.row) + self._request.describe(argument), bare_problem(error)
             raise error.reworded(" ".join(filter(None, (*parts, addition)))) from None
 

@@ -2,6 +2,8 @@
 
 import re
 
+MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"])
+
 KEEP_OBJECTS_IN_DASK = (
     'In Dask, run dask.config.set({"dataframe.convert-string": False}) before the frame is made '
     "or read."

@@ -1,6 +1,5 @@
-"""Columns of dates, times, durations and pandas periods, as keys and as event times."""
+"""Columns of dates, times, durations and pandas periods, as keys."""
 
-import datetime as dt
 import importlib
 import json
 from typing import Any
@@ -8,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from streammetrics.errors import MissingExtraError
-from streammetrics.inputs.arrays import is_from, object_array, to_array
-from streammetrics.inputs.instants import temporal_key
-from streammetrics.inputs.scalars import is_missing
+from streammetrics.inputs.arrays import is_from, to_array
+from streammetrics.inputs.keys import read_key_column
 
 SAMPLED_ROWS = 200
 
@@ -25,23 +23,10 @@ def first_rows(column: Any, count: int | None = SAMPLED_ROWS) -> list[Any]:
 
 
 def as_keys(column: Any) -> Any:
-    """A temporal column as text, and any other as it is."""
+    """A column of a temporal type as coded text, and any other as it is."""
     kind = getattr(column, "dtype", None) or getattr(column, "type", None)
-    is_typed = str(kind).lower().startswith(_TEMPORAL_TYPES)
-    if not (is_typed or any(map(_is_temporal, first_rows(column)))):
-        return column
-    values = to_array("group", column)
-    if values.dtype == object:
-        keys = {value: _key(value) for value in set(filter(_is_temporal, values))}
-        return object_array([keys[value] if _is_temporal(value) else value for value in values])
-    distinct, codes = np.unique(values, return_inverse=True)
-    return object_array(list(map(_key, distinct)))[codes]
-
-
-def as_times(column: Any) -> Any:
-    """A column of periods as the times at which they start, and any other as it is."""
-    is_period = is_from(getattr(column, "dtype", None), "pandas", "PeriodDtype")
-    return column.dt.start_time if is_period else column
+    is_temporal = str(kind).lower().startswith(_TEMPORAL_TYPES)
+    return read_key_column("group", column) if is_temporal else column
 
 
 def period_frequency(field: Any) -> str | None:
@@ -64,12 +49,3 @@ def as_periods(column: Any, frequency: str) -> Any:
         ) from None
     numbers = np.asarray(column.cast("int64").fill_null(np.iinfo(np.int64).min))  # NaT
     return pandas.Series(pandas.arrays.PeriodArray(numbers, pandas.PeriodDtype(frequency)))
-
-
-def _is_temporal(value: object) -> bool:
-    kinds = dt.date, dt.time, dt.timedelta, np.datetime64, np.timedelta64
-    return isinstance(value, kinds) or is_from(value, "pandas", "Period")
-
-
-def _key(value: Any) -> str | None:
-    return None if is_missing(value) or value != value else temporal_key(value)

@@ -65,18 +65,18 @@ def with_own_labels(scores: Any) -> Any:
 def in_order_of(y_true: Any, y_pred: Any) -> Any:
     """`y_pred`, reordered if its columns or its index have the truth's names in another order."""
     if is_from(y_true, "pandas", "Series") and is_from(y_pred, "pandas", "Series"):
-        is_shuffled = _is_shuffled(list(y_true.index), list(y_pred.index))
-        return y_pred.loc[y_true.index] if is_shuffled else y_pred
+        order = reordering(list(y_pred.index), list(y_true.index))
+        return y_pred.iloc[order] if order else y_pred
     names, own = ([name for name, _ in frame_columns(side) or ()] for side in (y_true, y_pred))
-    if not _is_shuffled(names, own):
-        return y_pred
+    order = reordering(own, names)
+    return to_array("y_pred", y_pred)[:, order] if order else y_pred
+
+
+def reordering(own: Sequence[Any], names: Sequence[Any]) -> list[int] | None:
+    """Where each name is in `own`, if that has the same distinct names in another order."""
     position = {name: index for index, name in enumerate(own)}
-    return to_array("y_pred", y_pred)[:, [position[name] for name in names]]
-
-
-def _is_shuffled(names: list[Any], others: list[Any]) -> bool:
-    are_distinct = len(set(names)) == len(names) == len(others)
-    return are_distinct and names != others and set(names) == set(others)
+    are_same = len(position) == len(own) == len(names) and position.keys() == set(names)
+    return [position[name] for name in names] if are_same and own != names else None
 
 
 def object_array(items: Collection[Any]) -> Array:
@@ -142,9 +142,11 @@ def side_by_side(columns: list[Array], rows: int) -> Array:
 def _from_pandas(series: Any) -> Array:
     if isinstance(series.dtype, np.dtype):
         return np.asarray(series.to_numpy())
-    if series.dtype.kind in "Mm":  # In UTC, and without an object for each row.
-        held = held_by_arrow(series)
-        return np.asarray(series.to_numpy(series.dtype.base)) if held is None else _from_arrow(held)
+    held = held_by_arrow(series)
+    if held is not None and (series.dtype.kind in "Mm" or _extension_of(held) == "arrow.uuid"):
+        return _from_arrow(held)
+    if series.dtype.kind == "M":  # In UTC, and without an object for each row.
+        return np.asarray(series.to_numpy(series.dtype.base))
     stored = getattr(series.dtype, "numpy_dtype", None)
     if stored is not None and stored.kind in "biuf":
         filled = series.to_numpy(dtype=stored, na_value=stored.type(0))
@@ -155,11 +157,15 @@ def _from_pandas(series: Any) -> Array:
 def _from_polars(series: Any) -> Array:
     if str(series.dtype).endswith("Int128"):
         return object_array(series.to_list())
-    if series.dtype.is_integer() or series.dtype.is_float():
+    if series.null_count() and (series.dtype.is_integer() or series.dtype.is_float()):
         return _with_missing(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if series.dtype.is_nested():
         return object_array(series.to_list())
     return np.asarray(series.to_numpy())
+
+
+def _extension_of(array: Any) -> str | None:
+    return getattr(array.type, "extension_name", None)
 
 
 def decoded(encoded: Any) -> Any:
@@ -178,10 +184,12 @@ def _from_arrow(array: Any) -> Array:
         return _from_arrow(pyarrow.chunked_array(chunks)) if chunks else np.empty(0)
     if types.is_date64(array.type):
         return _from_arrow(array.cast(pyarrow.date32()))
-    if (extension := getattr(array.type, "extension_name", None)) == "arrow.uuid":
+    if _extension_of(array) == "arrow.uuid":
         return object_array(array.to_pylist())
-    if extension in ("pandas.interval", "pandas.period"):
-        return _from_pandas(sys.modules["pandas"].Series(array.to_pandas()))
+    if _extension_of(array) in ("pandas.interval", "pandas.period"):
+        values = np.full(len(array), None)  # pandas cannot take nulls among whole-number intervals.
+        values[np.asarray(array.is_valid())] = object_array(array.drop_null().to_pandas())
+        return values
     if types.is_integer(array.type) and array.null_count:
         return _with_missing(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
     if types.is_map(array.type):

@@ -1,7 +1,6 @@
 """The arguments of `update`, one row or many, as a checked batch."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,6 +10,12 @@ from streammetrics.errors import InputError
 from streammetrics.inputs._batch import Batch, Column, plain_batch
 from streammetrics.inputs._in_place import ScoresInPlace
 from streammetrics.inputs.arrays import Array, frame_columns
+from streammetrics.inputs.class_names import (
+    class_labels,
+    frame_row_scores,
+    is_struct,
+    struct_scores,
+)
 from streammetrics.inputs.class_scores import read_predictions
 from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.columns import (
@@ -23,9 +28,7 @@ from streammetrics.inputs.scalars import (
     INFINITE,
     MINUS_INFINITY,
     Label,
-    UnusableValueError,
     is_scalar,
-    plain_label,
     refusal,
 )
 
@@ -33,16 +36,25 @@ SMALLEST_WEIGHT = 1e-10
 WEIGHT_LIMIT = 2.0**63
 
 
-def read_batch(y_true: Any, y_pred: Any, sample_weight: Any, *, omit: bool, logits: bool) -> Batch:
-    """Check everything about the rows that does not depend on the metric."""
+def read_batch(
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any,
+    *,
+    omit: bool,
+    logits: bool,
+    classes: Sequence[Label] = (),
+) -> Batch:
+    """Check the rows as far as can be without the metric. `classes` is its `labels=`."""
     if (batch := plain_batch(y_true, y_pred, sample_weight, logits)) is not None:
         return batch
     if is_scalar(y_true):
         with unnumbered():
-            return _read_rows([y_true], [y_pred], sample_weight, omit, logits, single=True)
+            row = frame_row_scores(y_pred, classes)
+            return _read_rows([y_true], [row], sample_weight, omit, logits, classes, single=True)
     if is_scalar(y_pred):
         raise refusal("y_pred", None, y_pred, "but y_true is a batch. Pass one for each row.")
-    return _read_rows(y_true, y_pred, sample_weight, omit, logits, single=False)
+    return _read_rows(y_true, y_pred, sample_weight, omit, logits, classes, single=False)
 
 
 @contextmanager
@@ -55,11 +67,20 @@ def unnumbered() -> Iterator[None]:
 
 
 def _read_rows(
-    y_true: Any, y_pred: Any, sample_weight: Any, omit: bool, logits: bool, *, single: bool
+    y_true: Any,
+    y_pred: Any,
+    sample_weight: Any,
+    omit: bool,
+    logits: bool,
+    classes: Sequence[Label],
+    *,
+    single: bool,
 ) -> Batch:
     truth = read_strings(y_true) or read_flat("y_true", y_true)
+    if is_struct(y_pred):
+        y_pred = struct_scores(y_pred, classes, is_text=truth.dtype == object)
     prediction = read_strings(y_pred) or read_predictions(y_pred, logits)
-    names = _column_labels(y_pred, truth)
+    names = _column_labels(y_pred, truth, classes)
     arrays: dict[str, AnyColumn] = {"y_true": truth, "y_pred": prediction}
     weights = None
     if sample_weight is not None:
@@ -137,17 +158,10 @@ def read_weights(sample_weight: Any, rows: int) -> Array:
     return np.repeat(weights, rows) if scalar else weights
 
 
-def _column_labels(y_pred: Any, truth: Array | Coded) -> tuple[Label, ...] | None:
-    columns = frame_columns(y_pred)
-    if columns is None or len(columns) < 2:
+def _column_labels(
+    y_pred: Any, truth: Array | Coded, classes: Sequence[Label]
+) -> tuple[Label, ...] | None:
+    names = [name for name, _ in frame_columns(y_pred) or ()]
+    if len(names) < 2:
         return None
-    try:
-        labels = [plain_label(name) for name, _ in columns]
-    except UnusableValueError:
-        raise InputError("has columns that are not labels. Rename them.", "y_pred") from None
-    # Arrow and polars can only name a column with a string.
-    if truth.dtype != object and all(re.fullmatch(r"-?\d{1,18}", str(name)) for name in labels):
-        labels = [int(name) for name in labels]
-    if len(set(labels)) != len(labels):
-        raise InputError("has two columns for one label. Keep one of them.", "y_pred")
-    return tuple(labels)
+    return tuple(class_labels(names, classes, is_text=truth.dtype == object))

@@ -13,6 +13,7 @@ from streammetrics.inputs._batch import Batch
 from streammetrics.inputs._doubts import Doubt, DoubtFinder
 from streammetrics.inputs.arrays import to_array, with_own_labels
 from streammetrics.inputs.batches import read_batch
+from streammetrics.inputs.class_names import frame_row_scores
 from streammetrics.inputs.doubts import rounded_down
 from streammetrics.inputs.scalars import (
     Label,
@@ -23,7 +24,7 @@ from streammetrics.inputs.scalars import (
     plain_scores,
     refusal,
 )
-from streammetrics.inputs.texts import read_texts
+from streammetrics.inputs.texts import read_texts, read_texts_as_labels
 from streammetrics.inputs.values import read_values
 
 # Where the metrics of a collection differ, the role that is listed first holds.
@@ -107,6 +108,12 @@ class Form:
         return [label for label in dict.fromkeys(named) if label is not None]
 
     @cached_property
+    def classes(self) -> tuple[Label, ...]:
+        """What `labels=` lists, unless it is not set or differs between metrics."""
+        listed = {rule.labels for rule in self.label_rules if rule.labels}
+        return listed.pop() if len(listed) == 1 else ()
+
+    @cached_property
     def takes_weights(self) -> bool:
         return self.unweighted_metric is None
 
@@ -125,10 +132,14 @@ class Form:
         self.check_weights_allowed(sample_weight)
         omit = self.omits_missing
         if self.is_text:
+            if self.label_rules:
+                return read_texts_as_labels(y_true, y_pred, omit=omit)
             return read_texts(y_true, y_pred, omit=omit, one_reference=self.one_reference)
         if self.takes_values:
             return read_values(y_pred, sample_weight, omit=omit)
-        return read_batch(y_true, y_pred, sample_weight, omit=omit, logits=self.logits)
+        return read_batch(
+            y_true, y_pred, sample_weight, omit=omit, logits=self.logits, classes=self.classes
+        )
 
     def skipped_alike(self, batches: Sequence[Batch]) -> Sequence[Batch]:
         """Batches of the same rows, each skipping whatever any of them skips."""
@@ -143,6 +154,8 @@ class Form:
 
     def read_value(self, argument: str, value: Any) -> Any:
         """One row's `y_true` or `y_pred`, as plain data that the caller cannot change later."""
+        if argument == "y_pred":
+            value = frame_row_scores(value, self.classes)
         try:
             plain = self._plain(argument, with_own_labels(value))
         except UnusableValueError as error:

@@ -12,6 +12,7 @@ from streammetrics.inputs.arrays import (
     Array,
     frame_columns,
     object_array,
+    reordering,
     to_array,
     with_own_labels,
 )
@@ -280,11 +281,9 @@ def _by_position(argument: str, items: Array, rows: list[dict[Label, Any] | None
 
 def _paired(argument: str, table: Table, other: Table, names: tuple[Label, ...]) -> Table:
     """Columns that go by position follow the other argument's, if those are to be reordered."""
-    is_shuffled = (
-        other.given is None and other.names != names and set(other.names or ()) == set(names)
-    )
+    is_shuffled = other.given is None and reordering(other.names or (), names)
     goes_by_position = table.given is None and set(table.names or ()).isdisjoint(names)
-    if not (names and is_shuffled and goes_by_position and len(table.values) == len(names)):
+    if not (is_shuffled and goes_by_position and len(table.values) == len(names)):
         return table
     if table.names is None:
         raise InputError(
@@ -301,8 +300,8 @@ def _aligned(argument: str, table: Table, names: tuple[Label, ...]) -> Table:
     if own == names or not rows:
         return table if rows else Table(names, np.empty((0, 0)))
     if table.given is None:
-        if own is not None and set(own) == set(names):
-            return Table(names, table.values[[own.index(name) for name in names]])
+        if order := reordering(own or (), names):
+            return Table(names, table.values[order])
         if len(table.values) != len(names) or not set(own or ()).isdisjoint(names):
             raise InputError(
                 f"has the outputs {quote(own or len(table.values))}, but {quote(names)} are "

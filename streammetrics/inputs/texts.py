@@ -28,12 +28,24 @@ _SHAPE = (
 def read_texts(y_true: Any, y_pred: Any, *, omit: bool, one_reference: bool) -> Batch:
     batch = _read_sentences(y_true, y_pred, omit=omit)
     if one_reference:
-        references, hypotheses, _ = batch.arrays()
-        for row, given in enumerate(references):
-            if given is not None and len(given) > 1 and hypotheses[row] is not None:
-                problem = "but an error rate takes one reference for each sentence."
-                raise batch.refusal(row, "y_true", problem)
+        _require_one_reference(batch, "but an error rate takes one reference for each sentence.")
     return batch
+
+
+def read_texts_as_labels(y_true: Any, y_pred: Any, *, omit: bool) -> Batch:
+    """For text metrics together with metrics of labels. Each reference is a bare string."""
+    batch = _read_sentences(y_true, y_pred, omit=omit)
+    _require_one_reference(batch, "but a metric of labels takes one reference for each row.")
+    references, hypotheses, weights = batch.arrays()
+    truth = object_array([given and given[0] for given in references])
+    return Batch.of(Column(truth), Column(hypotheses), weights, batch.single)
+
+
+def _require_one_reference(batch: Batch, problem: str) -> None:
+    references, hypotheses, _ = batch.arrays()
+    for row, given in enumerate(references):
+        if given is not None and len(given) > 1 and hypotheses[row] is not None:
+            raise batch.refusal(row, "y_true", problem)
 
 
 def _read_sentences(y_true: Any, y_pred: Any, *, omit: bool) -> Batch:

@@ -95,7 +95,8 @@ def check_not_ahead(moment: int, max_ahead: float, argument: str, row: int | Non
     if moment > latest:
         raise InputError(
             f"is more than max_ahead={max_ahead:g} seconds ahead of the clock. Numbers are epoch "
-            "seconds: if these are milliseconds, divide them by 1000. If they count steps, raise "
+            "seconds: if these are milliseconds, divide them by 1000, or for a table pass "
+            'time_format="epoch_ms" (--time-format epoch_ms). If they count steps, raise '
             "max_ahead.",
             argument,
             row,

@@ -11,15 +11,19 @@ import pyarrow.compute as pc
 
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import INTEGERS, Scalar
+from streammetrics.tables import stringified
 from streammetrics.tables.columns import PADDING
-from streammetrics.tables.stringified import KEEP_NESTED, MISSING_WORDS, is_stringified
+from streammetrics.tables.stringified import KEEP_NESTED, is_stringified
 
+MISSING_WORDS = stringified.MISSING_WORDS
 TRUTH_WORDS = {"true": 1, "false": 0}
 
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
 # Leading zeros mark a code, such as 01, that is not the number 1.
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d{0,19}))([.,](?:0|00|0000+))?", re.ASCII)
 _CODE = re.compile(r"[+-]?(0\d+|\d{20,})", re.ASCII)
+_GAP = "[ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}]"
+_WITH_GAPS = re.compile(rf"[+-]?[1-9]\d{{0,2}}({_GAP}\d{{3}})+([.,]\d*)?", re.ASCII)
 
 
 class CellError(Exception):
@@ -64,13 +68,18 @@ def distinct_cells(column: Any) -> tuple[list[str], Array]:
     return encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
 
 
+def _without_digit_gaps(cell: str) -> str:
+    """Spaces and apostrophes can separate nothing but thousands."""
+    return re.sub(_GAP, "", cell) if _WITH_GAPS.fullmatch(cell.strip()) else cell
+
+
 def read_numbers(column: Any) -> Any:
     with contextlib.suppress(pa.ArrowInvalid):
         return column.cast(pa.float64())
     with contextlib.suppress(pa.ArrowInvalid):
         return pc.replace_substring(pc.utf8_trim_whitespace(column), ",", ".").cast(pa.float64())
     cells, codes = distinct_cells(column)
-    numbers = [read_cell(cell) for cell in cells]
+    numbers = [read_cell(_without_digit_gaps(cell)) for cell in cells]
     for code, number in enumerate(numbers):
         if isinstance(number, str) and not _CODE.fullmatch(number):
             problem = "which is not a number. Leave out units and thousands separators."

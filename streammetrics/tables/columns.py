@@ -11,6 +11,7 @@ from streammetrics.core.structure import form_of, keywords_of
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.inputs.batches import find_missing
+from streammetrics.inputs.class_names import is_struct, labels_within, struct_scores
 from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.columns import read_flat
 from streammetrics.inputs.form import Form
@@ -108,6 +109,10 @@ class Request:
         elif argument in ("y_true", *self.predictions) and isinstance(self.form, TagForm):
             require_sentences(argument, own[0])
         if len(own) == 1:
+            takes_scores = self.form.takes_plain_rows and not self.form.takes_values
+            if argument in self.predictions and takes_scores and is_struct(own[0]):
+                is_text = read_flat("y_true", columns["y_true"][0]).dtype == object
+                return struct_scores(own[0], self.form.classes, is_text=is_text)
             return own[0]
         if argument in KEY_ARGUMENTS:
             return tuple(own)
@@ -131,7 +136,7 @@ class Request:
                 by_name = {spell(label): label for label in declared}
                 if len(by_name) == len(names) and by_name.keys() == set(map(spell, names)):
                     return [by_name[spell(name)] for name in names]
-            return None
+            return labels_within(names, declared)
         is_text = truth.dtype == object and any(isinstance(label, str) for label in truth)
         return names if is_text or all(re.fullmatch(r"-?\d+", str(n)) for n in names) else None
 

@@ -1,10 +1,16 @@
-"""Finds numbers whose comma or point might be a thousands separator."""
+"""Tells a file's decimal mark from its thousands separator."""
 
 from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
 _MAYBE_THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"
+# By thousands separator. India groups the higher digits in pairs.
+_GROUPED = {
+    ",": r"^\s*[+-]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?\s*$",
+    ".": r"^\s*[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?\s*$",
+}
+_TWO_MARKS = r"[.,].*[.,]"
 _ADVICE = "Save the file with one decimal mark and no thousands separators."
 
 
@@ -15,14 +21,36 @@ class Number(NamedTuple):
 
 
 class DecimalMarks:
-    """Remembers the first number of one file with a point, and the first with a comma."""
+    """Remembers the first number of one file with a point, and the first with a comma.
+
+    A mark is taken as decimal until a number such as `1,370.24` shows that it is not.
+    """
 
     def __init__(self) -> None:
         self._point: Number | None = None
         self._comma: Number | None = None
         self._comma_is_decimal = False
+        self._thousands = self._evidence = ""
+
+    def look_for_thousands(self, texts: Any) -> None:
+        if self._thousands or not pc.any(pc.match_substring(texts, ",")).as_py():
+            return
+        with_two_marks = texts.filter(pc.match_substring_regex(texts, _TWO_MARKS))
+        for mark, pattern in _GROUPED.items():
+            if len(
+                found := with_two_marks.filter(pc.match_substring_regex(with_two_marks, pattern))
+            ):
+                self._thousands, self._evidence = mark, found[0].as_py()
+                return
+
+    def without_thousands(self, texts: Any) -> Any:
+        if not self._thousands:
+            return texts
+        is_grouped = pc.match_substring_regex(texts, _GROUPED[self._thousands])
+        return pc.if_else(is_grouped, pc.replace_substring(texts, self._thousands, ""), texts)
 
     def add(self, texts: Any, name: Any, first_row: int) -> None:
+        """Takes numbers as they were read, without thousands separators."""
         self._point = self._point or _first_with(".", texts, name, first_row)
         self._comma = self._comma or _first_with(",", texts, name, first_row)
         if self._comma and not self._comma_is_decimal:
@@ -32,9 +60,11 @@ class DecimalMarks:
 
     def ambiguity(self, separator: str) -> tuple[Number, str] | None:
         """At the end of the file: a number that can be read in two ways, and why."""
+        if misread := {",": self._comma, ".": self._point}.get(self._thousands):
+            return misread, f"but that mark separates thousands in {self._evidence!r}. {_ADVICE}"
         if self._comma and self._point:
             return self._comma, f"but {self._point.text!r} has a point. {_ADVICE}"
-        if self._comma and not self._comma_is_decimal and separator != ";":
+        if self._comma and not (self._comma_is_decimal or self._thousands or separator == ";"):
             return self._comma, f"whose comma may mark decimals or thousands. {_ADVICE}"
         return None
 

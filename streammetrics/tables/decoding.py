@@ -72,10 +72,19 @@ class Decoder:
         )
         self._numbers_only = binary or bool(request.form.declared_labels)
         self._roles = _roles(request)
+        self._number_columns = [
+            name
+            for argument, names in request.arguments.items()
+            for name in names
+            if self._roles.get(argument) == NUMBERS
+        ]
 
     def batches(self) -> Iterator[tuple[dict[str, list[Any]], int, float]]:
         """Each argument's columns, their length, and the share of the file that has been read."""
         for chunk, share in self._source.chunks():
+            for name in () if self._source.typed else self._number_columns:
+                if (texts := _as_strings(chunk[name])) is not None:
+                    self._marks.look_for_thousands(texts)
             columns = {
                 argument: [self._decoded(argument, name, chunk[name]) for name in names]
                 for argument, names in self._request.arguments.items()
@@ -140,6 +149,9 @@ class Decoder:
     def _numbers(self, name: Any, column: Any) -> Any:
         if (texts := _as_strings(column)) is None:
             return column
+        if self._source.typed:  # Its numbers are rarely text, so they were not searched ahead.
+            self._marks.look_for_thousands(texts)
+        texts = self._marks.without_thousands(texts)
         numbers = cells.read_numbers(texts)
         self._marks.add(texts, name, self.rows_read)
         return numbers

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(E[+-]?\d+)?", re.ASCII)
 _WEEKDAY = r"(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? )?"
 _CLOCK = (
     r"(?:(?:[ T:]|, )(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[AP]M)?"
-    r" ?(?:Z|UTC|GMT|(?P<offset>[+-]\d\d(?::?\d\d)?))?)?"
+    r" ?(?:Z|UTC|GMT|(?P<offset>[+-]\d\d(?::?\d\d)?)(?: [A-Z]{3,5})?)?)?"
 )
 _SPELLINGS = [
     re.compile(_WEEKDAY + date + _CLOCK, re.ASCII)
@@ -72,6 +72,8 @@ def _by_spelling(text: str) -> dt.date | int | float:
     if match := next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None):
         return _from_parts(match)
     text = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text)
+    with contextlib.suppress(ValueError):
+        return dt.date.fromisoformat(text)  # such as 2026-W13-1
     return dt.datetime.fromisoformat(text.replace(" UTC", "Z"))
 
 

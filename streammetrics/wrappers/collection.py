@@ -40,6 +40,11 @@ def _key(state: State) -> tuple[object, ...]:
     return type(state), *state.parameters
 
 
+def _takes_strings(metric: Metric) -> bool:
+    form = metric._form
+    return form.is_text or (form.truth == "label" and form.prediction in ("label", "cluster"))
+
+
 def _members(metrics: Any) -> Members:
     if is_scalar(metrics) and not isinstance(metrics, Mapping):
         raise UnusableValueError("but it must be a list or a dict of metrics.")
@@ -54,8 +59,10 @@ def _members(metrics: Any) -> Members:
             )
         if metric.count or metric.skipped:
             raise UnusableValueError("but members must be empty. Pass metric.empty().")
-    if len({metric._form.is_text for metric in listed}) > 1:
-        raise UnusableValueError("which mixes text metrics with others. Make two collections.")
+    if any(metric._form.is_text for metric in listed) and not all(map(_takes_strings, listed)):
+        raise UnusableValueError(
+            "which mixes text metrics with metrics of numbers. Make two collections."
+        )
     if len({type(metric._form) for metric in listed}) > 1:
         raise UnusableValueError(
             "whose metrics take rows of different shapes. Make two collections."

@@ -109,6 +109,7 @@ def test_every_kind_of_time_in_every_format(write, times, time_format):
         (dt.date(2018, 11, 4), None),
         ("2018-11-04", None),
         ("4 Nov 2018", None),
+        ("2018-W44-7", None),
         ("04.11.2018", "%d.%m.%Y"),
         (20181104, "%Y%m%d"),
     ],

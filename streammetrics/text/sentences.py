@@ -53,7 +53,10 @@ def sentences_of(batch: Batch) -> Sentences:
     if batch.size and references.dtype != object:
         raise InputError("holds numbers, which are not text. Pass strings.", "y_true")
     rows = np.arange(batch.size) if weights is None else np.flatnonzero(weights > 0)
-    return Sentences(batch, rows, references[rows].tolist(), hypotheses[rows].tolist())
+    given = references[rows].tolist()
+    if given and isinstance(given[0], str):  # as they are next to a metric of labels
+        given = list(zip(given))
+    return Sentences(batch, rows, given, hypotheses[rows].tolist())
 
 
 def tokenized(batch: Batch, tokenizer: Tokenizer) -> Tokenized:

@@ -96,7 +96,7 @@ def test_encodings_are_named_not_guessed(write, encoding):
         ("a.csv", 'y,p,note\n1,2,"open\n3,4,b\n', "row 2: a quote is not closed"),
         ("a.csv", 'y,p\n1,"1,234"\n', "row 2, column 'p' is '1,234'.*decimals or thousands"),
         ("a.csv", "y;p\n1.234;1,5\n", "'1,5', but '1.234' has a point"),
-        ("a.csv", "y;p\n1;1.234,5\n", "thousands separators"),
+        ("a.csv", "y;p\n1;1.23,5\n", "thousands separators"),
         ("a.jsonl", '{"y": 1, "p": 2}\n\n{"y": 1, "p"', "row 3: this is not one whole JSON"),
         ("a.jsonl", '{"y": 1, "p": 2}\n\n{"y": 1}', "row 3, column 'p' is missing"),
         ("a.jsonl", '{"y": 1, "pred": 2}', "no column 'p'"),

@@ -23,6 +23,3 @@ def check_mode(options: Namespace) -> None:
         raise SettingError("--key names a column, which only tables have.")
     if options.jobs < 1:
         raise SettingError(f"--jobs is {options.jobs}, but it must be at least 1.")
-    distinct = {path.resolve() for path in options.files}
-    if len(distinct) < len(options.files) and not options.allow_duplicates:
-        raise SettingError("A file is named twice, and would be counted twice. Name each once.")

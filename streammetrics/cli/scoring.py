@@ -1,84 +1,104 @@
 """Scores the input that the options name, and notes what it was for `merge`."""
 
-import multiprocessing
 from argparse import Namespace
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from streammetrics.cli.columns import request_of, scored_columns
 from streammetrics.cli.names import storable
 from streammetrics.cli.provenance import Provenance
+from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
 from streammetrics.tables.aligned_text import score_lines
 from streammetrics.tables.columns import Request
-from streammetrics.tables.files import check_files, score_files
-from streammetrics.tables.fingerprints import fingerprint, warn_of_copies
+from streammetrics.tables.files import pieces_of, score_pieces
+from streammetrics.tables.fingerprints import fingerprint, table_fingerprint, warn_of_copies
 from streammetrics.tables.formats.sources import ReadOptions
+from streammetrics.tables.listing import STDIN, DataFile, check_file, data_files, list_files
+from streammetrics.tables.partitions import partition_of
 from streammetrics.tables.trec import score_runs
 
 
 def input_files(predictions: list[Any], options: Namespace) -> list[Path]:
-    """Every file that will be read, checked."""
-    paths = options.files or [*predictions, *(options.references or [options.qrels])]
-    return check_files(paths, ReadOptions(options.encoding, options.quotes))
+    """Every file that will be read, checked. Pipes are left out, and are not read yet."""
+    ReadOptions(options.encoding, options.quotes).check()
+    if options.files:
+        paths = list_files(options.files)
+        distinct = {(path.resolve(), partition_of(path.parent)) for path in paths}
+        if len(distinct) < len(paths) and not options.allow_duplicates:
+            raise SettingError("A file is named twice, and would be counted twice. Name each once.")
+    else:
+        paths = list(map(check_file, [*predictions, *(options.references or [options.qrels])]))
+    if paths.count(STDIN) > 1:
+        raise SettingError("- stands for stdin, which can be read only once. Name it once.")
+    return [path for path in paths if path != STDIN and path.is_file()]
 
 
 def score(template: Any, predictions: list[Any], options: Namespace) -> tuple[Any, Provenance]:
     """`predictions` has each model's columns, or its file."""
     if options.files:
         return _score_tables(request_of(template, predictions, options), options)
-    return (_score_runs if options.qrels else _score_text)(template, predictions, options)
+    with data_files([*predictions, *(options.references or [options.qrels])]) as files:
+        models, truths = files[: len(predictions)], files[len(predictions) :]
+        return (_score_runs if options.qrels else _score_text)(template, models, truths, options)
 
 
 def _score_tables(wanted: Request, options: Namespace) -> tuple[Any, Provenance]:
-    files, reading = options.files, ReadOptions(options.encoding, options.quotes)
-    with _progress_bar(files) as progress, ExitStack() as stack:
-        workers = None
-        if (jobs := min(options.jobs, len(files))) > 1:
-            workers = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
-            stack.callback(workers.shutdown, cancel_futures=True)
-        scored, with_rows = score_files(files, wanted, reading, progress, workers)
-    if not options.allow_duplicates:
-        warn_of_copies(with_rows, scored.findings, "pass --allow-duplicates")
-    accumulator = scored.reported()
-    if not (options.save and with_rows):  # Files without rows cannot be counted twice.
-        return accumulator, Provenance()
-    inputs = [(fingerprint(path), storable(path.name)) for path in with_rows]
+    reading = ReadOptions(options.encoding, options.quotes)
+    with data_files(list_files(options.files)) as files:
+        pieces = pieces_of(files, wanted)
+        with _progress_bar({piece: piece.size for piece in pieces}) as progress:
+            scored, with_rows = score_pieces(pieces, wanted, reading, progress, options.jobs)
+        if not options.allow_duplicates:
+            warn_of_copies(with_rows, scored.findings, "pass --allow-duplicates")
+        accumulator = scored.reported()
+        if not (options.save and with_rows):  # Files without rows cannot be counted twice.
+            return accumulator, Provenance()
+        with ThreadPoolExecutor(options.jobs) as threads:
+            prints = threads.map(table_fingerprint, with_rows)
+            inputs = list(zip(prints, map(_short_name, with_rows), strict=True))
     return accumulator, Provenance(inputs, scored_columns=scored_columns(wanted, options))
 
 
 def _score_text(
-    template: Any, hypotheses: list[Path], options: Namespace
+    template: Any, hypotheses: list[DataFile], references: list[DataFile], options: Namespace
 ) -> tuple[Any, Provenance]:
-    references = options.references
     files = [*hypotheses, *references]
-    with _progress_bar(files) as progress:
+    with _progress_bar({file: file.location.stat().st_size for file in files}) as progress:
         accumulator = score_lines(hypotheses, references, template, options.encoding, progress)
     if not (options.save and accumulator.count):
         return accumulator, Provenance()
-    name = storable(hypotheses[0].name)
+    name = _short_name(hypotheses[0])
     return accumulator, Provenance(
         [(fingerprint(*files), name)], [(fingerprint(*hypotheses), name)]
     )
 
 
-def _score_runs(template: Any, runs: list[Path], options: Namespace) -> tuple[Any, Provenance]:
-    accumulator = score_runs(options.qrels, runs, template, options.encoding)
-    inputs = [(fingerprint(options.qrels, *runs), storable(runs[0].name))] if options.save else []
+def _score_runs(
+    template: Any, runs: list[DataFile], qrels: list[DataFile], options: Namespace
+) -> tuple[Any, Provenance]:
+    accumulator = score_runs(qrels[0], runs, template, options.encoding)
+    inputs = [(fingerprint(*qrels, *runs), _short_name(runs[0]))] if options.save else []
     return accumulator, Provenance(inputs)
 
 
+def _short_name(file: DataFile) -> str:
+    """The name with its partition's folders, since every partition may have a `part-0`."""
+    *folders, name = Path(str(file)).parts
+    return storable("/".join([*(folder for folder in folders if "=" in folder), name]))
+
+
 @contextmanager
-def _progress_bar(files: list[Path]) -> Iterator[Any]:
-    sizes, read = {path: path.stat().st_size for path in files}, dict.fromkeys(files, 0)
+def _progress_bar(sizes: Mapping[Any, int]) -> Iterator[Any]:
+    read = dict.fromkeys(sizes, 0)
     settings = {"unit": "B", "unit_scale": True, "leave": False, "disable": None}
     with import_extra("tqdm", "files").tqdm(total=sum(sizes.values()), **settings) as bar:
 
-        def advance(path: Path, share: float) -> None:
-            before, read[path] = read[path], int(share * sizes[path])
-            bar.update(read[path] - before)
+        def advance(part: Any, share: float) -> None:
+            before, read[part] = read[part], int(share * sizes[part])
+            bar.update(read[part] - before)
 
         yield advance

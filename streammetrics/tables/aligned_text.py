@@ -1,31 +1,34 @@
 """Scoring text files that have one sentence on each line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, zip_longest
-from pathlib import Path
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import keywords_of
 from streammetrics.errors import InputError
-from streammetrics.tables.files import Progress
-from streammetrics.tables.formats.content import naming_errors, text_lines
+from streammetrics.tables.fingerprints import fingerprint
+from streammetrics.tables.formats.content import Readable, naming_errors, text_lines
 from streammetrics.tables.models import as_y_pred, bare_problem, model_at_fault
 from streammetrics.tables.row_keys import RowKeys
 
 _CHUNK = 1000
 
+Progress = Callable[[Any, float], object]  # takes a file, and the share of it that has been read
+
 
 def score_lines(
-    hypotheses: Sequence[Path],
-    references: Sequence[Path],
+    hypotheses: Sequence[Readable],
+    references: Sequence[Readable],
     template: Accumulator,
     encoding: str,
     progress: Progress,
 ) -> Any:
     """`hypotheses` has a file for each model. Lines are keyed by the references alone."""
     accumulator, paths = template.empty(), [*hypotheses, *references]
-    row_keys = RowKeys(*references) if "key" in keywords_of(template) else None
+    row_keys = None
+    if "key" in keywords_of(template):  # The references may come in any order.
+        row_keys = RowKeys(min(map(fingerprint, references)))
     rows = _aligned(paths, [_lines(path, encoding, progress) for path in paths])
     while chunk := list(islice(rows, _CHUNK)):
         y_true = [row[len(hypotheses) :] for row in chunk]
@@ -42,7 +45,7 @@ def score_lines(
     return accumulator
 
 
-def _lines(path: Path, encoding: str, progress: Progress) -> Iterator[str]:
+def _lines(path: Readable, encoding: str, progress: Progress) -> Iterator[str]:
     # Only a line feed ends a line, since sentences can hold other breaks.
     with naming_errors(path):
         for number, line, share in text_lines(path, encoding, "\n"):
@@ -51,7 +54,7 @@ def _lines(path: Path, encoding: str, progress: Progress) -> Iterator[str]:
             yield line.rstrip("\r\n")
 
 
-def _aligned(paths: list[Path], files: list[Iterator[str]]) -> Iterator[tuple[str, ...]]:
+def _aligned(paths: list[Readable], files: list[Iterator[str]]) -> Iterator[tuple[str, ...]]:
     for number, row in enumerate(zip_longest(*files), 1):
         if None not in row:
             yield row

@@ -1,17 +1,19 @@
 """`evaluate`: the one path from a table, in memory or in files, to an accumulator."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import chain, islice
 from typing import Any, Literal, overload
 
 from streammetrics.core.accumulator import A, Accumulator
-from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
-from streammetrics.inputs.arrays import frame_columns, is_from
-from streammetrics.tables.columns import KEY_ARGUMENTS, Request, find_columns, request
+from streammetrics.inputs.arrays import is_from
+from streammetrics.tables.columns import KEY_ARGUMENTS, Request, request
 from streammetrics.tables.findings import Findings
+from streammetrics.tables.nested import find_fields, pick
 from streammetrics.tables.scoring import Scored, Scorer
+from streammetrics.tables.streams import count_rows, frames_of, named_columns
 from streammetrics.tables.temporal import as_periods, period_frequency
 
 
@@ -92,8 +94,10 @@ def evaluate(
 ) -> Any:
     """A new accumulator like `metric`, with the rows of a table and no others.
 
-    `source` is a pandas, polars or Arrow table, or the path of a CSV, TSV, JSON Lines or Parquet
-    file, or a list of paths. The keywords name its columns: a list of them for class scores,
+    `source` is a pandas, polars or Arrow table, a dict of columns, a DuckDB relation, a polars
+    lazy frame, a pyarrow dataset or an Arrow stream, or an iterable of those. Or it is one or more
+    paths: CSV, TSV, JSON, Parquet or Arrow files, folders, globs, or `-` for stdin.
+    The keywords name its columns, or nested fields as `a.b`: a list of them for class scores,
     several references or several group keys. `quotes` says how a delimited file quotes its cells,
     where the file itself leaves that open. Metrics that need no labels read only `y_pred`.
     For retrieval metrics, `query` gathers consecutive rows into queries. With
@@ -119,53 +123,67 @@ def evaluate(
         time_format=time_format,
         missing_group=missing_group,
     )
+    if isinstance(source, Iterator) and not hasattr(source, "__arrow_c_stream__"):
+        source = _listed_if_paths(source)
     paths = source if isinstance(source, list | tuple) else [source]
-    if all(isinstance(path, str | os.PathLike) for path in paths):
+    if paths and all(map(_is_path, paths)):
         return _score_paths(paths, wanted, encoding, quotes).reported()
-    frames = source if is_from(source, "pyarrow", "RecordBatchReader") else paths
-    return score_frames(frames, wanted, Findings()).reported()
+    return score_frames(frames_of(source, wanted.names), wanted, Findings()).reported()
 
 
 def score_frames(frames: Any, request: Request, findings: Findings) -> Scored:
     scorer, first_row = Scorer(request, findings), 0
     for frame in frames:
-        scorer.add(_columns(frame, request), partial(_place, first_row))
-        first_row += len(frame)
+        columns, rows = _columns(frame, request)
+        scorer.add(columns, partial(_place, first_row))
+        first_row += rows
     scorer.end_table(partial(_place, 0))
     return scorer.scored
 
 
+def _is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _listed_if_paths(items: Iterator[Any]) -> Any:
+    """Paths may come from `Path.glob`. Frames must stay in their iterator."""
+    first = list(islice(items, 1))
+    return [*first, *items] if all(map(_is_path, first)) else chain(first, items)
+
+
 def _score_paths(paths: Any, request: Request, encoding: str, quotes: str | None) -> Scored:
     import_extra("pyarrow", "files")
-    from streammetrics.tables.files import score_files
+    from streammetrics.tables.files import pieces_of, score_pieces
     from streammetrics.tables.fingerprints import warn_of_copies
     from streammetrics.tables.formats.sources import ReadOptions
+    from streammetrics.tables.listing import data_files, list_files
 
-    scored, with_rows = score_files(paths, request, ReadOptions(encoding, quotes))
-    warn_of_copies(with_rows, scored.findings, "evaluate them apart and merge the results")
+    options = ReadOptions(encoding, quotes)
+    options.check()
+    with data_files(list_files(paths)) as files:
+        scored, with_rows = score_pieces(pieces_of(files, request), request, options)
+        warn_of_copies(with_rows, scored.findings, "evaluate them apart and merge the results")
     return scored
 
 
-def _columns(frame: Any, request: Request) -> dict[str, list[Any]]:
-    named = frame_columns(frame)
-    if named is None:
-        raise InputError(
-            f"is a {type(frame).__name__}. Pass a pandas, polars or Arrow table, or file paths.",
-            "source",
-        )
-    positions = find_columns(request.names, [name for name, _ in named])
+def _columns(frame: Any, request: Request) -> tuple[dict[str, list[Any]], int]:
+    """Each argument's columns, and their length."""
+    named = named_columns(frame) or []
+    found = find_fields(request.names, [name for name, _ in named])
+    picked = {name: pick(name, named) for name in request.names}
     is_arrow = is_from(frame, "pyarrow", "Table", "RecordBatch")
 
-    def column(argument: str, position: int) -> Any:
+    def column(argument: str, name: Any) -> Any:
         may_be_periods = is_arrow and argument in ("time", *KEY_ARGUMENTS)
+        position = found[name].position
         if may_be_periods and (frequency := period_frequency(frame.schema.field(position))):
-            return as_periods(named[position][1], frequency)
-        return named[position][1]
+            return as_periods(picked[name], frequency)
+        return picked[name]
 
     return {
-        argument: [column(argument, positions[name]) for name in names]
+        argument: [column(argument, name) for name in names]
         for argument, names in request.arguments.items()
-    }
+    }, count_rows(picked)
 
 
 def _place(first_row: int, row: int | None) -> str:

@@ -1,126 +1,130 @@
 """Scoring files of any format, in bounded memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 
-from streammetrics.core.files import FilePath
-from streammetrics.errors import InputError, SettingError
-from streammetrics.tables.columns import Request
+from streammetrics.errors import SettingError
+from streammetrics.tables.columns import KEY_ARGUMENTS, Request
 from streammetrics.tables.decoding import Decoder, TextFound
 from streammetrics.tables.findings import Findings
-from streammetrics.tables.formats.content import is_gzipped, naming_errors
-from streammetrics.tables.formats.delimited import Delimited
-from streammetrics.tables.formats.json_lines import JsonLines
-from streammetrics.tables.formats.parquet import Parquet
-from streammetrics.tables.formats.quoting import QUOTE_STYLES
-from streammetrics.tables.formats.sources import ReadOptions, Source
+from streammetrics.tables.fingerprints import start_fingerprint, table_fingerprint
+from streammetrics.tables.formats import parquet
+from streammetrics.tables.formats.content import naming_errors
+from streammetrics.tables.formats.recognition import reader_of
+from streammetrics.tables.formats.sources import Piece, ReadOptions, Source
+from streammetrics.tables.jobs import share
+from streammetrics.tables.listing import DataFile
 from streammetrics.tables.row_keys import RowKeys
-from streammetrics.tables.scoring import Scored, Scorer, merge_scored
+from streammetrics.tables.scoring import Scored, Scorer
 
-_FORMATS: dict[str, type[Source]] = {
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], JsonLines),
-    **dict.fromkeys([".parquet", ".parq", ".pq"], Parquet),
-}
-
-_UNREADABLE = {".arrow", ".bz2", ".feather", ".ods", ".xls", ".xlsx", ".xz", ".zip", ".zst"}
-
-Progress = Callable[[Path, float], object]
+Progress = Callable[[Piece, float], object]
 
 
-def score_files(
-    paths: Sequence[FilePath],
+def _silent(piece: Piece, share: float) -> None:
+    pass
+
+
+def pieces_of(files: Iterable[DataFile], request: Request) -> list[Piece]:
+    """The same pieces for any number of jobs, so that batches, and thus errors, are the same."""
+    pieces = [Piece(file, file.location.stat().st_size) for file in files]
+    if "query" in request.arguments:  # A query's rows must stay together.
+        return pieces
+    return [part for piece in pieces for part in parquet.split(piece)]
+
+
+def score_pieces(
+    pieces: Sequence[Piece],
     request: Request,
     options: ReadOptions,
-    progress: Progress = lambda path, share: None,
-    workers: Executor | None = None,
-) -> tuple[Scored, list[Path]]:
-    """The rows of all files, and which of the files had any.
+    progress: Progress = _silent,
+    jobs: int = 1,
+) -> tuple[Scored, list[DataFile]]:
+    """The rows of all pieces, and which of the files had any.
 
     Labels are read as numbers until one turns out to be text. Then all files are read again, so
     that a label's type does not depend on the order of the rows.
     """
-    files = check_files(paths, options)
     if not all(isinstance(name, str) for name in request.names):
         raise SettingError("Columns of a file are named by strings, from its header.")
-    attempt = _Attempt(request, options, {})
+    attempt = _Attempt(pieces, request, options, {})
+    jobs = (
+        1 if "query" in request.arguments else min(jobs, len(pieces))
+    )  # One reader sees every id.
     while True:
         try:
-            if workers is None or "query" in request.arguments:  # One reader sees every id.
-                return attempt.score(files, progress)
-            return attempt.score_on(workers, files, progress)
+            scored, with_rows = attempt.score(jobs, progress)
         except TextFound as found:
             attempt = replace(
                 attempt, text_spaces={**attempt.text_spaces, found.space: found.reason}
             )
-
-
-def check_files(paths: Iterable[FilePath], options: ReadOptions) -> list[Path]:
-    encoding, quotes = options
-    try:
-        "".encode(encoding)
-    except (LookupError, ValueError):
-        raise SettingError(f"encoding is {encoding!r}, which is unknown. Try cp1252.") from None
-    if quotes not in (None, *QUOTE_STYLES):
-        raise SettingError(f"quotes is {quotes!r}, but it must be one of {QUOTE_STYLES}.")
-    files = list(map(Path, paths))
-    for path in files:
-        path.stat()
-        if path.suffix.lower() in _UNREADABLE:
-            raise InputError(
-                f"{path} is in a format that cannot be read. Save it as CSV or Parquet."
-            )
-        if not path.is_file():
-            raise InputError(
-                f"{path} is not a regular file. Pass the files in a folder one by one."
-            )
-    return files
+        else:
+            return scored, [pieces[i].file for i in sorted(with_rows) if not pieces[i].first_row]
 
 
 @dataclass(frozen=True)
 class _Attempt:
-    """One reading of the files. `text_spaces` says which label spaces are text, and why."""
+    """One reading of the pieces. `text_spaces` says which label spaces are text, and why."""
 
+    pieces: Sequence[Piece]
     request: Request
     options: ReadOptions
     text_spaces: Mapping[str, str]
 
-    def score(self, files: list[Path], progress: Progress) -> tuple[Scored, list[Path]]:
-        scorer = Scorer(self.request, Findings())
-        return scorer.scored, [path for path in files if self._add(path, scorer, progress)]
+    def score(self, jobs: int, progress: Progress) -> tuple[Scored, list[int]]:
+        """The rows, and the numbers of the pieces that had any."""
+        if jobs <= 1:
+            return self._score(Findings(), progress, range(len(self.pieces)))
+        in_worker, here = (partial(self._score_as_job, own) for own in (_silent, progress))
+        (scored, with_rows), *others = share(in_worker, len(self.pieces), jobs, here)
+        for other, more in others:
+            scored.accumulator.merge(other.accumulator)
+            scored.findings.merge(other.findings)
+            with_rows += more
+        return scored, with_rows
 
-    def score_on(
-        self, workers: Executor, files: list[Path], progress: Progress
-    ) -> tuple[Scored, list[Path]]:
-        with_rows = []
+    def _score_as_job(self, progress: Progress, numbers: Iterable[int]) -> tuple[Scored, list[int]]:
+        findings = Findings()
+        with findings.recording_warnings():
+            return self._score(findings, progress, numbers)
 
-        def parts() -> Iterator[Scored]:
-            outcomes = workers.map(self._score_in_worker, files)
-            for path, (scored, rows) in zip(files, outcomes, strict=True):
-                progress(path, 1.0)
-                if rows:
-                    with_rows.append(path)
-                yield scored
+    def _score(
+        self, findings: Findings, progress: Progress, numbers: Iterable[int]
+    ) -> tuple[Scored, list[int]]:
+        scorer, with_rows, shown = Scorer(self.request, findings), [], 0
+        for number in numbers:
+            for piece in self.pieces[shown:number]:  # Other jobs have taken these.
+                progress(piece, 1.0)
+            shown = number
+            if self._add(self.pieces[number], scorer, progress):
+                with_rows.append(number)
+        return scorer.scored, with_rows
 
-        return merge_scored(parts()), with_rows
-
-    def _score_in_worker(self, path: Path) -> tuple[Scored, int]:
-        scorer = Scorer(self.request, Findings())
-        with scorer.scored.findings.recording_warnings():
-            return scorer.scored, self._add(path, scorer, lambda path, share: None)
-
-    def _add(self, path: Path, scorer: Scorer, progress: Progress) -> int:
-        """Returns the number of rows in the file."""
-        suffix = (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
-        reader = _FORMATS.get(suffix, Delimited)
-        source = reader(path, self.request.names, self.options, scorer.scored.findings)
-        decoder = Decoder(source, self.request, self.text_spaces)
-        with naming_errors(path):
-            row_keys = RowKeys(path) if self.request.numbers_rows else None
-            for columns, rows, share in decoder.batches():
+    def _add(self, piece: Piece, scorer: Scorer, progress: Progress) -> int:
+        """Returns the number of rows in the piece."""
+        with naming_errors(piece.file):
+            reader = reader_of(piece.file, self.options.encoding)
+            source = reader(piece, self.request, self.options, scorer.scored.findings)
+            decoder = Decoder(source, self.request, self.text_spaces)
+            row_keys = _row_keys(source) if self.request.numbers_rows else None
+            for columns, rows, share_read in decoder.batches():
+                self._check_text_keys(source)
                 keys = row_keys.take(rows) if row_keys else None
                 scorer.add(columns, decoder.place, decoder.hint, keys)
-                progress(path, share)
+                progress(piece, share_read)
             scorer.end_table(decoder.place)
         return decoder.rows_read
+
+    def _check_text_keys(self, source: Source) -> None:
+        """`country=NA` is text, even above a CSV file, in which NA may be a missing number."""
+        for argument in KEY_ARGUMENTS:
+            for name in self.request.arguments.get(argument, ()):
+                space = f"{argument} {name}"
+                if isinstance(source.constants.get(name), str) and space not in self.text_spaces:
+                    raise TextFound(space, f"{source.path} is in a folder that names it so")
+
+
+def _row_keys(source: Source) -> RowKeys:
+    """Most of a Parquet file is never read, and is not read for this either."""
+    digest = start_fingerprint if isinstance(source, parquet.Parquet) else table_fingerprint
+    return RowKeys(digest(source.piece.file), source.piece.first_row)

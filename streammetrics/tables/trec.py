@@ -3,13 +3,12 @@
 import math
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from streammetrics.core.structure import form_of, keywords_of
 from streammetrics.errors import InputError, InputWarning
 from streammetrics.inputs.scalars import quote
-from streammetrics.tables.formats.content import naming_errors, text_lines
+from streammetrics.tables.formats.content import Readable, naming_errors, text_lines
 from streammetrics.tables.models import as_y_pred
 
 LONGEST_LINE = 100_000
@@ -25,7 +24,7 @@ _QRELS = _Layout(("query", "iteration", "item", "relevance"), "relevance")
 _RUN = _Layout(("query", "Q0", "item", "rank", "score", "tag"), "score")
 
 
-def score_runs(qrels: Path, runs: Sequence[Path], template: Any, encoding: str) -> Any:
+def score_runs(qrels: Readable, runs: Sequence[Readable], template: Any, encoding: str) -> Any:
     """Like trec_eval, it scores the judged queries that a run answers, and ignores the ranks.
 
     `runs` has a file for each model. A query that only other runs answer counts as an empty
@@ -49,7 +48,7 @@ def score_runs(qrels: Path, runs: Sequence[Path], template: Any, encoding: str) 
     return accumulator
 
 
-def _warn_of_unanswered(run: Path, queries: list[str]) -> None:
+def _warn_of_unanswered(run: Readable, queries: list[str]) -> None:
     warnings.warn(
         f"{run} lacks {len(queries):,} of the queries that another run answers, such as "
         f"{quote(queries[0])}, and counts as finding nothing for them. To leave them out for "
@@ -59,7 +58,7 @@ def _warn_of_unanswered(run: Path, queries: list[str]) -> None:
     )
 
 
-def _read(path: Path, layout: _Layout, encoding: str) -> dict[str, dict[str, float]]:
+def _read(path: Readable, layout: _Layout, encoding: str) -> dict[str, dict[str, float]]:
     queries: dict[str, dict[str, float]] = {}
     with naming_errors(path):
         for number, line, _ in text_lines(path, encoding, longest=LONGEST_LINE):

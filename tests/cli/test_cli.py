@@ -216,7 +216,7 @@ def test_list(run):
     ("arguments", "message"),
     [
         (["eval", "gone.csv", *COLUMNS, "-m", "mae"], "gone.csv: No such file"),
-        (["eval", ".", *COLUMNS, "-m", "mae"], "not a regular file"),
+        (["eval", "*.tsv", *COLUMNS, "-m", "mae"], "matches no data files"),
         (["eval", "b.csv", *COLUMNS, "-m", "mae"], "b.csv, row 3, column 'p' is missing"),
         (["eval", "a.csv", "./a.csv", *COLUMNS, "-m", "mae"], "counted twice"),
         (["eval", "a.csv", "-m", "mae"], "--true and --pred"),

@@ -1,13 +1,15 @@
-"""A file's content as bytes or text, gzipped or not."""
+"""A file's content as bytes or text, compressed or not."""
 
 import codecs
 import io
+import os
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
@@ -15,6 +17,15 @@ from streammetrics.errors import InputError
 
 BLOCK_SIZE = 2**20
 LONGEST_LINE = 250_000_000
+
+Readable: TypeAlias = os.PathLike[str]  # which prints as the name that users know it by
+
+_CODECS = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "zstd": rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18",
+    "lz4": rb"\x04\x22\x4d\x18",
+}
 
 # Files joined end to end have a byte-order mark at the start of later lines too.
 _BYTE_ORDER_MARK = re.compile("\ufeff(?<![^\r\n]\ufeff)\ufeff*")
@@ -29,18 +40,33 @@ class Block(NamedTuple):
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[Any, Any]]:
-    """The file itself, and a stream of its content, which differ if it is gzipped."""
-    with pa.OSFile(str(path)) as raw:
-        yield raw, pa.CompressedInputStream(raw, "gzip") if is_gzipped(path) else raw
-
-
-def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+def opened(path: Readable) -> Iterator[tuple[Any, Any]]:
+    """The file itself, and a stream of its content, which differ if it is compressed."""
+    with pa.OSFile(os.fspath(path)) as raw:
+        start = raw.read(10)
+        raw.seek(0)
+        codec = next((name for name, magic in _CODECS.items() if re.match(magic, start)), None)
+        if os.fspath(path).lower().endswith(".br") and not start.startswith(b"PAR1"):
+            codec = "brotli"  # It has no signature.
+        yield raw, pa.CompressedInputStream(raw, codec) if codec else raw
 
 
 @contextmanager
-def naming_errors(path: Path) -> Iterator[None]:
+def seekable(path: Readable) -> Iterator[Any]:
+    """The content as Arrow's own kind of file, since its threads must not hold a Python object."""
+    with opened(path) as (raw, stream):
+        if stream is raw:
+            yield raw
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            with pa.OSFile(unpacked := f"{folder}/unpacked", "wb") as target:
+                shutil.copyfileobj(stream, target)
+            with pa.OSFile(unpacked) as content:
+                yield content
+
+
+@contextmanager
+def naming_errors(path: Readable) -> Iterator[None]:
     """Turns a failure to read a file into an error that names it."""
     try:
         yield
@@ -51,36 +77,39 @@ def naming_errors(path: Path) -> Iterator[None]:
         ) from None
 
 
-def text_blocks(
-    path: Path, encoding: str, newline: str = "", longest: int | None = None
-) -> Iterator[Block]:
-    """The file's text in blocks of whole lines. `newline` is as for `open`.
-
-    Every text file is decoded here, and nothing else needs to know of byte-order marks.
-    """
-    line, unfinished, longest = 1, "", longest or LONGEST_LINE
+def text_pieces(path: Readable, encoding: str) -> Iterator[tuple[str, float]]:
+    """The file's text, cut anywhere, and the share read so far. All text is decoded here."""
     with opened(path) as (raw, stream):
-        try:
-            for piece in codecs.iterdecode(iter(partial(stream.read, BLOCK_SIZE), b""), encoding):
-                # A final \r may be the first half of \r\n.
-                end = 1 + max(piece.rfind("\n"), -1 if newline else piece.rfind("\r", 0, -1))
-                if end:
-                    text, unfinished = unfinished + piece[:end], ""
-                    yield _block(text, line, raw.tell() / raw.size())
-                    line += count_lines(text, newline)
-                unfinished += piece[end:]
-                if len(unfinished) > longest:
-                    raise _too_long(path, line, longest)
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                unfinished += error.object[: error.start].decode(encoding, "replace")
-            raise wrong_encoding(path, line + count_lines(unfinished, newline), encoding) from None
+        for piece in codecs.iterdecode(iter(partial(stream.read, BLOCK_SIZE), b""), encoding):
+            yield piece, raw.tell() / raw.size()
+
+
+def text_blocks(
+    path: Readable, encoding: str, newline: str = "", longest: int | None = None
+) -> Iterator[Block]:
+    """The text in blocks of whole lines, without byte-order marks. `newline` is as for `open`."""
+    line, unfinished, longest = 1, "", longest or LONGEST_LINE
+    try:
+        for piece, share in text_pieces(path, encoding):
+            # A final \r may be the first half of \r\n.
+            end = 1 + max(piece.rfind("\n"), -1 if newline else piece.rfind("\r", 0, -1))
+            if end:
+                text, unfinished = unfinished + piece[:end], ""
+                yield _block(text, line, share)
+                line += count_lines(text, newline)
+            unfinished += piece[end:]
+            if len(unfinished) > longest:
+                raise _too_long(path, line, longest)
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            unfinished += error.object[: error.start].decode(encoding, "replace")
+        raise wrong_encoding(path, line + count_lines(unfinished, newline), encoding) from None
     if unfinished:
         yield _block(unfinished, line, 1.0)
 
 
 def text_lines(
-    path: Path, encoding: str, newline: str = "", longest: int | None = None
+    path: Readable, encoding: str, newline: str = "", longest: int | None = None
 ) -> Iterator[tuple[int, str, float]]:
     """Each line's number and text, and the share of the file read so far."""
     for block in text_blocks(path, encoding, newline, longest):
@@ -100,14 +129,14 @@ def count_lines(text: str, newline: str = "") -> int:
     return text.count("\n") + (text.count("\r") - text.count("\r\n") if has_returns else 0)
 
 
-def wrong_encoding(path: Path, line: int, encoding: str) -> InputError:
+def wrong_encoding(path: Readable, line: int, encoding: str) -> InputError:
     return InputError(
         f"{path}, row {line}: this is not {encoding} text. Name its encoding with --encoding or "
         "encoding=, such as cp1252 or utf-16. Save a spreadsheet as CSV first."
     )
 
 
-def _too_long(path: Path, line: int, longest: int) -> InputError:
+def _too_long(path: Readable, line: int, longest: int) -> InputError:
     return InputError(
         f"{path}, row {line}: this line has over {longest:,} characters. "
         "Put each row on a line of its own."

@@ -14,7 +14,7 @@ from streammetrics.tables.formats.content import Block
 from streammetrics.tables.formats.quote_checks import IF_RAW, QuoteChecks
 from streammetrics.tables.formats.quoting import DOUBLE, Dialect
 from streammetrics.tables.formats.rows import Body, find_header, is_blank, split_rows, whole_rows
-from streammetrics.tables.formats.sources import Source
+from streammetrics.tables.formats.sources import Chunk, Source
 
 # What R and databases write for a missing value, unquoted, in a column of quoted strings.
 _NULL_WORDS = ("NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")
@@ -27,10 +27,12 @@ _TOO_MANY = (
 class Delimited(Source):
     typed = False
 
-    def chunks(self) -> Iterator[tuple[dict[Any, Any], float]]:
+    def stored_chunks(self) -> Iterator[Chunk]:
         self.separator = self._body.header.separator
         self._dialect = Dialect(self.separator, DOUBLE)
-        positions = find_columns(self.names, self._body.header.cells, f"{self.path}: ")
+        cells = self._body.header.cells
+        names = self.stored_names(cells)
+        positions = find_columns(names, self.with_partition(cells), f"{self.path}: ")
         checks = QuoteChecks(self._body, sorted(positions.values()), self.findings)
         quotes_all_text = cache(checks.quotes_all_text)
         for block in self._blocks(checks):
@@ -46,10 +48,12 @@ class Delimited(Source):
                 nullable = self._parse(block, _NULL_WORDS)
                 columns |= {column: nullable.column(column) for column in with_nulls}
             chunk = {name: columns[column].combine_chunks() for name, column in positions.items()}
-            if (is_data := self._data_rows(table, min(positions.values()))) is not None:
+            rows = len(table)
+            if (is_data := self._data_rows(table, min(positions.values(), default=0))) is not None:
                 chunk = {name: column.filter(is_data) for name, column in chunk.items()}
-            if len(chunk[self.names[0]]):
-                yield chunk, block.share
+                rows = is_data.true_count
+            if rows:
+                yield Chunk(chunk, rows, block.share)
 
     def row_number(self, index: int) -> int:
         return next(islice(self._body.rows(self._dialect), index, None))[0]
@@ -57,7 +61,8 @@ class Delimited(Source):
     @cached_property
     def _body(self) -> Body:
         encoding = self.options.encoding
-        return Body(self.path, encoding, find_header(self.path, encoding, self.names))
+        names = [name for name in self.names if name not in self.constants]
+        return Body(self.path, encoding, find_header(self.path, encoding, names))
 
     def _blocks(self, checks: QuoteChecks) -> Iterator[Block]:
         """Blocks of whole rows. A file without quotes is spared the checks, and is read once."""

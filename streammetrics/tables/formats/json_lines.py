@@ -8,30 +8,54 @@ from typing import Any
 from streammetrics.errors import InputError
 from streammetrics.tables.columns import find_columns, folded
 from streammetrics.tables.formats.content import text_lines
-from streammetrics.tables.formats.sources import Source
+from streammetrics.tables.formats.sources import Chunk, Source
+from streammetrics.tables.nested import ABSENT, value_in
 
 _CHUNK = 16_384
 
+Record = dict[str, Any]
+
 
 class JsonLines(Source):
-    def chunks(self) -> Iterator[tuple[dict[Any, Any], float]]:
-        lines, first = self._lines(), True
-        while chunk := list(islice(lines, _CHUNK)):
-            records = [self._record(row, line) for row, line, _ in chunk]
-            keys = list(dict.fromkeys(key for record in records for key in record))
-            if first:  # Later on, an absent key is a missing value.
-                find_columns(map(folded, self.names), [*{*map(folded, keys)}], f"{self.path}: ")
-            first = False
-            *_, share = chunk[-1]
-            yield {name: _column(records, name, keys) for name in self.names}, share
+    def stored_chunks(self) -> Iterator[Chunk]:
+        names = None
+        for records, share in self._batches():
+            keys = _keys(records)
+            if names is None:
+                names = self.stored_names(keys)
+                self._require(names, records)
+            yield Chunk({name: _column(records, name, keys) for name in names}, len(records), share)
 
     def row_number(self, index: int) -> int:
         return next(islice(self._lines(), index, None))[0]
 
+    def records(self) -> Iterator[tuple[Record, float]]:
+        """Each object, and the share of the file that has been read."""
+        return ((self._record(row, line), share) for row, line, share in self._lines())
+
+    def _batches(self) -> Iterator[tuple[list[Record], float]]:
+        records = self.records()
+        while batch := list(islice(records, _CHUNK)):
+            yield [record for record, _ in batch], batch[-1][1]
+
+    def _require(self, names: list[Any], first: list[Record]) -> None:
+        """Writers may leave out null fields, so one is unknown only if no row at all has it."""
+        if absent := _absent(names, first):
+            for records, _ in islice(self._batches(), 1, None):
+                if not (absent := _absent(absent, records)):
+                    return
+            nested = [
+                f"{key}.{inner}"
+                for key, value in first[0].items()
+                if isinstance(value, dict)
+                for inner in value
+            ]
+            find_columns(absent, self.with_partition(_keys(first) + nested), f"{self.path}: ")
+
     def _lines(self) -> Iterator[tuple[int, str, float]]:
         return (line for line in text_lines(self.path, self.options.encoding) if line[1].strip())
 
-    def _record(self, row: int, line: str) -> dict[str, Any]:
+    def _record(self, row: int, line: str) -> Record:
         try:
             record = json.loads(line)
         except (ValueError, RecursionError) as error:
@@ -39,13 +63,27 @@ class JsonLines(Source):
         if not isinstance(record, dict):
             raise InputError(
                 f"{self.path}, row {row}: this is not one whole JSON object ({record!s:.60}). "
-                "JSON Lines has an object on each line. Is the file cut short, or one JSON array?"
+                "Put an object on each line, or all in one array. Is the file cut short?"
             )
         return record
 
 
-def _column(records: list[dict[str, Any]], name: Any, keys: list[str]) -> list[Any]:
-    spellings = [name, *(key for key in keys if key != name and folded(key) == folded(name))]
-    if len(spellings) == 1:
-        return [record.get(name) for record in records]
-    return [next((record[key] for key in spellings if key in record), None) for record in records]
+def _keys(records: list[Record]) -> list[str]:
+    return list(dict.fromkeys(key for record in records for key in record))
+
+
+def _absent(names: list[Any], records: list[Record]) -> list[Any]:
+    keys = _keys(records)
+    return [
+        name
+        for name in names
+        if all(value is ABSENT for value in _column(records, name, keys, ABSENT))
+    ]
+
+
+def _column(records: list[Record], name: Any, keys: list[str], default: Any = None) -> list[Any]:
+    whole = folded(name)
+    related = [key for key in keys if f"{whole}.".startswith(f"{folded(key)}.")]
+    if related in ([], [name]):
+        return [record.get(name, default) for record in records]
+    return [value_in(record, name, default) for record in records]

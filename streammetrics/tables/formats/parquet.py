@@ -1,47 +1,82 @@
-"""Parquet, a batch at a time."""
+"""Parquet, a batch at a time. Only the wanted leaves of its columns are read."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet
 
-from streammetrics.tables.columns import find_columns
-from streammetrics.tables.formats.content import is_gzipped, opened
-from streammetrics.tables.formats.sources import Source
-from streammetrics.tables.temporal import period_frequency
+from streammetrics.tables.formats.arrow import Columnar
+from streammetrics.tables.formats.content import naming_errors, opened, seekable
+from streammetrics.tables.formats.sources import Chunk, Piece
+from streammetrics.tables.nested import arrow_fields, field_path
+from streammetrics.tables.streams import BATCH_ROWS
 
-_CHUNK = 2**17
+SIGNATURE = b"PAR1\x15"  # with the first byte of a page, since a CSV header may start with PAR1
+SMALLEST_SPLIT = 2**20  # bytes
+PIECE_ROWS = 2**19
 
 
-class Parquet(Source):
-    def chunks(self) -> Iterator[tuple[dict[Any, Any], float]]:
-        with ExitStack() as stack:
-            _, content = stack.enter_context(opened(self.path))
-            if is_gzipped(self.path):  # Parquet is read from its end.
-                unpacked = Path(stack.enter_context(tempfile.TemporaryDirectory()), "unpacked")
-                with unpacked.open("wb") as target:
-                    shutil.copyfileobj(content, target)
-                # Arrow's own kind of file, since its threads must not hold a Python object.
-                _, content = stack.enter_context(opened(unpacked))
-            # With the default buffering, Arrow holds whole row groups in memory.
-            file = pyarrow.parquet.ParquetFile(
-                content, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True
-            )
-            present = file.schema_arrow.names
-            positions = find_columns(self.names, present, f"{self.path}: ")
-            stored = {name: present[position] for name, position in positions.items()}
-            for name, position in positions.items():
-                if frequency := period_frequency(file.schema_arrow.field(position)):
-                    self.period_frequencies[name] = frequency
-            done = 0
-            for batch in file.iter_batches(_CHUNK, columns=list(set(stored.values()))):
-                done += len(batch)
-                columns = {name: batch.column(stored[name]) for name in stored}
-                yield columns, done / max(file.metadata.num_rows, 1)
+def split(whole: Piece) -> list[Piece]:
+    """A large Parquet file in runs of row groups, and any other file whole."""
+    if whole.size < SMALLEST_SPLIT:
+        return [whole]
+    with naming_errors(whole.file), opened(whole.file) as (raw, _):
+        if raw.read(len(SIGNATURE)) != SIGNATURE:
+            return [whole]
+        metadata = pyarrow.parquet.read_metadata(raw)
+    pieces, start, first_row, rows = [], 0, 0, 0
+    # Each piece reads the footer again, so a file of many small row groups gets larger pieces.
+    least = max(PIECE_ROWS, metadata.num_rows // 256)
+    for stop in range(1, metadata.num_row_groups + 1):
+        rows += metadata.row_group(stop - 1).num_rows
+        if rows >= least or (rows and stop == metadata.num_row_groups):
+            size = whole.size * rows // metadata.num_rows
+            pieces.append(Piece(whole.file, size, range(start, stop), first_row))
+            start, first_row, rows = stop, first_row + rows, 0
+    return pieces or [whole]
 
-    def row_number(self, index: int) -> int:
-        return index + 1
+
+class Parquet(Columnar):
+    def stored_chunks(self) -> Iterator[Chunk]:
+        with seekable(self.path) as content:
+            file = _open(content)
+            metadata, schema = file.metadata, file.schema_arrow
+            names = self.names_in(schema)
+            fields = arrow_fields(schema) or []
+            paths = [field_path(name, fields, arrow_fields, f"{self.path}: ") for name in names]
+            groups = self.piece.row_groups or range(metadata.num_row_groups)
+            total, done = sum(metadata.row_group(group).num_rows for group in groups), 0
+            if not total:
+                return
+            leaves = [
+                leaf
+                for leaf, stored in enumerate(file.reader.column_paths)
+                if any(stored[: len(path)] == path for path in paths)
+            ]
+            first = metadata.row_group(groups[0])
+            if coded := [
+                leaf
+                for leaf in leaves
+                if file.reader.column_paths[leaf] in paths and _has_few_strings(first.column(leaf))
+            ]:
+                file = _open(content, metadata=metadata, read_dictionary=coded)
+            # Arrow cannot put two row groups' dictionaries into one batch of a struct.
+            for run in ([group] for group in groups) if coded else [list(groups)]:
+                # The reader takes leaves by number, where a name could mean both "a.b" and a's b.
+                for batch in file.reader.iter_batches(BATCH_ROWS, run, leaves, use_threads=False):
+                    done += len(batch)
+                    yield self.chunk(batch, names, done / total)
+
+
+def _open(content: pa.NativeFile, **settings: Any) -> Any:
+    # With the default buffering, Arrow holds whole row groups in memory.
+    return pyarrow.parquet.ParquetFile(
+        content, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True, **settings
+    )
+
+
+def _has_few_strings(column: Any) -> bool:
+    """Whether it is stored as short codes. A dictionary of ids or sentences would save nothing."""
+    is_coded = column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page
+    return bool(is_coded and column.total_uncompressed_size < 3 * column.num_values)

@@ -2,29 +2,31 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from streammetrics.errors import InputError
 from streammetrics.tables.columns import PADDING, folded
 from streammetrics.tables.formats.content import (
     Block,
+    Readable,
     split_lines,
     text_blocks,
     text_lines,
     wrong_encoding,
 )
-from streammetrics.tables.formats.quoting import Dialect, csv_reader
+from streammetrics.tables.formats.quoting import DOUBLE, Dialect, csv_reader
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 1000
 LONGEST_CELL = 2**21
+MOST_HEADER_LINES = 100
 
+_SAMPLED_ROWS = 20
 _BLANK = PADDING + SEPARATORS + '"\r\n'
 
 
 class Header(NamedTuple):
-    row: int
+    row: int  # its last line, if a cell has a line break
     separator: str
     cells: list[str]
     text: str
@@ -38,26 +40,64 @@ class UnclosedQuote(Exception):  # noqa: N818
         self.block = block
 
 
-def find_header(path: Path, encoding: str, names: Iterable[Any]) -> Header:
+def find_header(path: Readable, encoding: str, names: Iterable[Any]) -> Header:
     """The first row that holds the wanted columns, or else the one that comes closest."""
     wanted, closest, best = set(map(folded, names)), Header(0, ",", [], ""), (0, 0)
     for row, line, _ in islice(text_lines(path, encoding), HEADER_WITHIN):
         if "\0" in line:
             raise wrong_encoding(path, row, encoding)
         for separator in SEPARATORS:
-            (cells,) = csv_reader([line], separator, skipinitialspace=True)
-            fit = len(wanted.intersection(map(folded, cells))), sum(map(bool, cells))
+            header = _header_at(path, encoding, row, line, separator)
+            fit = len(wanted.intersection(map(folded, header.cells))), sum(map(bool, header.cells))
             if fit > best:
-                closest, best = Header(row, separator, cells, line), fit
+                closest, best = header, fit
         if best[0] == len(wanted):
-            break
+            return _with_row_names(path, encoding, closest)
     return closest
+
+
+def _header_at(path: Readable, encoding: str, row: int, line: str, separator: str) -> Header:
+    """The row that starts with this line. It goes on while a quoted cell does."""
+    dialect, text = Dialect(separator, DOUBLE), line
+    if line.count('"') % 2 and dialect.is_well_formed(line + '"'):
+        for last, more, _ in islice(text_lines(path, encoding), row, row + MOST_HEADER_LINES):
+            text += more
+            if text.count('"') % 2 == 0:
+                row, line = (last, text) if dialect.is_well_formed(text) else (row, line)
+                break
+    (cells,) = csv_reader([line], separator, skipinitialspace=True)
+    return Header(row, separator, cells, line)
+
+
+def _with_row_names(path: Readable, encoding: str, header: Header) -> Header:
+    """Adds the cell that R's `write.table` leaves out above its row names.
+
+    A decimal comma or a final separator also gives each row a cell too many, so the names must
+    be quoted like the header, or count from 1 in a file that is not separated by commas.
+    """
+    separator, after = header.separator, header.row
+    lines = [
+        line for _, line, _ in islice(text_lines(path, encoding), after, after + _SAMPLED_ROWS)
+    ]
+    rows = [row for row in split_rows("".join(lines), 0, separator) if not is_blank(row[1])]
+    if len(lines) == _SAMPLED_ROWS:
+        rows = rows[:-1]  # The sample may end inside a cell.
+    if not any(cells[-1].strip() for *_, cells in rows) or any(
+        len(cells) != len(header.cells) + 1 for *_, cells in rows
+    ):
+        return header
+    names = [cells[0] for *_, cells in rows]
+    are_quoted = all(text.startswith('"') for text in (header.text, *(row[1] for row in rows)))
+    are_counted = separator != "," and names == [str(i + 1) for i in range(max(len(names), 2))]
+    if not (are_counted or (are_quoted and len(set(names)) == len(names))):
+        return header
+    return header._replace(cells=["", *header.cells], text=separator + header.text)
 
 
 class Body(NamedTuple):
     """All that follows the header. Each method reads it anew."""
 
-    path: Path
+    path: Readable
     encoding: str
     header: Header
 

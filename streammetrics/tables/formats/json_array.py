@@ -1,0 +1,84 @@
+"""One JSON array of objects, parsed an object at a time. Its rows are its objects."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from streammetrics.errors import InputError
+from streammetrics.tables.formats import content
+from streammetrics.tables.formats.json_lines import JsonLines, Record
+
+_SPACE = re.compile("[ \t\r\n\ufeff]*")
+_LONGEST_WORD = len("-Infinity")
+_DECODER = json.JSONDecoder()
+
+
+class JsonArray(JsonLines):
+    def row_number(self, index: int) -> int:
+        return index + 1
+
+    def records(self) -> Iterator[tuple[Record, float]]:
+        text, row = _Text(content.text_pieces(self.path, self.options.encoding)), 1
+        try:
+            while text.peek():  # Files that were joined end to end have several arrays.
+                text.take("[")
+                mark = text.take("]") if text.peek() == "]" else ","
+                while mark == ",":
+                    yield text.take_object(), text.share
+                    row += 1
+                    mark = text.take(",]")
+        except UnicodeError:
+            raise content.wrong_encoding(self.path, row, self.options.encoding) from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"{self.path}, row {row}: this is not a JSON array of whole objects "
+                f"({getattr(error, 'msg', error)!s:.60}). Is the file cut short?"
+            ) from None
+
+
+class _Text:
+    """A cursor in text that arrives in pieces."""
+
+    def __init__(self, pieces: Iterator[tuple[str, float]]) -> None:
+        self._pieces, self._text, self._at, self.share = pieces, "", 0, 0.0
+
+    def peek(self) -> str:
+        """The next character after any space, or nothing at the end."""
+        while True:
+            if space := _SPACE.match(self._text, self._at):
+                self._at = space.end()
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def take(self, marks: str) -> str:
+        if not (mark := self.peek()) or mark not in marks:
+            raise ValueError(f"Expecting {' or '.join(marks)}")
+        self._at += 1
+        return mark
+
+    def take_object(self) -> Record:
+        record: Record
+        if self.peek() != "{":
+            raise ValueError("Expecting {")
+        while True:
+            try:
+                record, self._at = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                is_at_end = len(self._text) - error.pos <= _LONGEST_WORD
+                may_go_on = is_at_end or error.msg.startswith("Unterminated")
+                if not (may_go_on and self._read_more()):
+                    raise
+            else:
+                return record
+
+    def _read_more(self) -> bool:
+        """At least doubles what is left, so that a long object is parsed only a few times."""
+        rest, more = self._text[self._at :], ""
+        if len(rest) > content.LONGEST_LINE:
+            raise ValueError(f"An object has over {content.LONGEST_LINE:,} characters")
+        for piece, share in self._pieces:
+            more, self.share = more + piece, share
+            if len(more) > len(rest):
+                break
+        self._text, self._at = rest + more, 0
+        return bool(more)

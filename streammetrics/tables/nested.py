@@ -1,0 +1,108 @@
+"""Fields inside columns, named as `a.b`. A column that is really named "a.b" wins."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from streammetrics.extras import import_extra
+from streammetrics.inputs.arrays import is_from, object_array, to_array
+from streammetrics.tables.columns import find_columns, folded
+
+Fields = list[tuple[Any, Any]]  # names, each with its type or its values
+
+ABSENT = object()  # where None is a value
+
+
+class Found(NamedTuple):
+    """The position of the column that holds a name, and the rest of the name if it is inside."""
+
+    position: int
+    inner: str | None
+
+
+def find_fields(wanted: Iterable[Any], present: Sequence[Any], where: str = "") -> dict[Any, Found]:
+    """As `find_columns`, but `a.b` may also be inside the column `a`."""
+    found = {}
+    for name in wanted:
+        column, inner = name, None
+        if name not in present:
+            splits = (split for split in _splits(name) if _is_among(split[0], present))
+            column, inner = next(splits, (name, None))
+        found[name] = Found(find_columns([column], present, where)[column], inner)
+    return found
+
+
+def field_path(
+    name: Any, fields: Fields, children: Callable[[Any], Fields | None], where: str = ""
+) -> list[Any]:
+    """The names that lead through structs to `name`, or to a map that may hold it.
+
+    `children` gives the fields of a struct type, and None for any other type.
+    """
+    path: list[Any] = []
+    while True:
+        present = [".".join([*path, own]) if path else own for own, _ in fields]
+        position, inner = find_fields([name], present, where)[name]
+        own, kind = fields[position]
+        path.append(own)
+        if inner is None or (inside := children(kind)) is None:
+            return path
+        fields = inside
+
+
+def arrow_fields(kind: Any) -> Fields | None:
+    is_struct = is_from(kind, "pyarrow", "Schema", "StructType")
+    return [(field.name, field.type) for field in kind] if is_struct else None
+
+
+def pick(name: Any, columns: Fields, where: str = "") -> Any:
+    """The values of a column, or of a field inside one. A missing parent has missing fields."""
+    present = [own for own, _ in columns]
+    position, inner = find_fields([name], present, where)[name]
+    parent, column = columns[position]
+    if inner is None:
+        return column
+    if (children := _struct_columns(column)) is not None:
+        return pick(name, [(f"{parent}.{own}", values) for own, values in children], where)
+    if is_from(getattr(column, "type", None), "pyarrow", "MapType"):
+        key = import_extra("pyarrow", "files").scalar(inner).cast(column.type.key_type)
+        return import_extra("pyarrow.compute", "files").map_lookup(column, key, "last")
+    rows = to_array("source", column)
+    values = [value_in(row, inner, ABSENT) for row in rows]
+    if all(value is ABSENT for value in values) and not all(row is None for row in rows):
+        inside = {f"{parent}.{key}": None for row in rows if isinstance(row, dict) for key in row}
+        find_columns([name], [*present, *inside], where)
+    return object_array([None if value is ABSENT else value for value in values])
+
+
+def value_in(record: Any, name: str, default: Any = None) -> Any:
+    """What a dict, or one nested in it, has under a name."""
+    if not isinstance(record, Mapping):
+        return default
+    if name in record:
+        return record[name]
+    outer, _, inner = name.partition(".")
+    if isinstance(inside := record.get(outer), dict) and inner in inside:
+        return inside[inner]
+    keys = {folded(key): key for key in record}
+    for outer, rest in _splits(name):
+        if (key := keys.get(folded(outer))) is not None:
+            return record[key] if rest is None else value_in(record[key], rest, default)
+    return default
+
+
+def _is_among(name: Any, present: Sequence[Any]) -> bool:
+    return folded(name) in map(folded, present)
+
+
+def _splits(name: Any) -> list[tuple[Any, str | None]]:
+    """Each way to read a name as a column and a field inside it, longest column first."""
+    dots = [i for i, letter in enumerate(name) if letter == "."] if isinstance(name, str) else []
+    return [(name, None), *((name[:dot], name[dot + 1 :]) for dot in reversed(dots))]
+
+
+def _struct_columns(column: Any) -> Fields | None:
+    if is_from(getattr(column, "type", None), "pyarrow", "StructType"):
+        return list(zip((field.name for field in column.type), column.flatten(), strict=True))
+    if is_from(getattr(column, "dtype", None), "polars", "Struct"):
+        return [(name, column.struct.field(name)) for name in column.struct.fields]
+    return None

@@ -17,7 +17,14 @@ from streammetrics.tables.columns import Request
 from streammetrics.tables.files import pieces_of, score_pieces
 from streammetrics.tables.fingerprints import fingerprint, table_fingerprint, warn_of_copies
 from streammetrics.tables.formats.sources import ReadOptions
-from streammetrics.tables.listing import STDIN, DataFile, check_file, data_files, list_files
+from streammetrics.tables.listing import (
+    STDIN,
+    DataFile,
+    check_file,
+    data_files,
+    is_pipe,
+    list_files,
+)
 from streammetrics.tables.partitions import partition_of
 from streammetrics.tables.trec import score_runs
 
@@ -34,7 +41,7 @@ def input_files(predictions: list[Any], options: Namespace) -> list[Path]:
         paths = list(map(check_file, [*predictions, *(options.references or [options.qrels])]))
     if paths.count(STDIN) > 1:
         raise SettingError("- stands for stdin, which can be read only once. Name it once.")
-    return [path for path in paths if path != STDIN and path.is_file()]
+    return [path for path in paths if not is_pipe(path)]
 
 
 def score(template: Any, predictions: list[Any], options: Namespace) -> tuple[Any, Provenance]:

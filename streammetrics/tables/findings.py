@@ -51,10 +51,15 @@ class Findings:
     # By the argument that holds the dicts, since each model has keys of its own.
     class_names: dict[str, ClassNames] = field(default_factory=lambda: defaultdict(ClassNames))
     _warnings: dict[Hashable, Warning] = field(default_factory=dict)
+    _errors: dict[Hashable, str] = field(default_factory=dict)
     _ruled_out: set[Hashable] = field(default_factory=set)
 
     def warn(self, kind: Hashable, message: str) -> None:
         self._warnings.setdefault(kind, InputWarning(message))
+
+    def refuse(self, kind: Hashable, message: str) -> None:
+        """An error that waits for the end of the table, since later rows may rule it out."""
+        self._errors.setdefault(kind, message)
 
     def rule_out(self, kind: Hashable) -> None:
         self._ruled_out.add(kind)
@@ -71,6 +76,7 @@ class Findings:
             self.class_names[argument].merge(names)
         for kind, warning in other._warnings.items():
             self._warnings.setdefault(kind, warning)
+        self._errors = other._errors | self._errors
         self._ruled_out |= other._ruled_out
 
     @contextmanager
@@ -92,6 +98,9 @@ class Findings:
 
     def report(self) -> None:
         """Issues the warnings, once all rows have been seen."""
+        for kind, message in self._errors.items():
+            if kind not in self._ruled_out:
+                raise InputError(message)
         for names in self.class_names.values():
             if mismatch := names.mismatch():
                 if names.can_never_match():

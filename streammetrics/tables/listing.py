@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -54,12 +55,15 @@ def list_files(paths: Iterable[FilePath]) -> list[Path]:
     return [file for path in unmarked or named for file in _expanded(path)]
 
 
+def is_pipe(path: Path) -> bool:
+    """Open descriptors count as pipes, since another job could not open them."""
+    return path in (STDIN, Path("/dev/stdin")) or path.parent == Path("/dev/fd") or path.is_fifo()
+
+
 def check_file(path: Path) -> Path:
     """For an input that must be one file or pipe."""
-    if path != STDIN:
-        path.stat()
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Name a file in it.")
+    if not is_pipe(path) and not stat.S_ISREG(path.stat().st_mode):
+        raise InputError(f"{path} is not a regular file. Name a file or a pipe.")
     return path
 
 
@@ -68,9 +72,9 @@ def data_files(paths: Iterable[Path]) -> Iterator[list[DataFile]]:
     """Pipes are copied to temporary files, since a table may have to be read more than once."""
     with ExitStack() as stack:
         yield [
-            DataFile(path, path, partition_of(path.parent))
-            if path != STDIN and path.is_file()
-            else DataFile(stack.enter_context(_spooled(path)), path)
+            DataFile(stack.enter_context(_spooled(path)), path)
+            if is_pipe(path)
+            else DataFile(path, path, partition_of(path.parent))
             for path in paths
         ]
 
@@ -79,8 +83,6 @@ def data_files(paths: Iterable[Path]) -> Iterator[list[DataFile]]:
 def _spooled(pipe: Path) -> Iterator[Path]:
     if pipe == STDIN and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("- stands for stdin, but nothing is piped in. Pipe a table, or name it.")
-    if pipe != STDIN and not pipe.is_fifo() and pipe != Path("/dev/stdin"):
-        raise InputError(f"{pipe} is not a regular file. Name a file, a folder or a pipe.")
     with tempfile.TemporaryDirectory(prefix="streammetrics-") as folder:
         copy = Path(folder, pipe.name)
         with (
@@ -92,13 +94,13 @@ def _spooled(pipe: Path) -> Iterator[Path]:
 
 
 def _expanded(path: Path) -> list[Path]:
-    if path == STDIN:
+    if is_pipe(path):
         return [path]
     if path.is_dir():
         refuse_logged_table(path.parent if path.name in LOG_FOLDERS else path)
         found, problem = list(_walk(path, ())), "holds no data files. Check the folder's name."
     elif os.path.lexists(path) or not re.search(r"[*?[]|^\w\w+:/", str(path)):
-        if check_file(path).is_file() and _is_output(path):
+        if _is_output(check_file(path)):
             raise InputError(f"{path} is a saved state or a report, not a table. Leave it out.")
         return [path]
     elif re.match(r"\w\w+:/", str(path)):

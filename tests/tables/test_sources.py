@@ -142,6 +142,8 @@ def test_a_json_array_may_be_cut_into_blocks_anywhere(write, monkeypatch, block_
 def test_json_may_leave_out_a_null_field_for_long(write):
     scored = mae(write('{"y": 1}\n' * 17_000 + '{"y": 1, "p": 3}', "a.jsonl"))
     assert (scored.result(), scored.skipped) == (2, 17_000)
+    without, other = write('{"y": 1}', "b.jsonl"), write('{"y": 1, "p": 3}', "c.jsonl")
+    assert mae([without, other]).skipped == mae([other, without]).skipped == 1
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,8 @@ from streammetrics.tables.formats.sources import Chunk, Source
 _NULL_WORDS = ("NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")
 _TOO_MANY = (
     "Put quotes around cells that hold the separator, as a decimal comma does, "
-    "with no space before the opening quote."
+    "with no space before the opening quote. "
+    "If each row starts with its name, add a separator at the start of the header."
 )
 
 

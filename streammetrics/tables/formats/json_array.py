@@ -32,7 +32,7 @@ class JsonArray(JsonLines):
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{self.path}, row {row}: this is not a JSON array of whole objects "
-                f"({getattr(error, 'msg', error)!s:.60}). Is the file cut short?"
+                f"({getattr(error, 'msg', error)!s:.60}). Is the file cut short, or a comma out of place?"
             ) from None
 
 

@@ -40,17 +40,26 @@ class JsonLines(Source):
 
     def _require(self, names: list[Any], first: list[Record]) -> None:
         """Writers may leave out null fields, so one is unknown only if no row at all has it."""
-        if absent := _absent(names, first):
-            for records, _ in islice(self._batches(), 1, None):
-                if not (absent := _absent(absent, records)):
-                    return
-            nested = [
-                f"{key}.{inner}"
-                for key, value in first[0].items()
-                if isinstance(value, dict)
-                for inner in value
-            ]
-            find_columns(absent, self.with_partition(_keys(first) + nested), f"{self.path}: ")
+        absent = _absent(names, first)
+        for records, _ in islice(self._batches(), 1, None) if absent else ():
+            if not (absent := _absent(absent, records)):
+                break
+        for name in names:
+            if name in absent:
+                self._refuse(name, first)
+            else:
+                self.findings.rule_out(("absent", name))
+
+    def _refuse(self, name: Any, first: list[Record]) -> None:
+        """If missing values are skipped, it is enough that another file has the field."""
+        objects = {key: value for key, value in first[0].items() if isinstance(value, dict)}
+        nested = [f"{key}.{inner}" for key, value in objects.items() for inner in value]
+        try:
+            find_columns([name], self.with_partition(_keys(first) + nested), f"{self.path}: ")
+        except InputError as error:
+            if not self.request.form.omits_missing:
+                raise
+            self.findings.refuse(("absent", name), str(error))
 
     def _lines(self) -> Iterator[tuple[int, str, float]]:
         return (line for line in text_lines(self.path, self.options.encoding) if line[1].strip())

@@ -64,6 +64,7 @@ class Source(ABC):
             findings,
         )
         self.path: Any = piece.file
+        self.request = request
         self.period_frequencies: dict[Any, str] = {}  # of the columns that hold pandas periods
         keys = {name for own in KEY_ARGUMENTS for name in request.arguments.get(own, ())}
         self.constants = {

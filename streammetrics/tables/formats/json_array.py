@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import cast
 
 from streammetrics.errors import InputError
 from streammetrics.tables.formats import content
@@ -32,7 +33,8 @@ class JsonArray(JsonLines):
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{self.path}, row {row}: this is not a JSON array of whole objects "
-                f"({getattr(error, 'msg', error)!s:.60}). Is the file cut short, or a comma out of place?"
+                f"({getattr(error, 'msg', error)!s:.60}). "
+                "Is the file cut short, or a comma out of place?"
             ) from None
 
 
@@ -57,7 +59,6 @@ class _Text:
         return mark
 
     def take_object(self) -> Record:
-        record: Record
         if self.peek() != "{":
             raise ValueError("Expecting {")
         while True:
@@ -69,7 +70,7 @@ class _Text:
                 if not (may_go_on and self._read_more()):
                     raise
             else:
-                return record
+                return cast(Record, record)
 
     def _read_more(self) -> bool:
         """At least doubles what is left, so that a long object is parsed only a few times."""

@@ -17,10 +17,11 @@ LOOPBACK = {
 }
 
 
-def local_session() -> SparkSession:
+def local_session(settings: dict[str, str] | None = None) -> SparkSession:
     """Two cores, and two tries at each task."""
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
-    return SparkSession.builder.master("local[2,2]").config(map=LOOPBACK).getOrCreate()
+    settings = LOOPBACK | {"spark.sql.shuffle.partitions": "2"} | (settings or {})
+    return SparkSession.builder.master("local[2,2]").config(map=settings).getOrCreate()
 
 
 def main(spark: SparkSession) -> None:

@@ -1,12 +1,10 @@
-"""Real Dask workers, a real Spark session and real gloo ranks, all on loopback."""
+"""Real Dask workers and real gloo ranks on loopback, and the checks that Spark shares."""
 
-import importlib
-import shutil
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import streammetrics as sm
@@ -99,6 +97,42 @@ def check_queries_are_shuffled_together(evaluate, from_pandas):
     assert compared == expected.update(relevance, {"old": scores, "new": relevance}, key=range(20))
 
 
+def check_nested_fields(evaluate, from_arrow):
+    big = 2**53 + 1
+    out = [
+        {"score": 1.0, "old": 9.0, "for": {"shop": big}},
+        {"score": 4.0, "old": 9.0, "for": None},
+        {"score": 8.0, "old": 9.0, "for": {"shop": big}},
+        None,
+    ]
+    frame = from_arrow(pa.table({"out": out, "out.old": [2.0] * 4, "y": [1, 0, 0, 0]}))
+    mae, shops = sm.MAE(nan_policy="omit"), [big, None, big, None]
+    columns = {"y_true": "out.old", "y_pred": "OUT.score", "group": "out.for.shop"}
+    expected = sm.Grouped(mae).update([2] * 4, [1, 4, 8, None], group=shops)
+    assert evaluate(frame, mae, **columns) == expected
+    with pytest.raises(sm.InputError, match=r"no column '(out\.)?scor'.*score"):
+        evaluate(frame, mae, y_true="y", y_pred="out.scor")
+    frame = from_arrow(pa.table({"r": [{"q": i % 2, "y": i // 3, "p": i} for i in range(4)]}))
+    scored = evaluate(frame, sm.NDCG(2), y_true="r.y", y_pred="r.p", query="r.q")
+    assert scored == sm.NDCG(2).update([[0, 0], [0, 1]], [[0, 2], [1, 3]])
+
+
+def check_dates_and_times(evaluate, from_arrow):
+    """With a metric that needs no y_true."""
+    midnight = 1_711_843_200  # 2024-03-31 in UTC
+    seconds, values = [midnight, midnight + 86_400 + 1800], [1.0, 3.0]
+    naive = pa.array(seconds, pa.timestamp("s")).cast(pa.timestamp("us"))
+    zoned = naive.cast(pa.timestamp("us", "Asia/Tokyo"))
+    frame = from_arrow(pa.table({"v": values, "at": zoned, "day": naive.cast(pa.date32())}))
+    metric = sm.Grouped(sm.TimeWindow(sm.Mean(), length=7 * 86_400, step=1800))
+    for column, keys, times in [
+        ("at", ["2024-03-31", "2024-04-01T00:30:00+00:00"], seconds),
+        ("day", ["2024-03-31", "2024-04-01"], [midnight, midnight + 86_400]),
+    ]:
+        scored = evaluate(frame, metric, y_pred="v", group=column, time=column)
+        assert scored == metric.empty().update(values, group=keys, time=times)
+
+
 def test_dask(tmp_path):
     dask = pytest.importorskip("dask", reason="Dask is not installed")
     from dask import dataframe
@@ -142,35 +176,23 @@ def test_dask_turns_lists_into_text_unless_told_not_to(tmp_path):
             assert evaluate(frame, sm.BLEU(), **columns).result() == pytest.approx(1)
 
 
-def check_csv_written_by(spark, folder):
-    meant = ['he said "hi", twice', '"Stop', "C:\\dir, or \\\\host", "C:\\dir\\", "a\nb", 'a\\"']
-    said = [text[::-1] for text in meant]
-    frame = spark.createDataFrame(pd.DataFrame({"y": meant, "p": said}))
-    frame.coalesce(1).write.csv(str(folder), header=True)
-    scored = sm.evaluate(list(folder.glob("*.csv")), sm.ChrF(), y_true="y", y_pred="p")
-    assert scored == sm.ChrF().update(meant, said)
+@pytest.mark.parametrize("as_structs", [False, True])
+def test_dask_reads_nested_fields_and_times(as_structs):
+    dask = pytest.importorskip("dask", reason="Dask is not installed")
+    from dask import dataframe
 
+    from streammetrics.integrations.dask import evaluate
 
-def test_spark(tmp_path, monkeypatch, capsys):
-    pytest.importorskip("pyspark", reason="Spark is not installed")
-    if not shutil.which("java"):
-        pytest.skip("Spark needs Java, which is not installed")
-    import pyarrow as pa
+    def from_arrow(table):
+        types = {"types_mapper": pd.ArrowDtype} if as_structs else {"integer_object_nulls": True}
+        return dataframe.from_pandas(table.to_pandas(**types), 2)
 
-    from streammetrics.integrations.spark import evaluate
-
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples")
-    monkeypatch.chdir(tmp_path)
-    example = importlib.import_module("spark_shards")
-    with example.local_session() as spark:
-        # Three values over six partitions leave some empty.
-        frame = spark.createDataFrame(pa.Table.from_pandas(FRAME)).repartition(6, "shop")
-        check_engine(evaluate, frame, frame.filter("weight < 0"), tmp_path / "failed")
-        check_warnings_reach_the_caller(evaluate, spark.createDataFrame)
-        check_queries_are_shuffled_together(evaluate, spark.createDataFrame)
-        check_csv_written_by(spark, tmp_path / "written")
-        example.main(spark)
-    assert "Equal to a single pass: True" in capsys.readouterr().out
+    with dask.config.set({"scheduler": "synchronous", "dataframe.convert-string": False}):
+        check_nested_fields(evaluate, from_arrow)
+        check_dates_and_times(evaluate, from_arrow)
+    frame = dataframe.from_pandas(pd.DataFrame({"out": [{"score": 1}]}), 1)
+    with pytest.raises(sm.InputError, match="convert-string"):
+        evaluate(frame, sm.Mean(), y_pred="out.score")
 
 
 def gloo_rank(rank, rendezvous):

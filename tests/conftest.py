@@ -25,10 +25,6 @@ def shared():
     return folder
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: starts Spark")
-
-
 @pytest.fixture(scope="session")
 def classic_spark(tmp_path_factory):
     """One local Spark for all tests, with a Connect server, all on loopback."""

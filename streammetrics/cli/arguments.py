@@ -163,7 +163,7 @@ def _add_groups(command: argparse.ArgumentParser) -> None:
     add("--time", action=_Once, metavar="COL", help="the rows' times, for --every")
     add("--every", action=_Once, choices=PERIODS, help="score each calendar period")
     add("--tz", action=_Once, metavar="ZONE", help="of the periods, such as Europe/Berlin")
-    add("--time-format", action=_Once, metavar="FORMAT", help="of times, such as %%d/%%m/%%Y")
+    add("--time-format", action=_Once, metavar="FORMAT", help="such as %%d/%%m/%%Y, or epoch_ms")
 
 
 def _add_gate(command: argparse.ArgumentParser) -> None:

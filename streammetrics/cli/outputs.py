@@ -15,6 +15,7 @@ from streammetrics.cli.spreadsheet import as_csv
 from streammetrics.cli.summary import as_json, summarize, without_intervals
 from streammetrics.core.envelope import MAGIC
 from streammetrics.errors import IntervalWarning, SettingError
+from streammetrics.reports import require_report_extra
 
 GATE_FAILED = 3
 
@@ -38,6 +39,8 @@ def prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
         raise SettingError("--save, --plot and --html name the same file. Give each its own.")
     if options.html and options.html.suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"--html is {options.html}, but it must end in .html.")
+    if options.html:
+        require_report_extra()
     if options.save and options.save.is_file():
         with options.save.open("rb") as file:
             if not MAGIC.startswith(file.read(len(MAGIC))):

@@ -17,9 +17,10 @@ _TEMPORAL_TYPES = "date", "time", "duration", "period"
 
 
 def first_rows(column: Any, count: int | None = SAMPLED_ROWS) -> list[Any]:
-    """The start of a column, for a check that need not convert all of it."""
+    """The start of a column, for a check that need not convert all of it. Numbers need none."""
     rows = column.iloc[:count] if is_from(column, "pandas", "Series") else column[:count]
-    return list(to_array("source", rows))
+    array = to_array("source", rows)
+    return [] if array.dtype.kind in "biuf" else list(array)
 
 
 def as_keys(column: Any) -> Any:

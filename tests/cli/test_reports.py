@@ -57,13 +57,19 @@ def test_intervals_are_a_metrics_own_or_else_the_jackknifes(run):
     both = *EVAL, "-m", "roc_auc", "-m", "mae", "--interval", "--confidence", "0.9", "--json"
     printed = json.loads(run(*both))
     assert printed["confidence"] == 0.9
-    assert printed["intervals"]["roc_auc"] == close(sm.ROCAUC().update(TRUTH, LOGS.score).interval(0.9))
+    assert printed["intervals"]["roc_auc"] == close(
+        sm.ROCAUC().update(TRUTH, LOGS.score).interval(0.9)
+    )
     errors = (LOGS.y - LOGS.score).abs()
     reach = 1.645 * errors.sem()
-    assert printed["intervals"]["mae"] == pytest.approx(errors.mean() + [-reach, reach], abs=reach / 3)
+    assert printed["intervals"]["mae"] == pytest.approx(
+        [errors.mean() - reach, errors.mean() + reach], abs=reach / 3
+    )
     assert "bounds" not in printed
     keyed = sm.Jackknife(sm.ROCAUC()).update(TRUTH, LOGS.score, key=LOGS.user)
-    assert json.loads(run(*both, "--key", "user"))["intervals"]["roc_auc"] == close(keyed.interval(0.9))
+    assert json.loads(run(*both, "--key", "user"))["intervals"]["roc_auc"] == close(
+        keyed.interval(0.9)
+    )
     assert "intervals" not in json.loads(run(*EVAL, "-m", "roc_auc", "--json"))
 
 
@@ -82,15 +88,34 @@ def test_a_metric_without_an_interval_is_named(run, warned):
 def test_an_interval_stands_apart_from_bounds(run):
     lines = run(*EVAL, "-m", "roc_auc(max_bins=256)", "--interval").splitlines()
     assert lines[2].split() == ["metric", "value", "95%", "interval"]
-    assert lines[3].index("(bounds") < lines[3].index(")  0.") + 3 == lines[2].index("95%")
+    assert lines[3].index("(bounds") < lines[3].rindex(")  0.") + 3 == lines[2].index("95%")
 
 
 def test_csv_keeps_text_as_text(run):
     names = ["=1+1", " @SUM(A1)", "-2+3", 'a,"b"', "x\r=y", "plain"]
     pd.DataFrame({"y": 1.0, "p": 3.0, "value": names}).to_parquet("odd.parquet")
-    printed = run("eval", "odd.parquet", "--true", "y", "--pred", "p", "-m", "mean_error", "--by", "value", "--csv")
+    printed = run(
+        "eval",
+        "odd.parquet",
+        "--true",
+        "y",
+        "--pred",
+        "p",
+        "-m",
+        "mean_error",
+        "--by",
+        "value",
+        "--csv",
+    )
     table = pd.read_csv(io.StringIO(printed))
-    assert set(table["value (group)"]) == {"'=1+1", "' @SUM(A1)", "'-2+3", 'a,"b"', "x\n=y", "plain"}
+    assert set(table["value (group)"]) == {
+        "'=1+1",
+        "' @SUM(A1)",
+        "'-2+3",
+        'a,"b"',
+        "x\n=y",
+        "plain",
+    }
     assert table.value.tolist() == [2] * 6
 
 
@@ -98,10 +123,14 @@ def test_csv_of_labels_fairness_and_no_rows(run):
     by_label = run(*EVAL, "-m", "recall(threshold=0.5, average=None)", "--csv")
     expected = metrics.recall_score(TRUTH, LOGS.score >= 0.5, average=None)
     assert pd.read_csv(io.StringIO(by_label), index_col="label").value.tolist() == close(expected)
-    gap = run(*EVAL, "-m", "equalized_odds(threshold=0.5)", "--by", "country", "--csv", "--interval")
+    gap = run(
+        *EVAL, "-m", "equalized_odds(threshold=0.5)", "--by", "country", "--csv", "--interval"
+    )
     assert pd.read_csv(io.StringIO(gap)).metric.tolist() == ["equalized_odds(threshold=0.5)"]
     Path("none.csv").write_text("y,p,shop\n")
-    no_rows = run("eval", "none.csv", "--true", "y", "--pred", "p", "-m", "mae", "--by", "shop", "--csv")
+    no_rows = run(
+        "eval", "none.csv", "--true", "y", "--pred", "p", "-m", "mae", "--by", "shop", "--csv"
+    )
     assert no_rows == "shop,metric,rows,value\n"
 
 

@@ -57,7 +57,7 @@ class JsonLines(Source):
         try:
             find_columns([name], self.with_partition(_keys(first) + nested), f"{self.path}: ")
         except InputError as error:
-            if not self.request.form.omits_missing:
+            if not self.request.form.omits_missing and self.request.missing_group is None:
                 raise
             self.findings.refuse(("absent", name), str(error))
 

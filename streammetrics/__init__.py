@@ -115,7 +115,7 @@ from streammetrics.metrics.rouge import RougeDetails, RougeL, RougeLsum, RougeN,
 from streammetrics.metrics.text import CharErrorRate, WordErrorRate
 from streammetrics.metrics.translation import BLEU, TER, BLEUDetails, ChrF
 from streammetrics.metrics.values import Categories, Distribution, DistributionSummary, Mean
-from streammetrics.monitoring.join import JoinCounts
+from streammetrics.monitoring.join import JoinCounts, JoinDetails
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.reports import to_html
 from streammetrics.tables.evaluation import evaluate
@@ -207,6 +207,7 @@ __all__ = [
     "Jaccard",
     "Jackknife",
     "JoinCounts",
+    "JoinDetails",
     "KolmogorovSmirnov",
     "LimitError",
     "LogLoss",

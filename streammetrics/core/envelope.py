@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -31,6 +31,18 @@ def encode(document: object) -> bytes:
     return _ENCODER.encode(document)
 
 
+def encode_list(length: int, chunks: Iterable[Sequence[object]]) -> msgspec.Raw:
+    """A long list, a chunk at a time, so that other threads get their turn in between."""
+    pieces = [_list_header(length)]
+    pieces += (encode(chunk)[len(_list_header(len(chunk))) :] for chunk in chunks)
+    return msgspec.Raw(b"".join(pieces))
+
+
+def _list_header(length: int) -> bytes:
+    encoded = encode([None] * length)
+    return encoded[: len(encoded) - length]
+
+
 def seal(document: object, metadata: Mapping[str, Any] | None = None) -> bytes:
     state = encode(document)
     extra = _encode_metadata(metadata) if metadata else b""
@@ -38,8 +50,9 @@ def seal(document: object, metadata: Mapping[str, Any] | None = None) -> bytes:
         raise LimitError(
             f"The state is past the limit of {LARGEST_STATE:,} bytes. Save it in parts."
         )
-    body = _HEADER.pack(MAGIC, VERSION, len(state), len(extra)) + state + extra
-    return body + _CHECKSUM.pack(zlib.crc32(body))
+    header = _HEADER.pack(MAGIC, VERSION, len(state), len(extra))
+    checksum = zlib.crc32(extra, zlib.crc32(state, zlib.crc32(header)))
+    return b"".join([header, state, extra, _CHECKSUM.pack(checksum)])
 
 
 def check_header(start: bytes, size: int) -> int:
@@ -89,8 +102,10 @@ def _unboxed(value: object) -> object:
 
 def _encode_metadata(metadata: Mapping[str, Any]) -> bytes:
     try:
+        # What comes encoded is the library's own, and may be too large to read back here.
+        unproven = {k: None if isinstance(v, msgspec.Raw) else v for k, v in dict(metadata).items()}
+        parse(_decode(msgspec.msgpack.encode(unproven, enc_hook=_unboxed)), dict[str, Any])
         encoded = msgspec.msgpack.encode(dict(metadata), enc_hook=_unboxed)
-        parse(_decode(encoded), dict[str, Any])
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise StateError(
             f"metadata must map strings to plain data such as numbers, strings and lists: {error}"

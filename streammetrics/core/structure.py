@@ -6,10 +6,13 @@ These are functions, since a method's name could clash with a setting of a user'
 from collections.abc import Container, Iterator
 from typing import Any, TypeVar
 
+from streammetrics.core._plan import Plan
 from streammetrics.core._state_set import StateSet
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import Number, Reading, by_label
+from streammetrics.errors import InputError
 from streammetrics.inputs.form import Form
+from streammetrics.inputs.outputs import Cells
 from streammetrics.states._state import State
 
 StateT = TypeVar("StateT", bound=State)
@@ -73,3 +76,28 @@ def differences(
         if reading.difference:
             for label, difference in by_label(reading.difference(confidence, None)).items():
                 yield reading.path_to(label), difference
+
+
+def plan_update(wrapper: Any, y_true: Any, y_pred: Any, weight: Any, keys: dict[str, Any]) -> Plan:
+    """A wrapper's `update`, not yet made, so that it can be committed with other changes."""
+    try:
+        plan: Plan = wrapper._plan_update(y_true, y_pred, weight, keys, 1)
+    except InputError as error:
+        wrapper._intake.reword(error)
+        raise
+    return plan
+
+
+def plan_merge(accumulator: Accumulator, other: Any) -> Plan:
+    """The same for `merge`, with one that has the same settings."""
+    return accumulator._plan_merge_with(other)
+
+
+def check_rows(wrapper: Any, y_true: Any, y_pred: Any, *, beside_its_rows: bool) -> None:
+    """Raise if a wrapper would refuse these values, whatever their keywords."""
+    guard, batch = wrapper._merge_guard(), wrapper._intake.read(y_true, y_pred, None)
+    guard.checker._check(batch)
+    if isinstance(batch.origin, Cells):  # Each output's states see their cells only now.
+        guard.checker._prepare(batch)
+    if beside_its_rows:
+        guard.totals._check(batch)

@@ -11,10 +11,9 @@ from streammetrics.core.records import path_columns
 from streammetrics.core.structure import has_layer, readings
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
-from streammetrics.inputs.times import MICROSECONDS
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.wrappers.grouped import Grouped
-from streammetrics.wrappers.time_window import TimeWindow, window_no_earlier
+from streammetrics.wrappers.time_window import TimeWindow, moved_on
 
 if not TYPE_CHECKING:
     import_extra("prometheus_client", "prometheus")
@@ -72,14 +71,14 @@ class Collector(registry.Collector):
             yield from self._join_series(self._source)
 
     def _current(self) -> Any:
-        source, at, lag = self._source, None if self._at is None else self._at(), 0
+        source, at = self._source, None if self._at is None else self._at()
         scores: Accumulator
         if isinstance(source, Monitor):
-            scores, lag = source.snapshot(at), round(source.lag * MICROSECONDS)
+            scores = source.snapshot(at)
         else:
             scores = source if isinstance(source, Accumulator) else source()
         if isinstance(scores, TimeWindow):
-            return window_no_earlier(scores, at, lag)
+            return moved_on(scores, at).window()
         if at is not None:
             raise SettingError("at moves a TimeWindow, which must be the outermost wrapper.")
         return scores

@@ -1,9 +1,6 @@
-from typing_extensions import disjoint_base
+from typing import final
 
-@disjoint_base
-class Coverage:
-    predicted: dict[int, int]
-    labelled: dict[int, int]
+@final
+class PaneCounts:
+    by_pane: dict[int, int]
     def __init__(self, panes_kept: int) -> None: ...
-    def count(self, by_pane: dict[int, int], pane: int) -> None: ...
-    def share(self, last: int, length: int) -> float: ...

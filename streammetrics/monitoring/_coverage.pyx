@@ -1,27 +1,38 @@
-"""How many of the recent predictions have their label."""
+"""How many predictions each recent pane has, or how many of them are scored."""
 
-from libc.math cimport NAN
+cimport cython
 
 
-cdef class Coverage:
-    """Predictions, and those of them that are labelled, by pane. Old panes are forgotten."""
-
-    cdef readonly dict predicted, labelled
-    cdef Py_ssize_t panes_kept
+@cython.final
+cdef class PaneCounts:
+    """What is noted counts once it is kept. Old panes are forgotten."""
 
     def __init__(self, panes_kept):
-        self.predicted, self.labelled, self.panes_kept = {}, {}, panes_kept
+        self.by_pane, self.panes_kept, self.runs = {}, panes_kept, []
 
-    def count(self, dict by_pane not None, pane):
-        count = by_pane[pane] = by_pane.get(pane, 0) + 1
-        if count == 1 and len(by_pane) > 2 * self.panes_kept:
+    cdef int note(self, int64_t pane) except -1:
+        if self.count and pane != self.pane:
+            self.runs.append((self.pane, self.count))
+            self.count = 0
+        self.pane, self.count = pane, self.count + 1
+        return 0
+
+    cdef int keep(self) except -1:
+        for pane, count in self.runs:
+            self.add(pane, count)
+        if self.count:
+            self.add(self.pane, self.count)
+        return self.forget()
+
+    cdef int forget(self) except -1:
+        self.runs, self.count = self.runs and [], 0
+        return 0
+
+    cdef int add(self, pane, count) except -1:
+        cdef dict by_pane = self.by_pane
+        by_pane[pane] = by_pane.get(pane, 0) + count
+        if len(by_pane) > 2 * self.panes_kept:
             first = max(by_pane) - self.panes_kept + 1
             for old in [old for old in by_pane if old < first]:
                 del by_pane[old]
-
-    def share(self, last, length):
-        """In the `length` panes that end with `last`; NaN without predictions."""
-        panes = [pane for pane in self.predicted if 0 <= last - pane < length]
-        predicted = sum([self.predicted[pane] for pane in panes])
-        labelled = sum([self.labelled.get(pane, 0) for pane in panes])
-        return labelled / predicted if predicted else NAN
+        return 0

@@ -1,34 +1,52 @@
-from typing import Any
+from enum import IntEnum
+from typing import Any, final
 
-from typing_extensions import disjoint_base
-
+from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.keys import Key
-from streammetrics.monitoring._coverage import Coverage
+from streammetrics.monitoring._coverage import PaneCounts
+from streammetrics.monitoring._feed import Feed
+from streammetrics.monitoring._holding import HeldEvents
 from streammetrics.monitoring._waiting import WaitingRoom
-from streammetrics.wrappers.time_window import TimeWindow
+from streammetrics.wrappers.tree._axes import TimeAxis
 
 UNTIMED: int
 
-NO_TRUTH: int
+class Side(IntEnum):
+    PREDICTION = 0
+    LABEL = 1
 
-@disjoint_base
+@final
 class Join:
-    clock: int
-    joined: int
-    duplicates: list[int]
-    pending: tuple[WaitingRoom, WaitingRoom]
+    counts: dict[str, int]  # a copy
+    predictions: WaitingRoom
+    labels: WaitingRoom
     done: WaitingRoom
-    window: TimeWindow
-    coverage: Coverage
+    held: HeldEvents
+    scored: Feed
+    unlabelled: Feed | None
+    predicted: PaneCounts
+    covered: PaneCounts
     def __init__(
         self,
-        window: TimeWindow,
-        coverage: Coverage,
-        step: int,
-        passes_ids: bool,
+        scored: Feed,
+        unlabelled: Feed | None,
+        axis: TimeAxis,
         timeout: int,
         capacity: int,
+        default_label: Any,
     ) -> None: ...
-    def require_whole(self) -> None: ...
-    def add_prediction(self, key: Key, y_pred: Any, moment: int, group: Key) -> None: ...
-    def add_label(self, key: Key, y_true: Any, moment: int | None) -> None: ...
+    @property
+    def clock(self) -> int: ...
+    def settle(self) -> None: ...
+    def log_one(
+        self, side: int, id: Key, value: Any, moment: int, context: Any, wall_clock: int
+    ) -> None: ...
+    def log_many(
+        self,
+        side: int,
+        ids: list[Key],
+        values: list[Any],
+        moments: Array,
+        contexts: list[Any],
+        wall_clock: int,
+    ) -> None: ...

@@ -1,114 +1,241 @@
 """Pairs each prediction with its label, scores the pair, and accounts for all other events.
 
-This is the monitor's row dispatch. From its first change on it runs no Python code, so that a
-signal finds an event either not logged, or logged in the window, the rooms and the counts alike.
+Which rows a call brings is known only once its events are joined, and a window may then refuse
+them. So the join can roll back. From the windows' change on it runs no Python code until it is
+whole, so that a signal finds a call either not logged, or logged everywhere.
 """
 
-from cpython.object cimport PyObject
-from libc.stdint cimport int64_t
+cimport cython
+from libc.stdint cimport int64_t, uint32_t
 
-from streammetrics.core._plan cimport require_whole
+from streammetrics.core._plan cimport Plan, require_whole
+from streammetrics.monitoring._coverage cimport PaneCounts
+from streammetrics.monitoring._events cimport Event, hash_of
+from streammetrics.monitoring._feed cimport DEFERRED, Feed
+from streammetrics.monitoring._holding cimport HeldEvents
 from streammetrics.monitoring._waiting cimport WaitingRoom
-from streammetrics.wrappers.tree._axes cimport RowKeys, pane_of
-from streammetrics.wrappers.tree._router cimport Router, take_row
+from streammetrics.wrappers.tree._axes cimport pane_of
 
-import numpy as np
-
-from streammetrics.inputs.values import NO_TRUTH
 from streammetrics.monitoring._waiting import UNTIMED
 
-cdef enum:
+cpdef enum Side:
     PREDICTION
     LABEL
 
+cdef int64_t NO_TIME = UNTIMED
+cdef int64_t FAR_AHEAD = 300_000_000  # microseconds
 
+
+cdef struct Counts:
+    int64_t clock  # the latest event time that was applied, in microseconds
+    int64_t joined, duplicate_predictions, duplicate_labels, defaulted
+    bint may_hold_untimed
+
+
+@cython.final
 cdef class Join:
-    """Its clock is the latest event time seen, in microseconds."""
+    """A prediction's context is (group, weight, key). `unlabelled` takes each new prediction."""
 
-    cdef public object clock, joined
-    cdef public list duplicates
-    cdef readonly tuple pending
+    cdef public Counts counts
+    cdef Counts mark
+    cdef readonly WaitingRoom predictions, labels
     cdef readonly WaitingRoom done  # remembered, to tell duplicates
-    cdef readonly Router window
-    cdef readonly object coverage
+    cdef public HeldEvents held
+    cdef readonly Feed scored, unlabelled
+    cdef readonly PaneCounts predicted, covered
+    cdef tuple feeds
+    cdef object default_label
     cdef int64_t step
-    cdef bint passes_ids, may_hold_untimed
 
-    def __init__(self, Router window not None, coverage, step, passes_ids, timeout, capacity):
-        self.window, self.coverage, self.step, self.passes_ids = window, coverage, step, passes_ids
-        self.pending = WaitingRoom(timeout, capacity), WaitingRoom(timeout, capacity)
-        self.done = WaitingRoom(timeout, capacity)
-        self.clock, self.joined, self.duplicates = -UNTIMED, 0, [0, 0]
-        self.may_hold_untimed = True  # as it may once a checkpoint is loaded
+    def __init__(
+        self, Feed scored not None, Feed unlabelled, axis, timeout, capacity, default_label
+    ):
+        self.scored, self.unlabelled, self.default_label = scored, unlabelled, default_label
+        self.feeds = (scored,) if unlabelled is None else (scored, unlabelled)
+        self.predictions = WaitingRoom(timeout, capacity)
+        self.labels, self.done = WaitingRoom(timeout, capacity), WaitingRoom(timeout, capacity)
+        self.predicted, self.covered = PaneCounts(axis.panes), PaneCounts(axis.panes)
+        self.held, self.step = HeldEvents(), axis.step
+        self.counts.clock, self.counts.may_hold_untimed = -NO_TIME, True
 
-    def require_whole(self):
-        require_whole(self.window.root)
+    @property
+    def clock(self):
+        return self.counts.clock
 
-    def add_prediction(self, key, y_pred, moment, group):
-        self.offer(PREDICTION, key, moment, (y_pred, moment, group))
+    cpdef settle(self):
+        """Score what an interrupt has left deferred. Call it before reading."""
+        for feed in self.feeds:
+            require_whole((<Feed>feed).window.root)
+            if (<Feed>feed).deferred:
+                (<Feed>feed).score_deferred()
 
-    def add_label(self, key, y_true, moment):
-        self.offer(LABEL, key, moment, y_true)
-
-    cdef int offer(self, int side, key, moment, value) except -1:
-        cdef WaitingRoom opposite = self.pending[1 - side]
-        require_whole(self.window.root)
-        clock = moment if moment is not None and moment > self.clock else self.clock
-        partner = opposite.entries.get(key)
-        cdef tuple prediction = value if side == PREDICTION else None
-        cdef bint joins = partner is not None and partner[0] + opposite.timeout >= clock
-        if joins:  # The metric may refuse the pair, so this comes first.
-            prediction = prediction or partner[1]
-            self.score(key, prediction, value if side == LABEL else partner[1])
+    def log_one(self, Side side, id, value, int64_t moment, context, int64_t wall_clock):
+        """An untimed label has the moment `UNTIMED`."""
+        self.begin()
         try:
-            if joins:
-                self.note_pair(opposite, key, clock, pane_of(prediction[1], self.step))
-            is_new = joins or self.keep(side, key, clock, moment is None, value)
-            if is_new and side == PREDICTION:
-                self.coverage.count(self.coverage.predicted, pane_of(moment, self.step))
+            self.arrive(side, id, value, moment, context, None, wall_clock)
+            if self.has_one_own_row_first():
+                for feed in self.feeds:
+                    (<Feed>feed).score_own_row()
+            else:
+                self.score_all()
         except BaseException:
-            self.window.root.is_damaged = True
+            self.roll_back()
             raise
+        self.finish()
+
+    def log_many(
+        self,
+        Side side,
+        list ids not None,
+        list values not None,
+        const int64_t[::1] moments not None,
+        list contexts not None,
+        int64_t wall_clock,
+    ):
+        self.begin()
+        try:
+            for i in range(len(ids)):
+                self.arrive(side, ids[i], values[i], moments[i], contexts[i], i, wall_clock)
+            self.score_all()
+        except BaseException:
+            self.roll_back()
+            raise
+        self.finish()
+
+    cdef bint has_one_own_row_first(self):
+        """Then it needs no plan, and the deferred rows can follow."""
+        if self.unlabelled is None:
+            return self.scored.starts_with_own_rows()
+        return (
+            self.scored.own_rows + self.unlabelled.own_rows <= 1
+            and self.scored.starts_with_own_rows()
+            and self.unlabelled.starts_with_own_rows()
+        )
+
+    cdef int score_all(self) except -1:
+        for plan in [(<Feed>feed).plan() for feed in self.feeds]:
+            (<Plan?>plan).commit()
         return 0
 
-    cdef int score(self, key, tuple prediction, y_true) except -1:
-        y_pred, moment, group = prediction
-        key = key if self.passes_ids else None
-        cdef RowKeys keys = RowKeys(<PyObject*>group, <PyObject*>key, moment)
-        cdef bint takes_values = self.window._intake.takes_values
-        if not take_row(self.window, NO_TRUTH if takes_values else y_true, y_pred, None, &keys):
-            row = (y_pred,) if takes_values else (y_true, y_pred)
-            keywords = {"time": np.datetime64(moment, "us"), "group": group}
-            self.window.update(*row, **keywords | ({} if key is None else {"key": key}))
+    cdef int begin(self) except -1:
+        self.settle()
+        self.predictions.begin()
+        self.labels.begin()
+        self.done.begin()
+        self.held.begin()
+        self.mark = self.counts
         return 0
 
-    cdef int note_pair(self, WaitingRoom opposite, key, clock, pane) except -1:
-        self.coverage.count(self.coverage.labelled, pane)
-        del opposite.entries[key]
-        self.advance(clock)
-        self.joined += 1
-        self.done.add(key, (clock,))
+    cdef int roll_back(self) except -1:
+        cdef bint was_damaged = self.scored.window.root.is_damaged
+        self.scored.window.root.is_damaged = True  # until the end, should memory run out
+        self.counts = self.mark
+        self.predictions.roll_back()
+        self.labels.roll_back()
+        self.done.roll_back()
+        self.held.roll_back()
+        self.predicted.forget()
+        self.covered.forget()
+        for feed in self.feeds:
+            (<Feed>feed).clear()
+        self.scored.window.root.is_damaged = was_damaged
         return 0
 
-    cdef bint keep(self, int side, key, clock, bint is_untimed, value) except -1:
-        """Let an event wait for its partner, unless it is a duplicate. Says whether it is new."""
-        cdef WaitingRoom own = self.pending[side]
-        earlier = self.done.entries.get(key) or own.entries.get(key)
-        cdef bint is_new = earlier is None or earlier[0] + own.timeout < clock
-        self.advance(clock)
-        if is_new:
-            own.add(key, (UNTIMED if is_untimed else clock, value))
-            self.may_hold_untimed |= is_untimed
+    cdef int finish(self) except -1:
+        self.scored.window.root.is_damaged = True
+        self.predicted.keep()
+        self.covered.keep()
+        for feed in self.feeds:
+            (<Feed>feed).keep_deferred()
+        self.scored.window.root.is_damaged = False
+        self.settle()
+        return 0
+
+    cdef int arrive(
+        self, Side side, id, value, int64_t moment, context, row, int64_t wall_clock
+    ) except -1:
+        if moment == NO_TIME:
+            return self.apply(side, id, value, moment, context, row)
+        if moment - FAR_AHEAD <= max(self.counts.clock, wall_clock):
+            if self.held.run or self.held.trusts_run:
+                self.end_run()
+            self.apply(side, id, value, moment, context, row)
+        elif run := self.held.hold((side, id, value, moment, context)):
+            # Untimed labels may have come at any point of the run, so they wait from its end.
+            self.labels.stamp(self.counts.clock, moment)
+            for event in run[:-1]:
+                self.apply_held(event)
+            self.apply(side, id, value, moment, context, row)
+        while (event := self.held.pop_reached(self.counts.clock)) is not None:
+            self.apply_held(event)
+        return 0
+
+    cdef int end_run(self) except -1:
+        """Its events wait for the clock, or are dropped if too many do."""
+        cdef Py_ssize_t room = max(self.predictions.capacity - len(self.held.heap), 0)
+        for event in self.held.run[room:]:
+            self.labels.dropped += event[0] == LABEL
+            self.predictions.dropped += event[0] == PREDICTION
+        self.held.run = self.held.run[:room]
+        return self.held.end_run()
+
+    cdef int apply_held(self, tuple event) except -1:
+        side, id, value, moment, context = event
+        return self.apply(side, id, value, moment, context, DEFERRED)
+
+    cdef int apply(self, Side side, id, value, int64_t moment, context, row) except -1:
+        cdef WaitingRoom own = self.labels if side == LABEL else self.predictions
+        cdef WaitingRoom opposite = self.predictions if side == LABEL else self.labels
+        cdef int64_t clock = max(self.counts.clock, -NO_TIME if moment == NO_TIME else moment)
+        cdef uint32_t hash = hash_of(id)
+        cdef Py_ssize_t partner = opposite.find(id, hash)
+        if partner >= 0 and opposite.log.events[partner].arrival + opposite.timeout >= clock:
+            self.pair(side, partner, id, value, moment, context, row)
+            opposite.remove(partner)
+            self.advance(clock)
+            self.done.add(id, hash, clock, None, 0, None)
         else:
-            self.duplicates[side] += 1
-        return is_new
+            self.advance(clock)
+            if self.done.find(id, hash) >= 0 or own.find(id, hash) >= 0:
+                self.counts.duplicate_labels += side == LABEL
+                self.counts.duplicate_predictions += side == PREDICTION
+                return 0
+            own.add(id, hash, NO_TIME if moment == NO_TIME else clock, value, moment, context)
+            self.counts.may_hold_untimed |= moment == NO_TIME
+        if side == PREDICTION:
+            self.predicted.note(pane_of(moment, self.step))
+            if self.unlabelled is not None:
+                self.unlabelled.add(id, None, value, moment, context, row)
+        return 0
 
-    cdef int advance(self, clock) except -1:
-        if clock <= self.clock:
+    cdef int pair(
+        self, Side side, Py_ssize_t partner, id, value, int64_t moment, context, row
+    ) except -1:
+        self.counts.joined += 1
+        if side == LABEL:
+            return self.score_waiting(partner, id, value, row)
+        self.scored.add(id, self.labels.log.value_at(partner), value, moment, context, row)
+        return self.covered.note(pane_of(moment, self.step))
+
+    cdef int score_waiting(self, Py_ssize_t position, id, truth, row) except -1:
+        cdef Event event = self.predictions.log.events[position]
+        prediction = self.predictions.log.value_at(position)
+        self.scored.add(id, truth, prediction, event.moment, <object>event.context, row)
+        return self.covered.note(pane_of(event.moment, self.step))
+
+    cdef int advance(self, int64_t clock) except -1:
+        cdef Py_ssize_t position
+        if clock <= self.counts.clock:
             return 0
-        if self.may_hold_untimed:
-            (<WaitingRoom>self.pending[LABEL]).stamp(self.clock, clock)
-        self.clock, self.may_hold_untimed = clock, False
-        (<WaitingRoom>self.pending[PREDICTION]).expire(clock)
-        (<WaitingRoom>self.pending[LABEL]).expire(clock)
-        return self.done.expire(clock)
+        if self.counts.may_hold_untimed:
+            self.labels.stamp(self.counts.clock, clock)
+        self.counts.clock, self.counts.may_hold_untimed = clock, False
+        while (position := self.predictions.drop_if_due(clock)) >= 0:
+            if self.default_label is not None:
+                id = self.predictions.log.id_at(position)
+                self.score_waiting(position, id, self.default_label, DEFERRED)
+                self.counts.defaulted += 1
+        while self.labels.drop_if_due(clock) >= 0 or self.done.drop_if_due(clock) >= 0:
+            pass
+        return 0

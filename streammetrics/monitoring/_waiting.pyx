@@ -1,45 +1,124 @@
-"""Entries that wait by id, for a bounded time and in bounded number."""
+"""Events that wait by id, for a bounded time and in bounded number."""
 
-from collections import OrderedDict
+cimport cython
+from cpython.bytearray cimport PyByteArray_AS_STRING
 
-UNTIMED = 1 << 62  # the arrival of an entry until the clock next says what time it is
+from streammetrics.monitoring._events cimport hash_of
+
+UNTIMED = 1 << 62  # the arrival of an event until the clock next says what time it is
+
+cdef enum:
+    FEWEST_TO_SWEEP = 64
+    CHUNK = 4096
 
 
+@cython.final
 cdef class WaitingRoom:
-    """An entry is a tuple that starts with its arrival, on a clock that never runs backwards."""
+    """Arrivals are on a clock that never runs backwards, so the oldest event times out first."""
 
     def __init__(self, timeout, capacity):
-        self.entries, self.timeout, self.capacity = OrderedDict(), timeout, capacity
-        self.dropped, self.due = 0, -UNTIMED * 2
+        self.log, self.timeout, self.capacity, self.removed = EventLog(), timeout, capacity, []
 
-    cpdef add(self, key, tuple entry):
-        self.entries[key] = entry
-        if len(self.entries) > self.capacity:
-            self.entries.popitem(False)
-            self.dropped += 1
-
-    cdef int stamp(self, before, clock) except -1:
-        """Let the untimed entries, which came while the clock stood at `before`, arrive now."""
-        cdef list untimed = []
-        for key, entry in reversed(self.entries.items()):
-            if entry[0] < before:
-                break
-            if entry[0] == UNTIMED:
-                untimed.append(key)
-        for key in reversed(untimed):
-            self.entries[key] = (clock, *self.entries[key][1:])
-            self.entries.move_to_end(key)
+    cdef int begin(self) except -1:
+        """Mark the state that `roll_back` returns to."""
+        cdef EventLog swept
+        if self.log.size - self.waiting > self.waiting // 2 + FEWEST_TO_SWEEP:
+            swept = EventLog()  # Snapshots keep the old log.
+            swept.reserve(self.waiting + self.waiting // 4)
+            for position in range(self.first, self.log.size):
+                if is_live(self.log)[position]:
+                    swept.append_from(self.log, position, self.log.events[position].arrival)
+            self.log, self.first = swept, 0
+        self.mark = Mark(self.first, self.log.size, self.waiting, self.dropped)
+        if self.removed:
+            self.removed = []
         return 0
 
-    cdef int expire(self, clock) except -1:
-        if clock <= self.due:
-            return 0
-        while self.entries:
-            oldest = next(iter(self.entries))
-            self.due = self.entries[oldest][0] + self.timeout
-            if clock <= self.due:
-                return 0
-            del self.entries[oldest]
-            self.dropped += 1
-        self.due = clock + self.timeout
+    cdef int roll_back(self) except -1:
+        for position in self.removed:
+            is_live(self.log)[<Py_ssize_t>position] = True
+        self.log.truncate(self.mark.size)
+        self.first, self.waiting = self.mark.first, self.mark.waiting
+        self.dropped = self.mark.dropped
         return 0
+
+    cdef Py_ssize_t find(self, id, uint32_t hash) except -2:
+        return self.log.find(id, hash, self.first) if self.waiting else -1
+
+    cdef int add(
+        self, id, uint32_t hash, int64_t arrival, value, int64_t moment, context
+    ) except -1:
+        self.log.append(id, hash, arrival, value, moment, context)
+        self.waiting += 1
+        if self.waiting > self.capacity:
+            self.remove(self.oldest())
+            self.dropped += 1
+        return 0
+
+    cdef int remove(self, Py_ssize_t position) except -1:
+        self.removed.append(position)
+        is_live(self.log)[position] = False
+        self.waiting -= 1
+        return 0
+
+    cdef Py_ssize_t oldest(self) noexcept:
+        """Some event must be waiting."""
+        while not is_live(self.log)[self.first]:
+            self.first += 1
+        return self.first
+
+    cdef Py_ssize_t drop_if_due(self, int64_t clock) except -2:
+        """Drop the oldest event if it has timed out, and return its position; else -1."""
+        if not self.waiting or self.log.events[self.oldest()].arrival + self.timeout >= clock:
+            return -1
+        self.remove(self.first)
+        self.dropped += 1
+        return self.first
+
+    cdef int stamp(self, int64_t before, int64_t clock) except -1:
+        """Let the untimed events, which came while the clock stood at `before`, arrive now."""
+        cdef int64_t untimed = UNTIMED
+        cdef Py_ssize_t start = self.log.size
+        while start > self.first and self.log.events[start - 1].arrival >= before:
+            start -= 1
+        for position in range(start, self.log.size):
+            if is_live(self.log)[position] and self.log.events[position].arrival == untimed:
+                self.log.append_from(self.log, position, clock)
+                self.waiting += 1
+                self.remove(position)
+        return 0
+
+    def restore(self, id, int64_t arrival, value=None, int64_t moment=0, context=None):
+        """Add an event from a checkpoint. Returns false if its id is waiting already."""
+        cdef uint32_t hash = hash_of(id)
+        if self.find(id, hash) >= 0:
+            return False
+        self.add(id, hash, arrival, value, moment, context)
+        return True
+
+    def snapshot(self):
+        """The events that wait now, which can be read later and without a lock."""
+        return Waiting(self.log, bytes(self.log.is_live[: self.log.size]), self.waiting)
+
+
+cdef inline char* is_live(EventLog log) noexcept:
+    return PyByteArray_AS_STRING(log.is_live)
+
+
+@cython.final
+cdef class Waiting:
+    cdef EventLog log
+    cdef bytes flags
+    cdef Py_ssize_t count
+
+    def __cinit__(self, EventLog log not None, bytes flags not None, Py_ssize_t count):
+        self.log, self.flags, self.count = log, flags, count
+
+    def __len__(self):
+        return self.count
+
+    def chunks(self):
+        """Lists of (id, arrival, value, moment, context), the oldest first."""
+        for start in range(0, len(self.flags), CHUNK):
+            if events := self.log.live(self.flags, start, start + CHUNK):
+                yield events

@@ -1,66 +1,230 @@
-"""A monitor's join as plain data, which a checkpoint keeps in the metadata of its window's file."""
+"""A monitor's join as plain data, which a checkpoint keeps in the metadata of its window's file.
 
-from typing import Any, TypedDict
+Whatever the first release cannot continue from makes a list longer, so that it refuses the file.
+"""
 
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple, TypedDict
+
+import msgspec
+
+from streammetrics.core.envelope import encode_list
+from streammetrics.core.files import FilePath
+from streammetrics.core.loading import from_bytes, read_file, restore
 from streammetrics.errors import StateError
-from streammetrics.monitoring._join import Join
+from streammetrics.monitoring._holding import LONGEST_RUN, HeldEvents
+from streammetrics.monitoring._join import Join, Side
+from streammetrics.monitoring._waiting import UNTIMED, Waiting
+from streammetrics.monitoring.contexts import Context
 from streammetrics.states.stored import Count, parse, require, stored_key
+from streammetrics.wrappers.time_window import TimeWindow, axis_of, copy_until, newest_pane
 from streammetrics.wrappers.tree.kept_rows import dump_value, load_value
 
+_COUNTS = "joined", "duplicate_predictions", "duplicate_labels"
 
-class _Settings(TypedDict):
+
+class Settings(TypedDict):
     length: float
     timeout: float
     max_pending: int
     lag: float
 
 
-def dump(join: Join) -> object:
-    predictions, labels = join.pending
-    return (
-        join.clock,
-        (join.joined, *join.duplicates, predictions.dropped, labels.dropped),
-        [
-            (key, arrival, dump_value(y_pred), moment, group)
-            for key, (arrival, (y_pred, moment, group)) in predictions.entries.items()
-        ],
-        [(key, arrival, dump_value(y_true)) for key, (arrival, y_true) in labels.entries.items()],
-        [(key, arrival) for key, (arrival,) in join.done.entries.items()],
-        [sorted(counts.items()) for counts in (join.coverage.predicted, join.coverage.labelled)],
-    )
+class _Prediction(msgspec.Struct, array_like=True, omit_defaults=True, forbid_unknown_fields=True):
+    id: Any
+    arrival: int
+    y_pred: Any
+    moment: int
+    group: Any
+    weight_and_key: tuple[float | None, Any] | None = None
 
 
-def split(metadata: dict[str, Any]) -> tuple[_Settings, object]:
-    """The monitor's settings, and the rest for `load`."""
-    if "monitor" not in metadata:
-        raise StateError("This is a plain state, not a Monitor's checkpoint. Open it with load().")
-    settings, stored = parse(metadata["monitor"], tuple[_Settings, Any])
-    return settings, stored
+class _Additions(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    default_label: Any = None
+    on_prediction: bytes | None = None  # its window
+    defaulted: Count = 0
+    refused: Count = 0
+    held: list[tuple[Side, Any]] = []  # each like a prediction, as are those in the run
+    run: list[tuple[Side, Any]] = []
+    trusts_run: bool = False
 
 
-def load(data: object, join: Join) -> None:
-    join.clock, counts, predictions, labels, done, panes = parse(
-        data,
-        tuple[
-            int,
-            tuple[Count, Count, Count, Count, Count],
-            list[tuple[Any, int, Any, int, Any]],
-            list[tuple[Any, int, Any]],
-            list[tuple[Any, int]],
-            tuple[list[tuple[int, Count]], list[tuple[int, Count]]],
-        ],
-    )
-    join.joined, *join.duplicates, join.pending[0].dropped, join.pending[1].dropped = counts
-    for key, arrival, y_pred, moment, group in predictions:
-        require(abs(moment) < 2**63, "a prediction lies outside time")
-        join.pending[0].add(
-            stored_key(key), (arrival, (load_value(y_pred), moment, stored_key(group)))
+class _Stored(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    clock: int
+    counts: tuple[Count, Count, Count, Count, Count]
+    predictions: list[_Prediction]
+    labels: list[tuple[Any, int, Any]]
+    done: list[tuple[Any, int]]
+    panes: tuple[list[tuple[int, Count]], list[tuple[int, Count]]]
+    additions: _Additions = msgspec.field(default_factory=_Additions)
+
+
+class Capture:
+    """All of a monitor at one moment. Only making it needs the lock, and that is quick."""
+
+    def __init__(self, join: Join, default_label: Any) -> None:
+        join.settle()
+        self.window, self._default_label = join.scored.window.copy(), default_label
+        self._unlabelled = join.unlabelled and join.unlabelled.window.copy()
+        self._counts, self._dropped = join.counts, (join.predictions.dropped, join.labels.dropped)
+        self._refused = sum(feed.refused for feed in (join.scored, join.unlabelled) if feed)
+        self._rooms = [room.snapshot() for room in (join.predictions, join.labels, join.done)]
+        self._held = list(join.held.heap), join.held.run, join.held.trusts_run
+        self._panes = [sorted(each.by_pane.items()) for each in (join.predicted, join.covered)]
+
+    def metadata(self, settings: Settings) -> msgspec.Raw:
+        predictions, labels, done = self._rooms
+        stored = [
+            self._counts["clock"],
+            (*(self._counts[name] for name in _COUNTS), *self._dropped),
+            _encoded(predictions, _dump_prediction),
+            _encoded(labels, _dump_label),
+            _encoded(done, _dump_done),
+            self._panes,
+        ]
+        if (additions := self._additions()) != _Additions():
+            stored.append(additions)
+        return msgspec.Raw(msgspec.msgpack.encode((settings, stored)))
+
+    def _additions(self) -> _Additions:
+        heap, run, trusts_run = self._held
+        return _Additions(
+            dump_value(self._default_label),
+            None if self._unlabelled is None else self._unlabelled.to_bytes(),
+            self._counts["defaulted"],
+            self._refused,
+            [_dump_held(*event) for _, _, event in sorted(heap)],
+            [_dump_held(*event) for event in run],
+            trusts_run,
         )
-    for key, arrival, y_true in labels:
-        join.pending[1].add(stored_key(key), (arrival, load_value(y_true)))
-    for key, arrival in done:
-        join.done.add(stored_key(key), (arrival,))
-    counters = join.coverage.predicted, join.coverage.labelled
-    for counter, stored in zip(counters, panes, strict=True):
-        require(all(count for _, count in stored), "a pane has no predictions")
-        counter.update(stored)
+
+
+def _encoded(waiting: Waiting, dump: Callable[..., object]) -> msgspec.Raw:
+    return encode_list(len(waiting), ([dump(*each) for each in own] for own in waiting.chunks()))
+
+
+def _dump_prediction(id: Any, arrival: int, y_pred: Any, moment: int, context: Context) -> object:
+    group, weight, key = context
+    row = id, arrival, dump_value(y_pred), moment, group
+    return row if weight is None and key is None else (*row, (weight, key))
+
+
+def _dump_label(id: Any, arrival: int, y_true: Any, *_: object) -> object:
+    return id, arrival, dump_value(y_true)
+
+
+def _dump_done(id: Any, arrival: int, *_: object) -> object:
+    return id, arrival
+
+
+def _dump_held(side: int, id: Any, value: Any, moment: int, context: Any) -> tuple[Side, Any]:
+    return Side(side), _dump_prediction(id, moment, value, moment, context or (0, None, None))
+
+
+class Checkpoint(NamedTuple):
+    """The contents of a checkpoint's file, with the right types."""
+
+    window: Any
+    unlabelled: Any
+    settings: Settings
+    stored: _Stored
+    offset: Any
+
+    @staticmethod
+    def read(path: FilePath) -> "Checkpoint":
+        document, metadata = read_file(path)
+        window = restore(document)
+        if "monitor" not in metadata:
+            raise StateError(
+                "This is a plain state, not a Monitor's checkpoint. Open it with load()."
+            )
+        settings, stored = parse(metadata["monitor"], tuple[Settings, _Stored])
+        data = stored.additions.on_prediction
+        unlabelled = None if data is None else from_bytes(data)
+        require(isinstance(window, TimeWindow), "the checkpoint has no window")
+        require(isinstance(unlabelled, TimeWindow | None), "on_prediction has no window")
+        return Checkpoint(window, unlabelled, settings, stored, metadata.get("offset"))
+
+    def arguments(self) -> dict[str, Any]:
+        """Those of the monitor. A lag that is the default is left to follow changed settings."""
+        default_label = load_value(self.stored.additions.default_label)
+        usual_lag = 0 if default_label is None else self.settings["timeout"]
+        return {
+            **self.window.settings,
+            **self.settings,
+            "lag": None if self.settings["lag"] == usual_lag else self.settings["lag"],
+            "default_label": default_label,
+            "on_prediction": self.unlabelled and self.unlabelled.metric,
+        }
+
+    def require_windows(self, kept: TimeWindow, unlabelled: TimeWindow | None) -> None:
+        own = self.window.empty(), self.unlabelled and self.unlabelled.empty()
+        require(own == (kept, unlabelled), "the window does not fit the monitor")
+
+    def windows_like(self, kept: TimeWindow, unlabelled: Any) -> tuple[TimeWindow, Any]:
+        return _carried(self.window, kept), unlabelled and _carried(self.unlabelled, unlabelled)
+
+    def fill(self, join: Join, admit: Callable[[Any, Context], Context]) -> None:
+        """`admit` sees each waiting prediction, and returns the context to keep with it."""
+        stored, additions = self.stored, self.stored.additions
+        *counts, join.predictions.dropped, join.labels.dropped = stored.counts
+        known = {"clock": _time(stored.clock), "defaulted": additions.defaulted}
+        join.counts = join.counts | known | dict(zip(_COUNTS, counts, strict=True))
+        join.scored.refused = additions.refused
+        require(all(self._restored(join, admit)), "an id is there twice")
+        require(len(additions.run) <= LONGEST_RUN, "too many events are held in a row")
+        held, run = (
+            [_held(*each, admit) for each in own] for own in (additions.held, additions.run)
+        )
+        join.held = HeldEvents(held, tuple(run), additions.trusts_run)
+        by_pane = stored.panes if _carries(self.window, join.scored.window) else _waiting_only(join)
+        for counter, panes in zip((join.predicted, join.covered), by_pane, strict=True):
+            require(all(count for _, count in panes), "a pane has no predictions")
+            counter.by_pane.update(panes)
+
+    def _restored(self, join: Join, admit: Callable[[Any, Context], Context]) -> Iterator[bool]:
+        for row in self.stored.predictions:
+            id, y_pred, moment, context = _loaded(row)
+            context = admit(y_pred, context)
+            yield join.predictions.restore(id, _time(row.arrival), y_pred, moment, context)
+        for id, arrival, y_true in self.stored.labels:
+            yield join.labels.restore(stored_key(id), _time(arrival), load_value(y_true))
+        for id, arrival in self.stored.done:
+            yield join.done.restore(stored_key(id), _time(arrival))
+
+
+def _carries(saved: TimeWindow | None, new: TimeWindow) -> bool:
+    return saved is not None and (saved.metric, saved.step) == (new.metric, new.step)
+
+
+def _carried(saved: Any, like: TimeWindow) -> TimeWindow:
+    if not _carries(saved, like):
+        return like.empty()
+    return saved if saved.empty() == like else copy_until(saved, newest_pane(saved), like)
+
+
+def _waiting_only(join: Join) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+    """Predictions by pane, and the covered ones, for a window that starts again."""
+    events, step = chain(*join.predictions.snapshot().chunks()), axis_of(join.scored.window).step
+    return list(Counter(moment // step for _, _, _, moment, _ in events).items()), []
+
+
+def _loaded(row: _Prediction) -> tuple[Any, Any, int, Context]:
+    weight, key = row.weight_and_key or (None, None)
+    require(abs(row.moment) < UNTIMED, "a prediction lies outside time")
+    require(weight is None or math.isnan(weight) or 0 <= weight < 2**63, "a weight is out of range")
+    context = stored_key(row.group), weight, None if key is None else stored_key(key)
+    return stored_key(row.id), load_value(row.y_pred), row.moment, context
+
+
+def _held(side: Side, data: object, admit: Callable[[Any, Context], Context]) -> Any:
+    id, value, moment, context = _loaded(parse(data, _Prediction))
+    return side, id, value, moment, None if side == Side.LABEL else admit(value, context)
+
+
+def _time(microseconds: int) -> int:
+    require(abs(microseconds) <= UNTIMED, "an event lies outside time")
+    return microseconds

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from streammetrics.monitoring._join import Join
+from streammetrics.monitoring._join import Join, Side
 
 
 class JoinCounts(NamedTuple):
@@ -17,9 +17,31 @@ class JoinCounts(NamedTuple):
     orphan_labels: int
 
 
+class JoinDetails(NamedTuple):
+    """Parts of `JoinCounts`."""
+
+    defaulted: int  # never labelled, and so scored with `default_label`
+    held_predictions: int  # pending, because their times are far ahead
+    held_labels: int
+    refused: int  # defaulted or once held, but then refused by the metric, so not scored
+
+
 def counts_of(join: Join) -> JoinCounts:
-    join.require_whole()
-    sides = zip(join.pending, join.duplicates, strict=True)
+    counts, details = join.counts, details_of(join)
     return JoinCounts(
-        join.joined, *(n for room, twice in sides for n in (len(room.entries), twice, room.dropped))
+        counts["joined"],
+        join.predictions.waiting + details.held_predictions,
+        counts["duplicate_predictions"],
+        join.predictions.dropped,
+        join.labels.waiting + details.held_labels,
+        counts["duplicate_labels"],
+        join.labels.dropped,
     )
+
+
+def details_of(join: Join) -> JoinDetails:
+    join.settle()
+    held = [*(event for _, _, event in join.held.heap), *join.held.run]
+    labels = sum(side == Side.LABEL for side, *_ in held)
+    refused = join.scored.refused + (join.unlabelled.refused if join.unlabelled else 0)
+    return JoinDetails(join.counts["defaulted"], len(held) - labels, labels, refused)

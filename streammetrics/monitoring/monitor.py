@@ -1,33 +1,44 @@
 """A grouped time window, fed by predictions and labels that arrive apart."""
 
+import math
 import threading
-from math import isfinite
+from collections.abc import Callable, Iterator
+from itertools import chain, takewhile
 from typing import Any, Self
 
+import numpy as np
+
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.checks import whole
-from streammetrics.core.files import FilePath
-from streammetrics.core.loading import as_state_errors, read_file, restore
-from streammetrics.core.settings import checked
-from streammetrics.core.structure import form_of, has_window, keywords_of
+from streammetrics.core.files import FilePath, remove_drafts
+from streammetrics.core.loading import as_state_errors
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs._objects import is_plain_key
-from streammetrics.inputs.keys import Key, read_key
+from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.keys import Key
+from streammetrics.inputs.scalars import is_scalar, refusal
 from streammetrics.inputs.times import (
     MICROSECONDS,
     check_not_ahead,
+    check_not_clipped,
     now,
     read_time,
-    seconds,
 )
-from streammetrics.monitoring import checkpoint
-from streammetrics.monitoring._coverage import Coverage
-from streammetrics.monitoring._join import Join
-from streammetrics.monitoring.join import JoinCounts, counts_of
-from streammetrics.states.stored import require
-from streammetrics.wrappers.grouped import Grouped
-from streammetrics.wrappers.templated import template
-from streammetrics.wrappers.time_window import TimeWindow, axis_of, copy_until
+from streammetrics.monitoring import rows
+from streammetrics.monitoring._join import Side
+from streammetrics.monitoring._waiting import UNTIMED
+from streammetrics.monitoring.checkpoint import Capture, Checkpoint
+from streammetrics.monitoring.contexts import Context, Contexts, with_extras
+from streammetrics.monitoring.join import JoinCounts, JoinDetails, counts_of, details_of
+from streammetrics.monitoring.screening import Screen
+from streammetrics.monitoring.settings import MonitorSettings, feed_of
+from streammetrics.wrappers.time_window import (
+    TimeWindow,
+    any_group,
+    copy_until,
+    last_pane,
+    moved_on,
+    with_lag,
+)
 
 UNGROUPED = "all"
 
@@ -36,8 +47,9 @@ class Monitor:
     """Joins predictions and labels by id, in either order, and scores each at prediction time.
 
     Either side waits for the other for `timeout` (by default `length`) of event time, and at most
-    `max_pending` of each wait. With `lag`, snapshots hold only predictions at least that old.
-    All methods are thread-safe.
+    `max_pending` of each wait. A prediction that times out is scored with `default_label`, if there
+    is one. With `lag`, snapshots hold only predictions at least that old. `on_prediction` needs no
+    labels, and is fed at once. All methods are thread-safe.
 
     >>> from streammetrics import Accuracy
     >>> monitor = Monitor(Accuracy(), length=3600, step=60)
@@ -55,132 +67,247 @@ class Monitor:
         *,
         timeout: Any = None,
         max_pending: int = 1_000_000,
-        lag: Any = 0,
+        lag: Any = None,
+        default_label: Any = None,
+        max_ahead: Any = 86_400,
+        on_prediction: Accumulator | None = None,
     ) -> None:
-        metric = checked("metric", metric, template)
-        keywords = keywords_of(metric)
-        if "time" in keywords:
-            raise SettingError(
-                "metric has a TimeWindow or Fading in it, but a Monitor is a window already."
-            )
-        self._shown = TimeWindow(metric if "group" in keywords else Grouped(metric), length, step)
-        self._keyed = "key" in keywords and not has_window(metric)
-        self._settings = {
-            "length": self._shown.length,
-            "timeout": checked("timeout", length if timeout is None else timeout, seconds),
-            "max_pending": checked("max_pending", max_pending, whole(1)),
-            "lag": checked("lag", lag, seconds),
-        }
-        self._lag: int = round(self._settings["lag"] * MICROSECONDS)
-        self._step, self._panes = axis_of(self._shown).step, axis_of(self._shown).panes
-        immature = -(-self._lag // self._step) + 1 if self._lag else 0
-        kept = (self._panes + immature) * self._step / MICROSECONDS
-        self._form = form_of(metric)
-        self._start(TimeWindow(self._shown.metric, kept, step))
-        self._plausible = 0  # Times up to this need no look at the clock.
-        self._lock = threading.Lock()
+        settings = self._settings = MonitorSettings(
+            metric, length, step, timeout, max_pending, lag, default_label, max_ahead, on_prediction
+        )
+        self._start(settings.kept.empty(), settings.unlabelled and settings.unlabelled.empty())
+        self._form, self._contexts = settings.form, Contexts()
+        self._plausible = 0  # Times up to this are not past `max_ahead`.
+        self._lock, self._saving = threading.Lock(), threading.Lock()
+        self._tidied: FilePath | None = None
         self.offset: Any = None
         """The source offset that was last given to `save`, also after `load`."""
 
-    def _start(self, window: TimeWindow) -> None:
-        coverage, timeout = Coverage(axis_of(window).panes), self._settings["timeout"]
-        limits = round(timeout * MICROSECONDS), self._settings["max_pending"]
-        self._join = Join(window, coverage, self._step, self._keyed, *limits)
+    def _start(self, window: TimeWindow, unlabelled: TimeWindow | None) -> None:
+        self._join = self._settings.new_join(window, unlabelled)
+        self._screen = Screen(self._join.scored, self._settings.default_label)
 
     @property
     def lag(self) -> float:
         """How old predictions must be, in seconds, to be in a snapshot."""
-        return self._lag / MICROSECONDS
+        return self._settings.lag / MICROSECONDS
 
-    def log_prediction(self, id: Any, y_pred: Any, *, time: Any = None, group: Any = None) -> None:
-        """Log one prediction. Without `time`, it is made now."""
-        key = id if is_plain_key(id) else _required_key("id", id)
+    def log_prediction(
+        self,
+        id: Any,
+        y_pred: Any,
+        *,
+        time: Any = None,
+        group: Any = None,
+        sample_weight: Any = None,
+        key: Any = None,
+    ) -> None:
+        """Log one prediction. Without `time`, it is made now. `key` is by default its id."""
+        id = id if is_plain_key(id) else rows.one_id(id, y_pred, "log_predictions")
         if not is_plain_key(group):
-            group = UNGROUPED if group is None else _required_key("group", group)
-        moment, value = self._moment(time), self._value("y_pred", y_pred)
+            group = UNGROUPED if group is None else rows.one_key("group", group)
+        wall_clock, value = now(), rows.one_value(self._form, "y_pred", y_pred)
+        moment = wall_clock if time is None else self._moment(time)
+        weight = None if sample_weight is None else rows.one_weight(self._form, sample_weight)
+        key = None if key is None else rows.one_key("key", self._allowed(key))
         with self._lock:
-            self._join.add_prediction(key, value, moment, group)
+            context = self._admitted(value, (group, weight, key), self._is_afresh(moment))
+            self._join.log_one(Side.PREDICTION, id, value, moment, context, wall_clock)
 
     def log_label(self, id: Any, y_true: Any, *, time: Any = None) -> None:
         """Log the truth for a prediction. Without `time`, it does not move the clock."""
-        key = id if is_plain_key(id) else _required_key("id", id)
-        value = self._value("y_true", y_true)
-        moment = None if time is None else self._moment(time)
+        id = id if is_plain_key(id) else rows.one_id(id, y_true, "log_labels")
+        value = rows.one_value(self._form, "y_true", y_true)
+        moment = UNTIMED if time is None else self._moment(time)
         with self._lock:
-            self._join.add_label(key, value, moment)
+            self._join.log_one(Side.LABEL, id, value, moment, None, now())
+
+    def log_predictions(
+        self,
+        ids: Any,
+        y_pred: Any,
+        *,
+        time: Any = None,
+        group: Any = None,
+        sample_weight: Any = None,
+        key: Any = None,
+    ) -> None:
+        """Like `log_prediction` for each in turn, but all or none. A keyword may be one for all."""
+        ids, values = self._events(ids, "y_pred", y_pred)
+        count, wall_clock = len(ids), now()
+        moments = np.full(count, wall_clock) if time is None else self._moments(time, count)
+        groups = rows.all_keys("group", group, count, if_missing=UNGROUPED)
+        weights = rows.all_weights(self._form, sample_weight, count)
+        keys = [None] * count if key is None else rows.all_ids("key", self._allowed(key), count)
+        with self._lock:
+            is_afresh = count > 0 and self._is_afresh(int(moments[0]))
+            self._screen.check_all(values, is_afresh)
+            contexts = self._contexts.of_groups(groups, is_afresh)
+            if sample_weight is not None or key is not None:
+                contexts = with_extras(contexts, weights, keys)
+            self._join.log_many(Side.PREDICTION, ids, values, moments, contexts, wall_clock)
+
+    def log_labels(self, ids: Any, y_true: Any, *, time: Any = None) -> None:
+        """Like `log_label` for each in turn, but all or none."""
+        ids, values = self._events(ids, "y_true", y_true)
+        moments = np.full(len(ids), UNTIMED) if time is None else self._moments(time, len(ids))
+        with self._lock:
+            self._join.log_many(Side.LABEL, ids, values, moments, [None] * len(ids), now())
 
     def snapshot(self, at: Any = None) -> TimeWindow:
         """A copy of the window, which merges with those of other replicas.
 
-        With a lag, `at` lets predictions mature past the latest event.
+        `at` lets predictions mature, and time out in the copy, past the latest event.
         """
-        moment = None if at is None else self._moment(at)
+        moment, settings = None if at is None else self._moment(at), self._settings
         with self._lock:
-            if not self._lag:
-                return self._join.window.copy()
-            return copy_until(self._join.window, self._last_pane(moment), self._shown)
+            self._join.settle()
+            last, window = self._last_pane(moment), self._join.scored.window
+            window = copy_until(window, last, settings.shown) if settings.lag else window.copy()
+            overdue = self._overdue(moment, last)
+        feed = feed_of(window)
+        for id, _, y_pred, made, context in overdue:
+            feed.defer(id, settings.default_label, y_pred, made, context)
+        feed.score_deferred()
+        return with_lag(window, settings.lag)
+
+    def predictions(self, at: Any = None) -> TimeWindow:
+        """A copy of the window of `on_prediction`, which has no lag. `at` moves it on."""
+        if self._join.unlabelled is None:
+            raise SettingError("This Monitor has no on_prediction=, such as Distribution().")
+        with self._lock:
+            self._join.settle()
+            return moved_on(self._join.unlabelled.window, at)
 
     def counts(self) -> JoinCounts:
-        """What has become of every row so far."""
+        """What has become of every event so far."""
         with self._lock:
             return counts_of(self._join)
 
-    def coverage(self) -> float:
-        """The share of the latest window's predictions that have a label; NaN without any."""
+    def details(self) -> JoinDetails:
+        """How many of those were scored with the default label, or are held."""
         with self._lock:
-            self._join.require_whole()
-            return self._join.coverage.share(self._last_pane(), self._panes)
+            return details_of(self._join)
+
+    def coverage(self, at: Any = None) -> float:
+        """The share of the window's predictions that have a label or the default; NaN if none."""
+        covered, predicted = self.coverage_counts(at)
+        return covered / predicted if predicted else math.nan
+
+    def coverage_counts(self, at: Any = None) -> tuple[int, int]:
+        """The two numbers of `coverage`, which add up over replicas."""
+        moment, panes = None if at is None else self._moment(at), self._settings.axis.panes
+        with self._lock:
+            self._join.settle()
+            last, covered = self._last_pane(moment), dict(self._join.covered.by_pane)
+            predicted = {
+                p: n for p, n in self._join.predicted.by_pane.items() if 0 <= last - p < panes
+            }
+            overdue = self._overdue(moment, last)
+        defaulted = sum(1 for _ in overdue)
+        return sum(covered.get(pane, 0) for pane in predicted) + defaulted, sum(predicted.values())
 
     def save(self, path: FilePath, *, offset: Any = None) -> None:
         """Write a checkpoint atomically, with the place in your source that it has reached."""
-        with self._lock:
-            stored = checkpoint.dump(self._join)
-            metadata = {"monitor": (self._settings, stored), "offset": offset}
-            self._join.window.save(path, metadata=metadata)
+        with self._saving:
+            with self._lock:
+                capture = Capture(self._join, self._settings.default_label)
+            if self._tidied != path:
+                remove_drafts(path)
+                self._tidied = path
+            metadata = {"monitor": capture.metadata(self._settings.stored), "offset": offset}
+            capture.window.save(path, metadata=metadata)
             self.offset = offset
 
     @classmethod
-    def load(cls, path: FilePath) -> Self:
-        """The monitor that `save` wrote, with its `offset`."""
-        document, metadata = read_file(path)
-        window: Any = restore(document)
-        settings, stored = checkpoint.split(metadata)
-        require(isinstance(window, TimeWindow), "the checkpoint has no window")
+    def load(cls, path: FilePath, **changes: Any) -> Self:
+        """The monitor that `save` wrote, with its `offset`, and with any settings changed.
+
+        Waiting events and counts always carry over. A window does if its metric and step stay.
+        """
+        checkpoint = Checkpoint.read(path)
         with as_state_errors():
-            monitor = cls(window.metric, step=window.step, **settings)
-        monitor._resume(window, stored)
-        monitor.offset = metadata.get("offset")
+            monitor = cls(**checkpoint.arguments())
+        checkpoint.require_windows(monitor._settings.kept, monitor._settings.unlabelled)
+        if changes:
+            monitor = cls(**checkpoint.arguments() | changes)
+        monitor._resume(checkpoint, monitor._readmitted if changes else monitor._shared)
         return monitor
 
-    def _resume(self, window: TimeWindow, stored_join: object) -> None:
-        require(window.empty() == self._join.window, "the window does not fit the monitor")
-        self._start(window)
-        checkpoint.load(stored_join, self._join)
+    def _resume(self, checkpoint: Checkpoint, admit: Callable[[Any, Context], Context]) -> None:
+        self._start(*checkpoint.windows_like(self._settings.kept, self._settings.unlabelled))
+        if (group := any_group(self._join.scored.window)) is not None:
+            self._contexts.of_group(group, may_change_kind=True)
+        checkpoint.fill(self._join, admit)
+        self.offset = checkpoint.offset
 
-    def _value(self, argument: str, value: Any) -> Any:
-        if (type(value) is float and isfinite(value)) or type(value) is bool:
-            return value
-        if type(value) is not tuple and is_plain_key(value):
-            return value
-        return self._form.read_value(argument, value)
+    def _admitted(self, y_pred: Any, context: Context, is_afresh: bool) -> Context:
+        self._screen.check(y_pred, is_afresh)
+        shared = self._contexts.of_group(context[0], is_afresh)
+        return shared if context == shared else context
+
+    def _shared(self, y_pred: Any, context: Context) -> Context:
+        """An earlier release let predictions wait unchecked, and its checkpoints must load."""
+        shared = self._contexts.of_group(context[0], may_change_kind=True)
+        return shared if context == shared else context
+
+    def _readmitted(self, y_pred: Any, context: Context) -> Context:
+        try:
+            self._form.check_weights_allowed(context[1])
+            self._screen.check(y_pred, is_after_gap=False)
+        except InputError as error:
+            raise SettingError(f"The new settings refuse a waiting prediction: {error}") from None
+        return self._shared(y_pred, context)
+
+    def _events(self, ids: Any, argument: str, values: Any) -> tuple[list[Key], list[Any]]:
+        if is_scalar(ids):
+            raise refusal("ids", None, ids, "but this logs a batch. Pass a list or an array.")
+        plain = rows.all_values(self._form, argument, values)
+        return rows.all_ids("ids", ids, len(plain)), plain
+
+    def _allowed(self, key: Any) -> Any:
+        if not self._settings.takes_keys:
+            raise InputError("is only for a Jackknife or a Comparison. Leave it out.", "key")
+        return key
 
     def _moment(self, time: Any) -> int:
-        moment = now() if time is None else read_time(time)
-        if moment is None:
-            raise InputError("is missing or NaN. Pass the time of the event.", "time")
+        if (moment := read_time(time)) is None:
+            raise InputError(rows.NO_TIME, "time")
         if moment > self._plausible:
-            self._plausible = check_not_ahead(moment, self._join.window.max_ahead, "time")
+            self._check_plausible(moment, None)
         return moment
 
-    def _last_pane(self, at: int | None = None) -> int:
+    def _moments(self, time: Any, count: int) -> Array:
+        moments = rows.all_times(time, count)
+        if count and moments[latest := int(moments.argmax())] > self._plausible:
+            self._check_plausible(int(moments[latest]), None if is_scalar(time) else latest)
+        return moments
+
+    def _check_plausible(self, moment: int, row: int | None) -> None:
+        latest = check_not_ahead(moment, self._settings.shown.max_ahead, "time", row)
+        check_not_clipped(moment, "time", row)
+        self._plausible = min(latest, moment + 3600 * MICROSECONDS)
+
+    def _is_afresh(self, moment: int) -> bool:
+        """Whether all earlier events will be gone, so that labels and groups may change kind."""
+        return moment - self._join.clock > self._settings.span + self._settings.timeout
+
+    def _last_pane(self, at: int | None) -> int:
         """The newest pane with predictions; with a lag, the newest that ended that long ago."""
-        if self._lag:
-            return (max(self._join.clock, at or self._join.clock) - self._lag) // self._step - 1
-        return max(self._join.coverage.predicted, default=0)
+        settings, clock = self._settings, self._join.clock
+        if settings.lag:
+            return last_pane(settings.shown, clock if at is None else max(clock, at), settings.lag)
+        newest = max(self._join.predicted.by_pane, default=0)
+        return newest if at is None else max(newest, at // settings.axis.step)
 
+    def _overdue(self, at: int | None, last: int) -> Iterator[Any]:
+        """The window's waiting predictions that `default_label` would score by then.
 
-def _required_key(argument: str, value: Any) -> Key:
-    key = read_key(argument, value)
-    if key is None:
-        raise InputError("is missing or NaN. Pass a string or a whole number.", argument)
-    return key
+        Call it under the lock, and read it without.
+        """
+        settings, axis = self._settings, self._settings.axis
+        if settings.default_label is None or at is None or at <= self._join.clock:
+            return iter(())
+        oldest_first = chain.from_iterable(self._join.predictions.snapshot().chunks())
+        due = takewhile(lambda event: event[1] + settings.timeout < at, oldest_first)
+        return (event for event in due if 0 <= last - event[3] // axis.step < axis.panes)

@@ -1,7 +1,7 @@
 """A metric over the most recent stretch of event time."""
 
 import math
-from typing import TYPE_CHECKING, Any, Generic, overload
+from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
 from streammetrics.core._plan import Part
 from streammetrics.core.records import Record, with_every_column
@@ -41,6 +41,8 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
     length: Any = setting(seconds, kw_only=False)
     step: Any = setting(seconds, kw_only=False)
     max_ahead: Any = setting(seconds, default=86_400.0)
+
+    _lag = 0
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -118,6 +120,11 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
         ]
         return draw_history(ax, self.name, points, self.step)
 
+    def _over(self, part: Any) -> Self:
+        view = super()._over(part)
+        view._lag = self._lag
+        return view
+
     def _make_axis(self, blank: Part, inner: Axis | None) -> Axis:
         step = round(self.step * MICROSECONDS)
         return TimeAxis(blank, inner, step, round(self.length * MICROSECONDS) // step)
@@ -146,11 +153,36 @@ def axis_of(window: TimeWindow) -> TimeAxis:
     return window._axis
 
 
-def window_no_earlier(window: TimeWindow, at: Any, lag: int) -> Any:
-    """For a clock that may trail the events: `window(at)`, unless that would be in the past."""
-    moment = read_time(at, "at")
-    last = NO_PANE if moment is None else (moment - lag) // axis_of(window).step - bool(lag)
-    return window._merged(window._panes_kept_by(last))
+def moved_on(window: TimeWindow, at: Any, lag: int | None = None) -> TimeWindow:
+    """A copy without the panes that have left by `at`, a clock that may trail the events.
+
+    With a `lag` in microseconds, by default a monitor's snapshot's own, the window ends with the
+    last pane that is that old.
+    """
+    moment, newest = read_time(at, "at"), newest_pane(window)
+    lag = window._lag if lag is None else lag
+    last = NO_PANE if moment is None else last_pane(window, moment, lag)
+    return copy_until(window, max(last, newest), window)
+
+
+def newest_pane(window: TimeWindow) -> int:
+    return window._split.counters["newest"]
+
+
+def any_group(window: TimeWindow) -> Any:
+    """One of the groups inside, or None if there are no rows."""
+    return next(iter(window._merge_guard().holders), None)
+
+
+def last_pane(window: TimeWindow, moment: int, lag: int) -> int:
+    """The pane of a moment or, with a lag, the newest that ended that long before."""
+    return (moment - lag) // axis_of(window).step - bool(lag)
+
+
+def with_lag(window: TimeWindow, lag: int) -> TimeWindow:
+    """Notes how far a snapshot trails the clock. Copies and merges remember it; files do not."""
+    window._lag = lag
+    return window
 
 
 def copy_until(window: TimeWindow, last: int, like: TimeWindow) -> TimeWindow:

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import streammetrics as sm
+from streammetrics.monitoring._join import Side
 
 RANKING = sm.Collection([sm.ROCAUC(max_bins=256), sm.F1(threshold=0.5), sm.LogLoss(), sm.MAE()])
 TEXT = sm.Collection([sm.BLEU(), sm.RougeL(), sm.WordErrorRate()])
@@ -198,7 +199,9 @@ def test_no_step_of_a_join_looks_for_signals():
     for key in range(3):
         monitor.log_prediction(key, 1, time=day)
     monitor.log_label(0, 0)
-    with_a_signal_waiting(partial(monitor._join.add_label, 1, 0, day * 10**6 + 1))
+    with_a_signal_waiting(
+        partial(monitor._join.log_one, Side.LABEL, 1, 0, day * 10**6 + 1, None, 0)
+    )
     assert (monitor.counts().joined, monitor.snapshot().count, monitor.coverage()) == (2, 2, 2 / 3)
 
 

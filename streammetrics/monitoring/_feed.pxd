@@ -1,0 +1,22 @@
+from libc.stdint cimport int64_t
+
+from streammetrics.wrappers.tree._router cimport Router
+
+cdef enum:
+    DEFERRED = -1  # in place of a row's number in the caller's batch
+
+
+cdef class Feed:
+    cdef readonly Router window
+    cdef readonly list rows, deferred
+    cdef public int64_t refused
+    cdef bint takes_keys, takes_values
+    cdef Py_ssize_t own_rows
+
+    cdef int add(self, id, truth, prediction, int64_t moment, tuple context, row) except -1
+    cdef int clear(self) except -1
+    cdef bint starts_with_own_rows(self)
+    cdef int score_own_row(self) except -1
+    cdef object plan(self)
+    cdef int keep_deferred(self) except -1
+    cpdef int score_deferred(self) except -1

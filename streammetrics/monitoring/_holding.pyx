@@ -1,0 +1,56 @@
+"""Events whose times are far ahead, and which would empty every window if they moved the clock.
+
+An event is (side, id, value, moment, context).
+"""
+
+cimport cython
+
+from heapq import heapify, heappop, heappush
+
+LONGEST_RUN = 9  # With one more in a row, it is the clock that is behind.
+
+
+@cython.final
+cdef class HeldEvents:
+    def __init__(self, waiting=(), tuple run=(), bint trusts_run=False):
+        self.heap = sorted([(event[3], number, event) for number, event in enumerate(waiting)])
+        self.run, self.trusts_run, self.numbered = run, trusts_run, len(self.heap)
+
+    def events(self):
+        """Those that wait for the clock, in the order in which it will reach them."""
+        return [event for _, _, event in sorted(self.heap)]
+
+    def __len__(self):
+        return len(self.heap) + len(self.run)
+
+    cdef int begin(self) except -1:
+        self.mark, self.popped = (self.run, self.trusts_run, self.numbered), []
+        return 0
+
+    cdef int roll_back(self) except -1:
+        if self.popped or self.numbered != self.mark[2]:
+            self.heap = [entry for entry in self.heap + self.popped if entry[1] < self.mark[2]]
+            heapify(self.heap)
+        self.run, self.trusts_run, self.numbered = self.mark
+        return 0
+
+    cdef tuple hold(self, tuple event):
+        """Returns the events to apply after all, if this one makes their run long enough."""
+        cdef tuple run = (*self.run, event)
+        self.trusts_run |= len(run) > LONGEST_RUN
+        self.run = () if self.trusts_run else run
+        return run if self.trusts_run else ()
+
+    cdef int end_run(self) except -1:
+        for event in self.run:
+            heappush(self.heap, (event[3], self.numbered, event))
+            self.numbered += 1
+        self.run, self.trusts_run = (), False
+        return 0
+
+    cdef tuple pop_reached(self, int64_t clock):
+        """The earliest event, if the clock has reached it; else None."""
+        if not self.heap or self.heap[0][0] > clock:
+            return None
+        self.popped.append(self.heap[0])
+        return heappop(self.heap)[2]

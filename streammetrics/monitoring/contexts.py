@@ -1,0 +1,51 @@
+"""What waits with a prediction: its group, weight and key."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from streammetrics.errors import InputError
+from streammetrics.inputs._objects import kinds_of
+from streammetrics.inputs.arrays import object_array
+from streammetrics.inputs.keys import Key, KeyColumn, as_coded
+
+Context: TypeAlias = tuple[Key, float | None, Key | None]
+
+_MOST_SHARED = 100_000
+
+
+class Contexts:
+    """Predictions without a weight or a key share their group's, to save memory."""
+
+    def __init__(self) -> None:
+        self._shared: dict[Key, Context] = {}
+
+    def of_group(self, group: Key, may_change_kind: bool) -> Context:
+        """Refuses a group that could not be in one window with the earlier ones."""
+        if (context := self._shared.get(group)) is not None:
+            return context
+        known = next(iter(self._shared), group)
+        if kinds_of(known) != kinds_of(group) and not may_change_kind:
+            raise InputError(
+                f"mixes {group!r} with {known!r}. Give every prediction as many keys, and make "
+                "each key all strings or all numbers.",
+                "group",
+            )
+        if kinds_of(known) != kinds_of(group) or len(self._shared) >= _MOST_SHARED:
+            self._shared = {}
+        context = self._shared[group] = group, None, None
+        return context
+
+    def of_groups(self, groups: KeyColumn, may_change_kind: bool) -> list[Context]:
+        coded = as_coded(groups)
+        distinct = object_array([None] * len(coded.values))
+        for code in np.flatnonzero(np.bincount(coded.codes)):
+            distinct[code] = self.of_group(coded.values[code], may_change_kind)
+            may_change_kind = False
+        return list(distinct[coded.codes].tolist())
+
+
+def with_extras(contexts: list[Context], weights: Iterable[Any], keys: Iterable[Any]) -> list[Any]:
+    extras = zip(contexts, weights, keys, strict=True)
+    return [(context[0], weight, key) for context, weight, key in extras]

@@ -1,0 +1,73 @@
+"""Plans to add a feed's rows to its window, for compiled code to commit."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from streammetrics.core._plan import Plan
+from streammetrics.core.structure import form_of, plan_merge, plan_update
+from streammetrics.errors import InputError, MergeError, StreamMetricsError, StreamMetricsWarning
+from streammetrics.inputs._objects import number_objects
+from streammetrics.inputs.coded import Coded
+from streammetrics.monitoring.rows import can_be_stacked
+from streammetrics.wrappers.time_window import TimeWindow
+
+Row: TypeAlias = tuple[Any, ...]  # truth, prediction, weight, moment, group, key, number
+Scoring: TypeAlias = Callable[[TimeWindow, Row], None]
+
+FEWEST_FOR_A_BATCH = 32
+_REFUSALS = StreamMetricsError, StreamMetricsWarning
+
+
+def plan_one(window: TimeWindow, row: Row) -> Plan:
+    truth, prediction, weight, moment, group, key, _ = row
+    keys = {"time": np.datetime64(moment, "us"), "group": group, "key": key}
+    return plan_update(window, truth, prediction, weight, _given(keys))
+
+
+def plan_if_accepted(window: TimeWindow, rows: Sequence[Row], score_row: Scoring) -> Plan | None:
+    """For all the rows in their order; None if one is refused."""
+    if len(rows) >= FEWEST_FOR_A_BATCH and can_be_stacked(form_of(window)):
+        with suppress(*_REFUSALS):  # Rows of different kinds may each be fine alone.
+            return _plan_together(window, rows)
+    with suppress(*_REFUSALS):
+        return plan_one_by_one(window, rows, score_row)
+    return None
+
+
+def _plan_together(window: TimeWindow, rows: Sequence[Row]) -> Plan:
+    truths, predictions, weights, moments, groups, ids, _ = map(list, zip(*rows, strict=True))
+    has_weights = weights.count(None) < len(rows)
+    keys = {
+        "time": np.array(moments, np.int64).view("M8[us]"),
+        "group": Coded(*number_objects(groups)),
+        "key": None if ids[0] is None else ids,
+    }
+    given = [1.0 if weight is None else weight for weight in weights] if has_weights else None
+    return plan_update(window, truths, predictions, given, _given(keys))
+
+
+def plan_one_by_one(window: TimeWindow, rows: Sequence[Row], score_row: Scoring) -> Plan:
+    """By way of a window of their own, so that none is added if one is refused."""
+    own = window.empty()
+    _for_each(rows, partial(score_row, own))
+    try:
+        return plan_merge(window, own)
+    except (InputError, MergeError):
+        _for_each(rows, partial(plan_one, window))  # to name the row that does not go with it
+        raise
+
+
+def _for_each(rows: Sequence[Row], action: Callable[[Row], object]) -> None:
+    for row in rows:
+        try:
+            action(row)
+        except InputError as error:
+            raise error.at(row[-1]) from None
+
+
+def _given(keys: dict[str, Any]) -> dict[str, Any]:
+    return {name: values for name, values in keys.items() if values is not None}

@@ -1,0 +1,94 @@
+"""A monitor's settings, checked, and the windows that follow from them."""
+
+from typing import Any
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.checks import optional, whole
+from streammetrics.core.settings import checked
+from streammetrics.core.structure import form_of, has_window, keywords_of
+from streammetrics.errors import InputError, SettingError
+from streammetrics.inputs.times import MICROSECONDS, seconds
+from streammetrics.monitoring._feed import Feed
+from streammetrics.monitoring._join import Join
+from streammetrics.monitoring.checkpoint import Settings
+from streammetrics.monitoring.rows import one_value
+from streammetrics.wrappers.grouped import Grouped
+from streammetrics.wrappers.templated import template
+from streammetrics.wrappers.time_window import TimeWindow, axis_of
+
+
+class MonitorSettings:
+    """`shown`, `kept` and `unlabelled` are empty windows. Times are microseconds."""
+
+    def __init__(
+        self,
+        metric: Any,
+        length: Any,
+        step: Any,
+        timeout: Any,
+        max_pending: Any,
+        lag: Any,
+        default_label: Any,
+        max_ahead: Any,
+        on_prediction: Any,
+    ) -> None:
+        self.shown = TimeWindow(_grouped("metric", metric), length, step, max_ahead=max_ahead)
+        self.form, self.axis = form_of(self.shown), axis_of(self.shown)
+        self.default_label = self._default_label(default_label)
+        timeout = checked("timeout", length if timeout is None else timeout, seconds)
+        if lag is None:  # Younger panes would hold only the labels that came.
+            lag = 0 if self.default_label is None else timeout
+        self.stored = Settings(
+            length=self.shown.length,
+            timeout=timeout,
+            max_pending=checked("max_pending", max_pending, whole(1)),
+            lag=checked("lag", lag, seconds),
+        )
+        self.lag, self.timeout = (
+            round(each * MICROSECONDS) for each in (self.stored["lag"], timeout)
+        )
+        immature = -(-self.lag // self.axis.step) + 1 if self.lag else 0
+        self.span = (self.axis.panes + immature) * self.axis.step
+        self.kept = TimeWindow(
+            self.shown.metric, self.span / MICROSECONDS, step, max_ahead=max_ahead
+        )
+        self.unlabelled = self._unlabelled(on_prediction)
+        self.takes_keys = any(map(takes_keys, filter(None, (self.shown, self.unlabelled))))
+
+    def new_join(self, window: TimeWindow, unlabelled: TimeWindow | None) -> Join:
+        feeds = feed_of(window), None if unlabelled is None else feed_of(unlabelled)
+        limits = self.timeout, self.stored["max_pending"]
+        return Join(*feeds, axis_of(window), *limits, self.default_label)
+
+    def _default_label(self, label: Any) -> Any:
+        try:
+            return None if label is None else one_value(self.form, "y_true", label)
+        except InputError as error:
+            raise SettingError(f"default_label {error.problem}") from None
+
+    def _unlabelled(self, metric: Any) -> TimeWindow | None:
+        if checked("on_prediction", metric, optional(template)) is None:
+            return None
+        if not form_of(metric).takes_values:
+            raise SettingError(
+                f"on_prediction is {metric!r}, but it must need no labels, like Distribution()."
+            )
+        settings: Any = self.shown.settings | {"metric": _grouped("on_prediction", metric)}
+        return TimeWindow(**settings)
+
+
+def feed_of(window: TimeWindow) -> Feed:
+    return Feed(window, takes_keys(window))
+
+
+def takes_keys(window: TimeWindow) -> bool:
+    return "key" in keywords_of(window) and not has_window(window.metric)
+
+
+def _grouped(name: str, given: Any) -> Accumulator:
+    metric: Accumulator = checked(name, given, template)
+    if "time" in keywords_of(metric):
+        raise SettingError(
+            f"{name} has a TimeWindow or Fading in it, but a Monitor is a window already."
+        )
+    return metric if "group" in keywords_of(metric) else Grouped(metric)

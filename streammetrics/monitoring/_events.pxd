@@ -29,6 +29,7 @@ cdef class EventLog:
         self, id, uint32_t hash, int64_t arrival, value, int64_t moment, context
     ) except -1
     cdef int append_from(self, EventLog other, Py_ssize_t position, int64_t arrival) except -1
+    cdef void fetch(self, uint32_t hash, int depth) noexcept
     cdef int truncate(self, Py_ssize_t size) except -1
     cdef object id_at(self, Py_ssize_t position)
     cdef object value_at(self, Py_ssize_t position)

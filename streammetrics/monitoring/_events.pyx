@@ -11,6 +11,8 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.stdint cimport uint64_t
 
+from streammetrics.states._state cimport prefetch
+
 cdef enum:
     INTEGER
     REAL
@@ -78,6 +80,14 @@ cdef class EventLog:
                     return position
             position = <Py_ssize_t>self.events[position].previous - 1
         return -1
+
+    cdef void fetch(self, uint32_t hash, int depth) noexcept:
+        """Start to load an id's bucket into the cache, or at depth 2 the last event in it."""
+        cdef uint32_t* bucket = &self.buckets[hash >> (32 - self.bucket_bits)]
+        if depth == 1:
+            prefetch(bucket)
+        elif bucket[0]:
+            prefetch(&self.events[bucket[0] - 1])
 
     cdef int append(
         self, id, uint32_t hash, int64_t arrival, value, int64_t moment, context

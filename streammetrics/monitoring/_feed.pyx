@@ -6,13 +6,16 @@ deferred: if the window refuses one, that is no fault of this call, so it is onl
 """
 
 cimport cython
+from cpython cimport array
 from cpython.object cimport PyObject
 
 from streammetrics.core._intake cimport read_plain_row
 from streammetrics.core._plan cimport Plan
 from streammetrics.core._state_set cimport admits
 from streammetrics.inputs._row cimport Row
+from streammetrics.monitoring._integers cimport push
 from streammetrics.wrappers.tree._axes cimport RowKeys
+from streammetrics.wrappers.tree._guard cimport GuardState
 from streammetrics.wrappers.tree._router cimport take_row
 
 from streammetrics.errors import StreamMetricsError, StreamMetricsWarning
@@ -28,27 +31,47 @@ from streammetrics.monitoring.plans import (
 @cython.final
 cdef class Feed:
     def __init__(self, Router window not None, bint takes_keys):
-        self.window, self.takes_keys, self.rows, self.deferred = window, takes_keys, [], []
+        self.window, self.takes_keys, self.deferred = window, takes_keys, []
+        self.truths, self.predictions, self.weights, self.groups, self.keys = [], [], [], [], []
+        self.moments, self.numbers = array.array("q"), array.array("q")
         self.takes_values = window._intake.takes_values
 
-    def admits(self, truth, prediction):
-        """Whether the window would surely take this plain row. If not, ask it."""
+    def admits(self, truth, list predictions not None):
+        """Whether the window would surely take each with this truth. If not, ask it."""
+        cdef GuardState guard = self.window._guard
         cdef Row row
-        guard = self.window._guard
-        return (
-            guard is not None
-            and read_plain_row(self.window._intake, &row, truth, prediction, None)
-            and admits(guard.checker, &row, 1)
-            and admits(guard.totals, &row, 1)
-        )
+        for prediction in predictions:
+            if not (
+                guard is not None
+                and read_plain_row(self.window._intake, &row, truth, prediction, None)
+                and admits(guard.checker, &row, 1)
+                and admits(guard.totals, &row, 1)
+            ):
+                return False
+        return True
 
-    cdef int add(self, id, truth, prediction, int64_t moment, tuple context, row) except -1:
+    cdef int add(
+        self, id, truth, prediction, int64_t moment, tuple context, Py_ssize_t row
+    ) except -1:
         group, weight, key = context
-        key = (id if key is None else key) if self.takes_keys else None
-        truth = NO_TRUTH if self.takes_values else truth
-        self.rows.append((truth, prediction, weight, moment, group, key, row))
+        self.truths.append(NO_TRUTH if self.takes_values else truth)
+        self.predictions.append(prediction)
+        self.weights.append(weight)
+        push(self.moments, moment)
+        self.groups.append(group)
+        self.keys.append((id if key is None else key) if self.takes_keys else None)
+        push(self.numbers, row)
         self.own_rows += row != DEFERRED
         return 0
+
+    cdef tuple columns(self):
+        return (
+            self.truths, self.predictions, self.weights, self.moments, self.groups, self.keys,
+            self.numbers,
+        )
+
+    cdef tuple row_at(self, Py_ssize_t index):
+        return tuple([column[index] for column in self.columns()])
 
     def defer(self, id, truth, prediction, int64_t moment, tuple context not None):
         """For rows that no call brings."""
@@ -56,39 +79,42 @@ cdef class Feed:
         self.keep_deferred()
 
     cdef int clear(self) except -1:
-        if self.rows:
-            self.rows, self.own_rows = [], 0
+        for column in self.columns() if self.truths else ():
+            del column[:]
+        self.own_rows = 0
         return 0
 
     cdef bint starts_with_own_rows(self):
-        return not self.own_rows or (<tuple>self.rows[0])[6] != DEFERRED
+        return not self.own_rows or self.numbers.data.as_longlongs[0] != DEFERRED
 
     cdef int score_own_row(self) except -1:
-        for row in self.rows if self.own_rows else ():
-            if (<tuple>row)[6] != DEFERRED:
-                score_row(self.window, row)
+        """There is at most one, and it is the first."""
+        if self.own_rows:
+            score_row(self.window, self.row_at(0))
         return 0
 
     cdef object plan(self):
         """The change for the own rows, and if it can be, for the deferred ones in their order."""
-        if not self.rows:
+        if not self.truths:
             return Plan(self.window.root)
-        if (plan := plan_if_accepted(self.window, self.rows, score_row)) is not None:
+        if (plan := plan_if_accepted(self.window, self.columns(), score_row)) is not None:
             self.clear()
             return plan
-        own = [row for row in self.rows if (<tuple>row)[6] != DEFERRED]
+        own = [row for row in zip(*self.columns()) if row[-1] != DEFERRED]
         return plan_one_by_one(self.window, own, score_row)
 
     cdef int keep_deferred(self) except -1:
-        if len(self.rows) > self.own_rows:
-            self.deferred += [row for row in self.rows if (<tuple>row)[6] == DEFERRED]
+        for index in range(len(self.numbers) if len(self.numbers) > self.own_rows else 0):
+            if self.numbers.data.as_longlongs[index] == DEFERRED:
+                self.deferred.append(self.row_at(index))
         return self.clear()
 
     cpdef int score_deferred(self) except -1:
         """A row leaves the list as it is scored, so an interrupt leaves the rest for later."""
         cdef Py_ssize_t done = 0
         if len(self.deferred) >= FEWEST_FOR_A_BATCH:
-            if (plan := plan_if_accepted(self.window, self.deferred, score_row)) is not None:
+            columns = tuple(map(list, zip(*self.deferred)))
+            if (plan := plan_if_accepted(self.window, columns, score_row)) is not None:
                 (<Plan?>plan).commit()
                 self.deferred = []
         try:

@@ -11,7 +11,7 @@ from libc.stdint cimport int64_t, uint32_t
 from streammetrics.core._plan cimport Plan, require_whole
 from streammetrics.monitoring._coverage cimport PaneCounts
 from streammetrics.monitoring._events cimport Event, hash_of
-from streammetrics.monitoring._feed cimport DEFERRED, Feed
+from streammetrics.monitoring._feed cimport DEFERRED, SINGLE, Feed
 from streammetrics.monitoring._holding cimport HeldEvents
 from streammetrics.monitoring._waiting cimport WaitingRoom
 from streammetrics.wrappers.tree._axes cimport pane_of
@@ -21,6 +21,9 @@ from streammetrics.monitoring._waiting import UNTIMED
 cpdef enum Side:
     PREDICTION
     LABEL
+
+cdef enum:
+    LEAD = 4  # by how many events of a batch each level of look-up is fetched ahead
 
 cdef int64_t NO_TIME = UNTIMED
 cdef int64_t FAR_AHEAD = 300_000_000  # microseconds
@@ -73,7 +76,7 @@ cdef class Join:
         """An untimed label has the moment `UNTIMED`."""
         self.begin()
         try:
-            self.arrive(side, id, value, moment, context, None, wall_clock)
+            self.arrive(side, id, value, moment, context, SINGLE, wall_clock)
             if self.has_one_own_row_first():
                 for feed in self.feeds:
                     (<Feed>feed).score_own_row()
@@ -93,15 +96,23 @@ cdef class Join:
         list contexts not None,
         int64_t wall_clock,
     ):
+        cdef Py_ssize_t i
         self.begin()
         try:
             for i in range(len(ids)):
+                if i + 2 * LEAD < len(ids):
+                    self.fetch(hash_of(ids[i + 2 * LEAD]), 1)
+                    self.fetch(hash_of(ids[i + LEAD]), 2)
                 self.arrive(side, ids[i], values[i], moments[i], contexts[i], i, wall_clock)
             self.score_all()
         except BaseException:
             self.roll_back()
             raise
         self.finish()
+
+    cdef void fetch(self, uint32_t hash, int depth) noexcept:
+        self.predictions.log.fetch(hash, depth)
+        self.done.log.fetch(hash, depth)
 
     cdef bint has_one_own_row_first(self):
         """Then it needs no plan, and the deferred rows can follow."""
@@ -153,7 +164,7 @@ cdef class Join:
         return 0
 
     cdef int arrive(
-        self, Side side, id, value, int64_t moment, context, row, int64_t wall_clock
+        self, Side side, id, value, int64_t moment, context, Py_ssize_t row, int64_t wall_clock
     ) except -1:
         if moment == NO_TIME:
             return self.apply(side, id, value, moment, context, row)
@@ -184,7 +195,7 @@ cdef class Join:
         side, id, value, moment, context = event
         return self.apply(side, id, value, moment, context, DEFERRED)
 
-    cdef int apply(self, Side side, id, value, int64_t moment, context, row) except -1:
+    cdef int apply(self, Side side, id, value, int64_t moment, context, Py_ssize_t row) except -1:
         cdef WaitingRoom own = self.labels if side == LABEL else self.predictions
         cdef WaitingRoom opposite = self.predictions if side == LABEL else self.labels
         cdef int64_t clock = max(self.counts.clock, -NO_TIME if moment == NO_TIME else moment)
@@ -210,7 +221,7 @@ cdef class Join:
         return 0
 
     cdef int pair(
-        self, Side side, Py_ssize_t partner, id, value, int64_t moment, context, row
+        self, Side side, Py_ssize_t partner, id, value, int64_t moment, context, Py_ssize_t row
     ) except -1:
         self.counts.joined += 1
         if side == LABEL:
@@ -218,7 +229,7 @@ cdef class Join:
         self.scored.add(id, self.labels.log.value_at(partner), value, moment, context, row)
         return self.covered.note(pane_of(moment, self.step))
 
-    cdef int score_waiting(self, Py_ssize_t position, id, truth, row) except -1:
+    cdef int score_waiting(self, Py_ssize_t position, id, truth, Py_ssize_t row) except -1:
         cdef Event event = self.predictions.log.events[position]
         prediction = self.predictions.log.value_at(position)
         self.scored.add(id, truth, prediction, event.moment, <object>event.context, row)

@@ -1,3 +1,4 @@
+from cpython cimport array
 from libc.stdint cimport int64_t, uint32_t
 
 from streammetrics.monitoring._events cimport EventLog
@@ -15,7 +16,7 @@ cdef class WaitingRoom:
     cdef readonly int64_t timeout
     cdef public int64_t dropped
     cdef Mark mark
-    cdef list removed  # positions, since the mark
+    cdef array.array removed  # positions, since the mark
 
     cdef int begin(self) except -1
     cdef int roll_back(self) except -1

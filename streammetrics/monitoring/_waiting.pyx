@@ -1,9 +1,11 @@
 """Events that wait by id, for a bounded time and in bounded number."""
 
 cimport cython
+from cpython cimport array
 from cpython.bytearray cimport PyByteArray_AS_STRING
 
 from streammetrics.monitoring._events cimport hash_of
+from streammetrics.monitoring._integers cimport push
 
 UNTIMED = 1 << 62  # the arrival of an event until the clock next says what time it is
 
@@ -17,7 +19,8 @@ cdef class WaitingRoom:
     """Arrivals are on a clock that never runs backwards, so the oldest event times out first."""
 
     def __init__(self, timeout, capacity):
-        self.log, self.timeout, self.capacity, self.removed = EventLog(), timeout, capacity, []
+        self.log, self.timeout, self.capacity = EventLog(), timeout, capacity
+        self.removed = array.array("q")
 
     cdef int begin(self) except -1:
         """Mark the state that `roll_back` returns to."""
@@ -30,8 +33,8 @@ cdef class WaitingRoom:
                     swept.append_from(self.log, position, self.log.events[position].arrival)
             self.log, self.first = swept, 0
         self.mark = Mark(self.first, self.log.size, self.waiting, self.dropped)
-        if self.removed:
-            self.removed = []
+        if len(self.removed):
+            del self.removed[:]
         return 0
 
     cdef int roll_back(self) except -1:
@@ -56,7 +59,7 @@ cdef class WaitingRoom:
         return 0
 
     cdef int remove(self, Py_ssize_t position) except -1:
-        self.removed.append(position)
+        push(self.removed, position)
         is_live(self.log)[position] = False
         self.waiting -= 1
         return 0

@@ -16,6 +16,7 @@ from streammetrics.monitoring.rows import can_be_stacked
 from streammetrics.wrappers.time_window import TimeWindow
 
 Row: TypeAlias = tuple[Any, ...]  # truth, prediction, weight, moment, group, key, number
+Columns: TypeAlias = tuple[Any, ...]  # a sequence for each of those
 Scoring: TypeAlias = Callable[[TimeWindow, Row], None]
 
 FEWEST_FOR_A_BATCH = 32
@@ -28,19 +29,19 @@ def plan_one(window: TimeWindow, row: Row) -> Plan:
     return plan_update(window, truth, prediction, weight, _given(keys))
 
 
-def plan_if_accepted(window: TimeWindow, rows: Sequence[Row], score_row: Scoring) -> Plan | None:
+def plan_if_accepted(window: TimeWindow, columns: Columns, score_row: Scoring) -> Plan | None:
     """For all the rows in their order; None if one is refused."""
-    if len(rows) >= FEWEST_FOR_A_BATCH and can_be_stacked(form_of(window)):
+    if len(columns[0]) >= FEWEST_FOR_A_BATCH and can_be_stacked(form_of(window)):
         with suppress(*_REFUSALS):  # Rows of different kinds may each be fine alone.
-            return _plan_together(window, rows)
+            return _plan_together(window, columns)
     with suppress(*_REFUSALS):
-        return plan_one_by_one(window, rows, score_row)
+        return plan_one_by_one(window, list(zip(*columns, strict=True)), score_row)
     return None
 
 
-def _plan_together(window: TimeWindow, rows: Sequence[Row]) -> Plan:
-    truths, predictions, weights, moments, groups, ids, _ = map(list, zip(*rows, strict=True))
-    has_weights = weights.count(None) < len(rows)
+def _plan_together(window: TimeWindow, columns: Columns) -> Plan:
+    truths, predictions, weights, moments, groups, ids, _ = columns
+    has_weights = weights.count(None) < len(weights)
     keys = {
         "time": np.array(moments, np.int64).view("M8[us]"),
         "group": Coded(*number_objects(groups)),
@@ -66,7 +67,7 @@ def _for_each(rows: Sequence[Row], action: Callable[[Row], object]) -> None:
         try:
             action(row)
         except InputError as error:
-            raise error.at(row[-1]) from None
+            raise error.at(row[-1] if row[-1] >= 0 else None) from None
 
 
 def _given(keys: dict[str, Any]) -> dict[str, Any]:

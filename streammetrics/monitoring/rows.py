@@ -1,6 +1,7 @@
 """The arguments of a monitor's calls as plain values, which the caller cannot change later."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from math import isfinite
 from typing import Any
 
@@ -61,11 +62,9 @@ def one_weight(form: Form, sample_weight: Any) -> float | None:
 
 def all_values(form: Form, argument: str, values: Any) -> list[Any]:
     """From the values of a batch, in any form that `update` takes."""
-    is_numbers = isinstance(values, np.ndarray | list) or hasattr(values, "dtype")
-    if is_numbers and form.takes_plain_rows:
-        array = to_array(argument, values)
-        if array.ndim == 1 and array.dtype.kind in "biuf" and np.isfinite(array).all():
-            return list(array.tolist())
+    is_column = isinstance(values, list) or hasattr(values, "dtype")
+    if is_column and form.takes_plain_rows and _are_numbers(array := to_array(argument, values)):
+        return list(array.tolist())
     plain = _entries(form, argument, values)
     for row, entry in enumerate(plain):
         try:
@@ -73,6 +72,16 @@ def all_values(form: Form, argument: str, values: Any) -> list[Any]:
         except InputError as error:
             raise error.at(row) from None
     return plain
+
+
+def _are_numbers(array: Array) -> bool:
+    """Whether it has one finite number a row."""
+    if array.ndim != 1:
+        return False
+    if array.dtype == object and set(map(type, array)) <= {float, int, bool}:
+        with suppress(OverflowError):
+            return bool((np.abs(array.astype(np.float64)) < 2.0**63).all())
+    return array.dtype.kind in "biuf" and bool(np.isfinite(array).all())
 
 
 def _entries(form: Form, argument: str, values: Any) -> list[Any]:
@@ -106,6 +115,13 @@ def all_keys(argument: str, values: Any, rows: int, if_missing: Key | None = Non
 
 
 def all_ids(argument: str, values: Any, rows: int) -> list[Any]:
+    """Like `all_keys`, for keys that seldom repeat."""
+    if not is_scalar(values) and not isinstance(values, tuple):
+        array = to_array(argument, _one_each(argument, values, rows))
+        if array.ndim == 1 and array.dtype.kind in "iuUO":
+            plain: list[Any] = array.tolist()
+            if array.dtype.kind in "iu" or all(map(is_plain_key, plain)):
+                return plain
     return list(np.asarray(all_keys(argument, values, rows)).tolist())
 
 

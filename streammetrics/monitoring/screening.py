@@ -1,7 +1,6 @@
 """Refuses a prediction when it is logged, if the metric would refuse it whatever its label."""
 
 from collections.abc import Iterator, Mapping
-from itertools import repeat
 from typing import Any
 
 from streammetrics.core.structure import check_rows, form_of
@@ -25,7 +24,7 @@ class Screen:
         self._truth = 1 if self._default_label is None else self._default_label
 
     def check_all(self, predictions: list[Any], is_after_gap: bool) -> None:
-        if all(map(self._feed.admits, repeat(self._truth), predictions)):
+        if self._feed.admits(self._truth, predictions):
             return
         self._check_numbered(predictions[:1], is_after_gap)
         truths = [self._truth] * len(predictions)
@@ -34,7 +33,7 @@ class Screen:
 
     def check(self, prediction: Any, is_after_gap: bool) -> None:
         """After a gap that will empty the window, its labels need not go with the prediction."""
-        if prediction is None or self._feed.admits(self._truth, prediction):
+        if prediction is None or self._feed.admits(self._truth, [prediction]):
             return
         if self._default_label is not None:
             if error := self._refusal(self._default_label, prediction, is_after_gap):

@@ -3,7 +3,17 @@ import importlib
 import os
 import platform
 
-SECTIONS = ["peers", "segments", "accuracy", "scaling", "services", "shapes", "decisions", "drift"]
+SECTIONS = [
+    "peers",
+    "segments",
+    "accuracy",
+    "scaling",
+    "services",
+    "shapes",
+    "folders",
+    "decisions",
+    "drift",
+]
 
 if __name__ == "__main__":
     for library in ("OMP", "OPENBLAS", "MKL", "RAYON"):  # before any of them is imported

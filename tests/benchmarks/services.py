@@ -5,14 +5,16 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from time import perf_counter, sleep
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 import streammetrics as sm
-from tests.benchmarks.timing import duration, fastest, header, peak_bytes, row
+from tests.benchmarks.timing import against, duration, fastest, header, peak_bytes, row
 
 rng = np.random.default_rng(0)
 METRICS = sm.Collection([sm.ROCAUC(), sm.Precision(threshold=0.5)])
@@ -37,6 +39,48 @@ def feed(monitor, stream):
     return monitor
 
 
+def in_batches(monitor, columns, labelled=True):
+    for ids, scores, labels, times, groups in zip(
+        *(np.split(c, 100) for c in columns), strict=True
+    ):
+        monitor.log_predictions(ids, scores, time=times, group=groups)
+        if labelled:
+            monitor.log_labels(ids, labels, time=times)
+    return monitor
+
+
+def longest_stall(monitor):
+    """Of a thread that logs every millisecond while another saves."""
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as thread:
+        ticks, saving = [perf_counter()], thread.submit(monitor.save, Path(folder, "checkpoint"))
+        while not saving.done():
+            monitor.log_prediction(-len(ticks), 0.5, time=1000, group=0)
+            sleep(0.001)
+            ticks.append(perf_counter())
+        saving.result()
+    return np.diff(ticks).max()
+
+
+def monitoring_in_batches(size=1_000_000):
+    ids, scores = np.arange(size), rng.random(size)
+    columns = ids, scores, rng.integers(0, 2, size), ids / 1000, rng.integers(0, 100, size)
+    (time,), (monitor,) = fastest(
+        lambda: in_batches(sm.Monitor(METRICS, 120, 10), columns), rounds=3
+    )
+    pace = monitor.counts().joined / time
+    row(
+        "The same in batches of 10,000",
+        f"{pace:,.0f} pairs a second" + against(pace >= 1e6, "1,000,000"),
+    )
+    tracemalloc.start()
+    monitor = in_batches(sm.Monitor(METRICS, 3600, 60), columns, labelled=False)
+    each = tracemalloc.get_traced_memory()[0] / monitor.counts().pending_predictions
+    tracemalloc.stop()
+    row("A waiting prediction, with integer ids", f"{each:.0f} bytes" + against(each < 150, "150"))
+    stall = longest_stall(monitor)
+    row("Longest stall while a million are saved", duration(stall) + against(stall < 0.1, "100 ms"))
+
+
 def monitoring():
     stream = events(0, 300_000, 1000)
     (time,), (monitor,) = fastest(lambda: feed(sm.Monitor(METRICS, 120, 10), stream), rounds=3)
@@ -44,6 +88,7 @@ def monitoring():
         "`Monitor` joins, AUC and precision in 100 groups",
         f"{monitor.counts().joined / time:,.0f} pairs a second",
     )
+    monitoring_in_batches()
 
     tracemalloc.start()
     monitor, sizes = sm.Monitor(METRICS, 60, 10), []

@@ -23,6 +23,10 @@ def compare(title, peer, ours, theirs, rows, target, agree):
     row(title, peer, *(duration(time / rows) for time in times), shown, verdict)
 
 
+def against(is_met, target):
+    return f" (target {target}{'' if is_met else ', missed'})"
+
+
 def peak_bytes(job):
     tracemalloc.start()
     job()

@@ -72,6 +72,8 @@ def _dump_inner(value: Any) -> object:
 
 
 def load_value(data: object, depth: int = 0) -> object:
+    if type(data) is float or type(data) is int:
+        return data
     require(depth < _DEEPEST, "a value nests too deeply")
     if isinstance(data, dict):
         entries = parse(data.get("scores"), list[tuple[Label, Any]])

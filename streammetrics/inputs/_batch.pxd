@@ -49,7 +49,7 @@ cdef class Column:
 
     cdef Column with_array(self, array)
     cdef bint is_same_as(self, Column other) noexcept
-    cdef Column gathered(self, Column order, Py_ssize_t start, words)
+    cdef Column gathered(self, Column order, Py_ssize_t start)
 
 
 cdef class Batch:
@@ -69,7 +69,7 @@ cdef class Batch:
     cdef bint count_rows(self) noexcept
     cdef void become_part(self, Batch whole, Py_ssize_t start, Py_ssize_t stop) noexcept
     cpdef Batch part(self, Py_ssize_t start, Py_ssize_t stop)
-    cdef Batch gathered(self, Column rows, words, Batch first, Batch first_gathered)
+    cdef Batch gathered(self, Column rows, Batch first, Batch first_gathered)
 
 
 cdef inline const double* reals(Column column, Py_ssize_t start) noexcept:

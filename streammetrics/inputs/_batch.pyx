@@ -11,6 +11,7 @@ from streammetrics.inputs._weight cimport is_usable_weight, overflows, plus
 
 import numpy as np
 
+from streammetrics.inputs._scratch import scratch
 from streammetrics.inputs.scalars import refusal
 
 
@@ -106,11 +107,11 @@ cdef class Column:
     cdef bint is_same_as(self, Column other) noexcept:
         return self.array is other.array and self.dictionary is other.dictionary
 
-    cdef Column gathered(self, Column order, Py_ssize_t start, words):
-        """The rows at `start + order`, which must exist. Plain numbers are put in `words`."""
+    cdef Column gathered(self, Column order, Py_ssize_t start):
+        """The rows at `start + order`, which must exist."""
         if self.layout == MATRIX or self.layout == OBJECTS:
             return self.with_array(self.array.take(order.array + start, 0))
-        cdef Column column = self.with_array(words.view(self.array.dtype))
+        cdef Column column = self.with_array(scratch(order.size).view(self.array.dtype))
         cdef const int64_t* rows = integers(order, 0)
         cdef const int64_t* source = integers(self, start)
         cdef int64_t* target = <int64_t*>column.view.buf
@@ -232,29 +233,25 @@ cdef class Batch:
         cdef Column rows = Column(order)
         if rows.layout != INTEGERS or not all_below(integers(rows, 0), rows.size, self.size):
             raise IndexError("A row lies outside the batch.")
-        cdef tuple others = self.others or ()
-        # One allocation, which the C library then keeps for the next batch.
-        words = np.empty((2 + (self.weights is not None) + 2 * len(others), rows.size), np.int64)
-        spare = iter(words)
-        cdef Batch batch = self.gathered(rows, spare, None, None)
-        if others:
+        cdef Batch batch = self.gathered(rows, None, None)
+        if self.others is not None:
             batch.others = tuple([
-                (<Batch?>other).gathered(rows, spare, self, batch) for other in others
+                (<Batch?>other).gathered(rows, self, batch) for other in self.others
             ])
         return batch
 
-    cdef Batch gathered(self, Column rows, words, Batch first, Batch first_gathered):
+    cdef Batch gathered(self, Column rows, Batch first, Batch first_gathered):
         """A further model's rows have the weights of the `first`'s, and often the very truth."""
         cdef Batch batch = Batch.__new__(Batch)
         if first is not None and self.truth.is_same_as(first.truth):
             batch.truth = first_gathered.truth
         else:
-            batch.truth = self.truth.gathered(rows, self.start, next(words))
-        batch.prediction = self.prediction.gathered(rows, self.start, next(words))
+            batch.truth = self.truth.gathered(rows, self.start)
+        batch.prediction = self.prediction.gathered(rows, self.start)
         if first is not None:
             batch.weights = first_gathered.weights
         elif self.weights is not None:
-            batch.weights = self.weights.gathered(rows, self.start, next(words))
+            batch.weights = self.weights.gathered(rows, self.start)
         batch.size, batch.single, batch.origin = rows.size, self.single, self.origin
         batch.count_rows()
         order = rows.array + self.start if self.start else rows.array

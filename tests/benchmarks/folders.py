@@ -18,7 +18,7 @@ DAYS, COUNTRIES, ROWS_A_FILE = 30, 50, 33_334
 MARCH = np.datetime64("2026-03-01", "us")
 
 PEAK = """
-print(next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line), file=sys.stderr)
+print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0], file=sys.stderr)
 """
 COMMAND = """
 import sys, pyarrow
@@ -34,7 +34,7 @@ print(duckdb.sql('''
 WITH hours AS (
     SELECT epoch_us(range) // 3600000000 AS hour,
            strftime(timezone('Europe/Berlin', range), '%Y-%m-%d') AS local_day
-    FROM range(TIMESTAMPTZ '2026-03-01 00:00+00', TIMESTAMPTZ '2026-04-01 00:00+00', INTERVAL 1 HOUR)
+    FROM range(TIMESTAMPTZ '2026-03-01 00:00Z', TIMESTAMPTZ '2026-04-01 00:00Z', INTERVAL 1 HOUR)
 ), ranked AS (
     SELECT local_day, country, y, rank() OVER tied + (count(*) OVER peers - 1) / 2 AS midrank
     FROM read_parquet('logs/*/*/*.parquet', hive_partitioning = true)
@@ -42,7 +42,8 @@ WITH hours AS (
     WINDOW tied AS (PARTITION BY local_day, country ORDER BY out.score),
            peers AS (tied RANGE BETWEEN CURRENT ROW AND CURRENT ROW)
 )
-SELECT local_day, country, (sum(y * midrank) - sum(y) * (sum(y) + 1) / 2) / sum(y) / sum(1 - y) AS auc
+SELECT local_day, country,
+       (sum(y * midrank) - sum(y) * (sum(y) + 1) / 2) / sum(y) / sum(1 - y) AS auc
 FROM ranked GROUP BY ALL ORDER BY ALL''').df().to_csv())
 """
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import streammetrics as sm
+from streammetrics.inputs._scratch import scratch
 
 
 def test_ten_million_rows_leak_nothing():
@@ -94,3 +95,12 @@ def test_threads_that_share_everything_cannot_crash(wrap):
     in_threads(work)
     assert len(finished) == 4
     assert shared.reset().update("a", {"a": 1}).count == 1
+
+
+def test_scratch_memory_is_used_again_only_when_no_view_is_left():
+    first = scratch(50_000)
+    address, view = first.ctypes.data, first[7:9].view(np.float64)
+    del first
+    assert scratch(50_000).ctypes.data != address
+    del view
+    assert address in [array.ctypes.data for array in [scratch(50_000) for _ in range(30)]]

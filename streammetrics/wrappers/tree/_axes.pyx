@@ -11,6 +11,7 @@ import zlib
 import numpy as np
 
 from streammetrics.core.envelope import encode
+from streammetrics.inputs._scratch import scratch
 
 
 cdef extern from "streammetrics/states/sums/exponentials.h":
@@ -114,7 +115,7 @@ cdef class BucketAxis(Axis):
     @cython.wraparound(False)
     def buckets_of(self, const int64_t[::1] numbers not None):
         """The buckets of integer keys, or of positions."""
-        cdef int64_t[::1] buckets = np.empty(numbers.shape[0], np.int64)
+        cdef int64_t[::1] buckets = scratch(numbers.shape[0])
         cdef Py_ssize_t i
         for i in range(numbers.shape[0]):
             buckets[i] = bucket_of(numbers[i], self.buckets)

@@ -20,6 +20,7 @@ from streammetrics.wrappers.tree._split cimport GuardedPlan, Split
 
 import numpy as np
 
+from streammetrics.inputs._scratch import scratch
 from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.elements import Elements
 from streammetrics.inputs.keys import as_coded
@@ -46,10 +47,6 @@ cdef class Numbers:
         self.at = <int64_t*>&view[0] if view.shape[0] else NULL
 
 
-cdef inline Numbers scratch(Py_ssize_t size):
-    return Numbers(np.empty(size, np.int64))
-
-
 @cython.final
 cdef class Level:
     """One keyword's column. Row `i` has the code `codes[i] - low`, which is below `size`."""
@@ -67,14 +64,15 @@ cdef class Level:
         column = columns.get(split.axis.keyword)
         self.is_given = column is not None
         if column is None:
-            self.codes, self.size = scratch(rows), (<BucketAxis?>split.axis).buckets
+            self.codes, self.size = Numbers(scratch(rows)), (<BucketAxis?>split.axis).buckets
         elif isinstance(column, Coded) or not self.take_narrow_range(Numbers(column), rows):
             column = as_coded(column)
             self.codes, self.low, self.places = Numbers(column.codes), 0, column.values.tolist()
             self.size = len(self.places)
         if len(self.codes.array) != rows or not self.codes_fit(rows):
             raise ValueError("A column of keys does not fit its batch.")
-        self.order, self.used = scratch(rows), scratch(min(rows, self.size) + 1)
+        self.order = Numbers(scratch(rows))
+        self.used = Numbers(scratch(min(rows, self.size) + 1))
         self.ends = Numbers(np.zeros(self.size, np.int64))
         if type(split.axis.blank) is Split:
             self.inner = Level(split.axis.blank, columns, rows)

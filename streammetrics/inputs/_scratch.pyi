@@ -1,0 +1,3 @@
+from streammetrics.inputs.arrays import Array
+
+def scratch(size: int) -> Array: ...

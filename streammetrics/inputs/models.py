@@ -16,10 +16,11 @@ class ModelInputError(InputError):
     """One model's predictions were refused."""
 
     model: str
+    bare_problem: str  # without the model's name
 
     def at(self, row: int | None) -> "ModelInputError":
         error = super().at(row)
-        error.model = self.model
+        error.model, error.bare_problem = self.model, self.bare_problem
         return error
 
 
@@ -28,7 +29,7 @@ def of_model(model: str, error: InputError) -> InputError:
     if error.argument != "y_pred":
         return error
     named = ModelInputError(f"of {quote(model)} {error.problem}", error.argument, error.row)
-    named.model, named.remedy = model, error.remedy
+    named.model, named.bare_problem, named.remedy = model, error.problem, error.remedy
     return named
 
 

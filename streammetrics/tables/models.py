@@ -7,7 +7,6 @@ from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import form_of
 from streammetrics.errors import InputError
 from streammetrics.inputs.models import ModelInputError, ModelsForm
-from streammetrics.inputs.scalars import quote
 
 
 def models_of(accumulator: Accumulator) -> tuple[str, ...]:
@@ -24,8 +23,7 @@ def as_y_pred(accumulator: Accumulator, predictions: Sequence[Any]) -> Any:
 
 def bare_problem(error: InputError) -> str:
     """What is wrong, without the model's name, for a message that names its column or file."""
-    prefix = f"of {quote(error.model)} " if isinstance(error, ModelInputError) else ""
-    return error.problem.removeprefix(prefix)
+    return error.bare_problem if isinstance(error, ModelInputError) else error.problem
 
 
 def model_at_fault(accumulator: Accumulator, error: InputError) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.structure import form_of, keywords_of
+from streammetrics.core.structure import form_of, has_layer, keywords_of
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.inputs.batches import find_missing
@@ -28,6 +28,7 @@ from streammetrics.tables.temporal import as_keys
 from streammetrics.tables.time_text import check_time_format
 from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.fading import Fading
+from streammetrics.wrappers.fairness import Fairness
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.time_window import TimeWindow
 
@@ -214,6 +215,11 @@ def _fitted(metric: Accumulator, given: set[str], *, has_periods: bool) -> Accum
     """The metric, in a `Grouped` if it needs one to take the arguments that are given."""
     keywords = keywords_of(metric)
     if has_periods:
+        if has_layer(metric, Fairness):
+            raise SettingError(
+                "every (--every) would make a fairness metric compare periods as if they were "
+                "groups. Leave it out, and score each period's rows apart."
+            )
         given = given | {"group"}
     elif "time" in given - keywords:
         raise SettingError(

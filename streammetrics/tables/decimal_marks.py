@@ -14,6 +14,10 @@ _TWO_MARKS = r"[.,].*[.,]"
 _ADVICE = "Save the file with one decimal mark and no thousands separators."
 
 
+class ThousandsFound(Exception):  # noqa: N818
+    """A mark that was read as decimal separates thousands, so all files must be read again."""
+
+
 class Number(NamedTuple):
     row: int
     column: Any
@@ -32,16 +36,18 @@ class DecimalMarks:
         self._comma_is_decimal = False
         self._thousands = self._evidence = ""
 
-    def look_for_thousands(self, texts: Any) -> None:
+    def look_for_thousands(self, texts: Any) -> bool:
+        """Whether the separator of thousands is known, from these numbers or earlier ones."""
         if self._thousands or not pc.any(pc.match_substring(texts, ",")).as_py():
-            return
+            return bool(self._thousands)
         with_two_marks = texts.filter(pc.match_substring_regex(texts, _TWO_MARKS))
         for mark, pattern in _GROUPED.items():
-            if len(
-                found := with_two_marks.filter(pc.match_substring_regex(with_two_marks, pattern))
-            ):
-                self._thousands, self._evidence = mark, found[0].as_py()
-                return
+            if grouped := with_two_marks.filter(pc.match_substring_regex(with_two_marks, pattern)):
+                if self._first_decimal(mark):
+                    raise ThousandsFound
+                self._thousands, self._evidence = mark, grouped[0].as_py()
+                return True
+        return False
 
     def without_thousands(self, texts: Any) -> Any:
         if not self._thousands:
@@ -60,13 +66,16 @@ class DecimalMarks:
 
     def ambiguity(self, separator: str) -> tuple[Number, str] | None:
         """At the end of the file: a number that can be read in two ways, and why."""
-        if misread := {",": self._comma, ".": self._point}.get(self._thousands):
+        if misread := self._first_decimal(self._thousands):
             return misread, f"but that mark separates thousands in {self._evidence!r}. {_ADVICE}"
         if self._comma and self._point:
             return self._comma, f"but {self._point.text!r} has a point. {_ADVICE}"
         if self._comma and not (self._comma_is_decimal or self._thousands or separator == ";"):
             return self._comma, f"whose comma may mark decimals or thousands. {_ADVICE}"
         return None
+
+    def _first_decimal(self, mark: str) -> Number | None:
+        return {",": self._comma, ".": self._point}.get(mark)
 
 
 def _first_with(mark: str, texts: Any, name: Any, first_row: int) -> Number | None:

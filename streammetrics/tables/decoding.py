@@ -72,19 +72,23 @@ class Decoder:
         )
         self._numbers_only = binary or bool(request.form.declared_labels)
         self._roles = _roles(request)
-        self._number_columns = [
+
+    def look_ahead(self, twin: Source) -> None:
+        """Learns what separates thousands before any number is read, from a second reader."""
+        names = [
             name
-            for argument, names in request.arguments.items()
-            for name in names
+            for argument, own in self._request.arguments.items()
+            for name in own
             if self._roles.get(argument) == NUMBERS
         ]
+        for chunk, _ in twin.chunks():
+            for texts in filter(None, (_as_strings(chunk[name]) for name in names)):
+                if self._marks.look_for_thousands(texts):
+                    return
 
     def batches(self) -> Iterator[tuple[dict[str, list[Any]], int, float]]:
         """Each argument's columns, their length, and the share of the file that has been read."""
         for chunk, share in self._source.chunks():
-            for name in () if self._source.typed else self._number_columns:
-                if (texts := _as_strings(chunk[name])) is not None:
-                    self._marks.look_for_thousands(texts)
             columns = {
                 argument: [self._decoded(argument, name, chunk[name]) for name in names]
                 for argument, names in self._request.arguments.items()
@@ -149,8 +153,7 @@ class Decoder:
     def _numbers(self, name: Any, column: Any) -> Any:
         if (texts := _as_strings(column)) is None:
             return column
-        if self._source.typed:  # Its numbers are rarely text, so they were not searched ahead.
-            self._marks.look_for_thousands(texts)
+        self._marks.look_for_thousands(texts)
         texts = self._marks.without_thousands(texts)
         numbers = cells.read_numbers(texts)
         self._marks.add(texts, name, self.rows_read)

@@ -6,6 +6,7 @@ from functools import partial
 
 from streammetrics.errors import SettingError
 from streammetrics.tables.columns import KEY_ARGUMENTS, Request
+from streammetrics.tables.decimal_marks import ThousandsFound
 from streammetrics.tables.decoding import Decoder, TextFound
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.fingerprints import start_fingerprint, table_fingerprint
@@ -43,14 +44,13 @@ def score_pieces(
     """The rows of all pieces, and which of the files had any.
 
     Labels are read as numbers until one turns out to be text. Then all files are read again, so
-    that a label's type does not depend on the order of the rows.
+    that a label's type does not depend on the order of the rows. Likewise if a mark that was read
+    as decimal turns out to separate thousands.
     """
     if not all(isinstance(name, str) for name in request.names):
         raise SettingError("Columns of a file are named by strings, from its header.")
     attempt = _Attempt(pieces, request, options, {})
-    jobs = (
-        1 if "query" in request.arguments else min(jobs, len(pieces))
-    )  # One reader sees every id.
+    jobs = 1 if "query" in request.arguments else min(jobs, len(pieces))  # One job sees every id.
     while True:
         try:
             scored, with_rows = attempt.score(jobs, progress)
@@ -58,6 +58,8 @@ def score_pieces(
             attempt = replace(
                 attempt, text_spaces={**attempt.text_spaces, found.space: found.reason}
             )
+        except ThousandsFound:
+            attempt = replace(attempt, looks_ahead=True)
         else:
             return scored, [pieces[i].file for i in sorted(with_rows) if not pieces[i].first_row]
 
@@ -70,6 +72,7 @@ class _Attempt:
     request: Request
     options: ReadOptions
     text_spaces: Mapping[str, str]
+    looks_ahead: bool = False  # for separators of thousands, which may read each file twice
 
     def score(self, jobs: int, progress: Progress) -> tuple[Scored, list[int]]:
         """The rows, and the numbers of the pieces that had any."""
@@ -106,6 +109,8 @@ class _Attempt:
             reader = reader_of(piece.file, self.options.encoding)
             source = reader(piece, self.request, self.options, scorer.scored.findings)
             decoder = Decoder(source, self.request, self.text_spaces)
+            if self.looks_ahead:
+                decoder.look_ahead(reader(piece, self.request, self.options, Findings()))
             row_keys = _row_keys(source) if self.request.numbers_rows else None
             for columns, rows, share_read in decoder.batches():
                 self._check_text_keys(source)

@@ -177,6 +177,20 @@ def test_thousands_separators(write, cells):
     assert sm.evaluate(path, sm.MAE(), **COLUMNS) == expected
 
 
+@pytest.mark.parametrize(("early", "late"), [("1,370", "1,370.25"), ("1.370", "1.370,25")])
+def test_thousands_that_only_a_later_batch_explains(write, monkeypatch, early, late):
+    monkeypatch.setattr("streammetrics.tables.formats.content.BLOCK_SIZE", 64)
+    path = write(f'y,p\n0,"{early}"\n' + "0,0\n" * 100 + f'0,"{late}"\n')
+    other = write("y,p\n0,1.375\n", "other.csv")
+    expected = sm.MAE().update([0] * 103, [1.375, 1370, 1370.25] + [0] * 100)
+    assert sm.evaluate([other, path], sm.MAE(), **COLUMNS) == expected
+
+
+def test_thousands_in_json_that_the_next_column_explains(write):
+    path = write('{"y": "1,370", "p": "1,370.25"}', "a.jsonl")
+    assert sm.evaluate(path, sm.MAE(), **COLUMNS).result() == 0.25
+
+
 @pytest.mark.parametrize("cells", [("1,234,567", "0,5"), ("1.370,24", "0.5"), ("1,37.5", "1")])
 def test_marks_that_disagree(write, cells):
     with pytest.raises(InputError, match=r"row 2.*thousands"):

@@ -180,3 +180,8 @@ def test_rows_without_a_segment(write, segments):
 def test_settings_that_cannot_work(options, message):
     with pytest.raises(SettingError, match=message):
         counts(table([0]), **options)
+
+
+def test_a_fairness_metric_does_not_take_periods_for_groups():
+    with pytest.raises(SettingError, match=r"every.*fairness"):
+        counts(table([0, 86_400], g="a"), sm.DemographicParity(), every="day", group="g")

@@ -2,16 +2,17 @@
 
 import threading
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
-from streammetrics.tables.columns import Request, find_columns, folded, request
+from streammetrics.inputs.arrays import held_by_arrow
+from streammetrics.tables.columns import Request, find_columns, request
 from streammetrics.tables.evaluation import score_frames
 from streammetrics.tables.findings import Findings
+from streammetrics.tables.nested import find_fields, pick
 from streammetrics.tables.scoring import Scored, merge_scored
 
 __all__ = ["evaluate"]
@@ -45,19 +46,12 @@ def evaluate(
 
 def _select(source: Any, names: list[Any]) -> Any:
     """A frame of just these columns, in which each nested field is a column too."""
-    present = {folded(name) for name in source.columns}
-    for name in names:
-        if folded(name) in present:
-            continue
-        steps = str(name).split(".")
-        for depth in reversed(range(1, len(steps))):
-            if folded(outer := ".".join(steps[:depth])) in present:
-                (column,) = _named(source, [outer])
-                field = source[column].map_partitions(
-                    _field, steps[depth:], meta=(name, object), enforce_metadata=False
-                )
-                source = source.assign(**{name: field})
-                break
+    for name, (position, inner) in find_fields(names, list(source.columns)).items():
+        if inner is not None:
+            field = source[source.columns[position]].map_partitions(
+                _field, name, meta=(name, object), enforce_metadata=False
+            )
+            source = source.assign(**{name: field})
     return source[_named(source, names)]
 
 
@@ -67,33 +61,11 @@ def _named(frame: Any, names: Iterable[Any]) -> list[Any]:
     return [present[at] for at in dict.fromkeys(find_columns(names, present).values())]
 
 
-def _field(column: Any, path: list[str]) -> Any:
-    """The values at a path inside a pandas column of Arrow structs or of dicts."""
-    for step in path:
-        where = f"in column {column.name!r}, "
-        if str(column.dtype).startswith("struct"):
-            inner = column.struct.field(
-                find_columns([step], list(column.struct.dtypes.index), where)[step]
-            )
-        else:
-            inner = _dict_values(column, step, where)
-        column = inner.rename(f"{column.name}.{step}")
-    return column
-
-
-def _dict_values(column: Any, name: str, where: str) -> Any:
-    rows = column.dropna()
-    if not all(isinstance(row, Mapping) for row in rows):
-        raise InputError(
-            f"column {column.name!r} has no field {name!r}, since it does not hold dicts. If Dask "
-            'turned them into strings, run dask.config.set({"dataframe.convert-string": False}) '
-            "before making the frame."
-        )
-    keys = list(dict.fromkeys(key for row in rows for key in row))
-    key = keys[find_columns([name], keys, where)[name]] if keys else name
-    # As objects, since a null would turn integers into floats.
-    values = [row.get(key) if isinstance(row, Mapping) else None for row in column]
-    return import_extra("pandas", "dask").Series(values, column.index, dtype=object)
+def _field(column: Any, name: str) -> Any:
+    pandas, values = import_extra("pandas", "dask"), pick(name, [(column.name, column)])
+    # Left to itself, pandas would turn integers with a null among them into floats.
+    kind = object if held_by_arrow(values) is None else pandas.ArrowDtype(values.type)
+    return pandas.Series(values, column.index, dtype=kind)
 
 
 def _score(wanted: Request, caller: uuid.UUID, partition: Any) -> Scored:

@@ -170,6 +170,7 @@ def _columns(frame: Any, request: Request) -> tuple[dict[str, list[Any]], int]:
     """Each argument's columns, and their length."""
     named = named_columns(frame) or []
     found = find_fields(request.names, [name for name, _ in named])
+    rows = count_rows(dict(named[position] for position, _ in found.values()))
     picked = {name: pick(name, named) for name in request.names}
     is_arrow = is_from(frame, "pyarrow", "Table", "RecordBatch")
 
@@ -183,7 +184,7 @@ def _columns(frame: Any, request: Request) -> tuple[dict[str, list[Any]], int]:
     return {
         argument: [column(argument, name) for name in names]
         for argument, names in request.arguments.items()
-    }, count_rows(picked)
+    }, rows
 
 
 def _place(first_row: int, row: int | None) -> str:

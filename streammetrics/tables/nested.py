@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
-from streammetrics.inputs.arrays import is_from, object_array, to_array
+from streammetrics.inputs.arrays import held_by_arrow, is_from, object_array, to_array
+from streammetrics.inputs.scalars import is_missing
 from streammetrics.tables.columns import find_columns, folded
+from streammetrics.tables.stringified import KEEP_NESTED
 
 Fields = list[tuple[Any, Any]]  # names, each with its type or its values
 
@@ -63,12 +66,18 @@ def pick(name: Any, columns: Fields, where: str = "") -> Any:
         return column
     if (children := _struct_columns(column)) is not None:
         return pick(name, [(f"{parent}.{own}", values) for own, values in children], where)
-    if is_from(getattr(column, "type", None), "pyarrow", "MapType"):
-        key = import_extra("pyarrow", "files").scalar(inner).cast(column.type.key_type)
-        return import_extra("pyarrow.compute", "files").map_lookup(column, key, "last")
+    refusal = f"{where}there is no column {name!r}, since {parent!r} holds"
+    if is_from(getattr(held := held_by_arrow(column), "type", None), "pyarrow", "MapType"):
+        try:
+            key = import_extra("pyarrow", "files").scalar(inner).cast(held.type.key_type)
+        except (ValueError, NotImplementedError):
+            raise InputError(f"{refusal} maps with keys of {held.type.key_type}.") from None
+        return import_extra("pyarrow.compute", "files").map_lookup(held, key, "last")
     rows = to_array("source", column)
     values = [value_in(row, inner, ABSENT) for row in rows]
-    if all(value is ABSENT for value in values) and not all(row is None for row in rows):
+    if all(value is ABSENT for value in values) and not all(map(_is_blank, rows)):
+        if any(isinstance(row, str) and row.startswith("{") for row in rows):
+            raise InputError(f"{refusal} dicts saved as text. {KEEP_NESTED}")
         inside = {f"{parent}.{key}": None for row in rows if isinstance(row, dict) for key in row}
         find_columns([name], [*present, *inside], where)
     return object_array([None if value is ABSENT else value for value in values])
@@ -90,6 +99,10 @@ def value_in(record: Any, name: str, default: Any = None) -> Any:
     return default
 
 
+def _is_blank(cell: Any) -> bool:
+    return not cell if isinstance(cell, Mapping) else is_missing(cell)
+
+
 def _is_among(name: Any, present: Sequence[Any]) -> bool:
     return folded(name) in map(folded, present)
 
@@ -101,8 +114,8 @@ def _splits(name: Any) -> list[tuple[Any, str | None]]:
 
 
 def _struct_columns(column: Any) -> Fields | None:
-    if is_from(getattr(column, "type", None), "pyarrow", "StructType"):
-        return list(zip((field.name for field in column.type), column.flatten(), strict=True))
+    if is_from(getattr(held := held_by_arrow(column), "type", None), "pyarrow", "StructType"):
+        return list(zip((field.name for field in held.type), held.flatten(), strict=True))
     if is_from(getattr(column, "dtype", None), "polars", "Struct"):
         return [(name, column.struct.field(name)) for name in column.struct.fields]
     return None

@@ -112,6 +112,8 @@ def check_nested_fields(evaluate, from_arrow):
     assert evaluate(frame, mae, **columns) == expected
     with pytest.raises(sm.InputError, match=r"no column '(out\.)?scor'.*score"):
         evaluate(frame, mae, y_true="y", y_pred="out.scor")
+    frame = from_arrow(pa.table({"out": [{"p.v1": 1.0}, {"p.v1": 4.0}]}))
+    assert evaluate(frame, sm.Mean(), y_pred="out.p.v1").result() == 2.5
     frame = from_arrow(pa.table({"r": [{"q": i % 2, "y": i // 3, "p": i} for i in range(4)]}))
     scored = evaluate(frame, sm.NDCG(2), y_true="r.y", y_pred="r.p", query="r.q")
     assert scored == sm.NDCG(2).update([[0, 0], [0, 1]], [[0, 2], [1, 3]])

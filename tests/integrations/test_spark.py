@@ -30,6 +30,8 @@ def test_queries(spark):
 
 def test_nested_fields(spark):
     engines.check_nested_fields(evaluate, spark.createDataFrame)
+    maps = spark.sql("SELECT map('score', 2D) AS out")
+    assert evaluate(maps, sm.Mean(), y_pred="out.score").result() == 2
 
 
 @pytest.mark.parametrize("zone", ["America/Los_Angeles", "GMT+8"])

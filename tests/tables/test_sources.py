@@ -165,3 +165,27 @@ def test_line_breaks_in_the_header_and_row_names(write, text):
 def test_other_rows_with_a_cell_too_many_have_no_names(write, text):
     with pytest.raises(sm.InputError, match="there are 3 cells"):
         mae(write(text))
+
+
+@pytest.mark.parametrize("nothing", [{}, float("nan"), pd.NA])
+def test_a_frame_whose_dicts_are_all_missing_or_empty(nothing):
+    frames = [pd.DataFrame({"y": [1], "out": [out]}) for out in (nothing, {"p": 3})]
+    scored = sm.evaluate(frames, METRIC, y_true="y", y_pred="out.p")
+    assert (scored.result(), scored.skipped) == (2, 1)
+
+
+def test_a_field_of_dicts_that_were_saved_as_text():
+    with pytest.raises(sm.InputError, match=r"no column 'out.p'.*'out' holds dicts saved as text"):
+        sm.evaluate({"y": [1], "out": ['{"p": 3}']}, METRIC, y_true="y", y_pred="out.p")
+
+
+def test_records_with_nested_fields_are_told_to_become_a_frame():
+    with pytest.raises(sm.InputError, match="Make a data frame of single rows first"):
+        sm.evaluate(RECORDS, METRIC, **COLUMNS)
+
+
+def test_a_field_that_a_map_of_numbers_cannot_have():
+    table = pa.table({"y": [1], "out": pa.array([{1: 3.0}], pa.map_(pa.int8(), pa.float64()))})
+    assert sm.evaluate(table, METRIC, y_true="y", y_pred="out.1").result() == 2
+    with pytest.raises(sm.InputError, match=r"no column 'out.p'.*int8"):
+        sm.evaluate(table, METRIC, y_true="y", y_pred="out.p")

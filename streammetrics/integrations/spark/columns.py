@@ -1,11 +1,11 @@
 """Picking columns and nested fields from a Spark data frame, and reading them on an executor."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from streammetrics.extras import import_extra
 from streammetrics.integrations.spark.vectors import as_lists
-from streammetrics.tables.columns import Request, find_columns, folded
+from streammetrics.tables.columns import Request, find_columns
+from streammetrics.tables.nested import Fields, field_path
 
 
 class Field(NamedTuple):
@@ -19,15 +19,14 @@ class Field(NamedTuple):
 
 def select(source: Any, wanted: Request) -> tuple[Any, list[Field]]:
     """A frame of just the wanted fields, with each query's rows together, and those fields."""
-    present = _fields_of(source.schema)
-    found = find_columns(wanted.names, [field.name for field in present])
-    chosen = {at: present[at] for at in sorted(found.values())}
+    fields = list(dict.fromkeys(_find(source.schema, name) for name in wanted.names))
     # By position and under plain names, since Spark reads dots and backticks in a name as syntax.
     plain = source.toDF(*(f"c{position}" for position in range(len(source.columns))))
-    frame = plain.select(*(_column(plain, field).alias(f"f{at}") for at, field in chosen.items()))
-    if ids := [f"f{found[name]}" for name in wanted.arguments.get("query", ())]:
+    frame = plain.select(*(_column(plain, own).alias(f"f{at}") for at, own in enumerate(fields)))
+    queries = find_columns(wanted.arguments.get("query", ()), [field.name for field in fields])
+    if ids := [f"f{at}" for at in queries.values()]:
         frame = frame.repartition(*ids).sortWithinPartitions(*ids)
-    return frame, list(chosen.values())
+    return frame, fields
 
 
 def readable(batch: Any, fields: list[Field]) -> Any:
@@ -44,21 +43,17 @@ def readable(batch: Any, fields: list[Field]) -> Any:
     return pyarrow.record_batch(columns, names=[field.name for field in fields])
 
 
-def _fields_of(schema: Any) -> list[Field]:
-    """Every column, then the nested fields whose names no column has."""
-    columns, nested = [], []
-    for position, column in enumerate(schema):
-        whole, *inside = _walk(column.dataType, column.name, position, ())
-        columns.append(whole)
-        nested += inside
-    taken = set(map(folded, schema.names))
-    return columns + [field for field in nested if folded(field.name) not in taken]
+def _find(schema: Any, name: Any) -> Field:
+    """The field of that name, or else a map that may hold it."""
+    kind, path = schema, field_path(name, _children(schema) or [], _children)
+    for step in path:
+        kind = kind[step].dataType
+    is_vector = kind.simpleString() == "vector"
+    return Field(".".join(path), schema.names.index(path[0]), tuple(path[1:]), is_vector)
 
 
-def _walk(kind: Any, name: str, position: int, path: tuple[str, ...]) -> Iterator[Field]:
-    yield Field(name, position, path, is_vector=kind.simpleString() == "vector")
-    for inner in getattr(kind, "fields", ()):
-        yield from _walk(inner.dataType, f"{name}.{inner.name}", position, (*path, inner.name))
+def _children(kind: Any) -> Fields | None:
+    return [(field.name, field.dataType) for field in kind] if hasattr(kind, "fields") else None
 
 
 def _column(plain: Any, field: Field) -> Any:

@@ -2,9 +2,11 @@
 
 import argparse
 import math
+import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,6 +17,7 @@ from streammetrics.errors import InputWarning
 
 _CONFIDENCE = 0.95
 PERIODS = "hour", "day", "week", "month"
+_SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,12 +58,13 @@ def _parser() -> argparse.ArgumentParser:
     whole = _Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
     whole.add_argument("--version", action="version", version=version("streammetrics"))
     subcommand = whole.add_subparsers(
-        required=True, metavar="{eval,compare,merge,show,list}"
+        required=True, metavar="{eval,compare,merge,show,watch,list}"
     ).add_parser
     _add_eval(subcommand("eval", help="score files"))
     _add_compare(subcommand("compare", help="compare models on the same rows"))
     _add_merge(subcommand("merge", help="merge saved states"))
     _add_show(subcommand("show", help="print a saved state's results"))
+    _add_watch(subcommand("watch", help="follow the logs of a running service"))
     subcommand("list", help="list the metrics and their settings").set_defaults(
         run=commands.list_metrics
     )
@@ -120,6 +124,73 @@ def _add_show(command: argparse.ArgumentParser) -> None:
     _add_outputs(command, saves=False)
 
 
+def _add_watch(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(
+        run=commands.watch, save=None, max_drop=None, files=None, qrels=None, hypotheses=None
+    )
+    command.add_argument("folder", type=Path, metavar="FOLDER", help="of JSON Lines files")
+    _add_metrics(command)
+    _add_fields(command)
+    _add_join(command)
+    add = partial(command.add_argument_group("running").add_argument, action=_Once)
+    add("--state", type=Path, required=True, metavar="FILE", help="the checkpoint")
+    add("--save-every", type=_duration, default=10, metavar="TIME", help="default: 10s")
+    add("--reference", type=Path, metavar="FILE", help="labelled rows or a state, for drift")
+    add("--host", default="127.0.0.1", help="to listen on (default: 127.0.0.1)")
+    add("--port", type=_port, default=9108, help="default: 9108; 0 for any free one")
+    add("--once", action="store_true", help="read what is there, save, print and end")
+    _add_outputs(command, saves=False)
+
+
+def _add_fields(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("fields", "Name a nested field as a.b.").add_argument
+    for flag, text in [
+        ("--id", "what a prediction and its label share"),
+        ("--pred", "a line that has it is a prediction"),
+        ("--true", "a line that has it is a label"),
+        ("--time", "epoch seconds, or text such as 2026-03-29T14:05:00Z"),
+    ]:
+        add(flag, action=_Once, required=True, metavar="COL", help=text)
+    add("--time-format", action=_Once, metavar="FORMAT", help="such as %%d/%%m/%%Y, or epoch_ms")
+    add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
+    add("--missing-group", action=_Once, metavar="NAME", help="the group of lines that have none")
+    add("--weight", action=_Once, metavar="COL", help="a prediction's weight")
+    add("--key", action="append", metavar="COL", help="for intervals: what related rows share")
+    add("--omit-missing", action="store_true", help="skip rows with a missing value")
+
+
+def _add_join(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("window and join", "A TIME is like 90s, 5m, 1h or 7d.")
+    add = partial(group.add_argument, action=_Once)
+    add_time = partial(add, type=_duration, metavar="TIME")
+    add_time("--length", required=True, help="of the window")
+    add_time("--step", required=True, help="by which the window moves")
+    add_time("--timeout", help="how long either side waits for the other (default: --length)")
+    add_time(
+        "--lag", help="show only predictions this old (default: --timeout with a default label)"
+    )
+    add_time("--max-lag", default=5, help="how far files may lag each other (default: 5s)")
+    add("--default-label", metavar="LABEL", help="for predictions that time out")
+    add(
+        "--max-pending",
+        type=int,
+        default=1_000_000,
+        metavar="N",
+        help="on each side (default: 1000000)",
+    )
+
+
+def _add_metrics(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        *("-m", "--metric"),
+        action="append",
+        required=True,
+        dest="metrics",
+        metavar="METRIC",
+        help="such as roc_auc or 'f1(threshold=0.5)'; repeat it for more",
+    )
+
+
 def _add_inputs(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add(
@@ -129,14 +200,7 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="CSV, TSV, JSON or Parquet; or a folder, a glob, or - for standard input",
     )
-    add(
-        *("-m", "--metric"),
-        action="append",
-        required=True,
-        dest="metrics",
-        metavar="METRIC",
-        help="such as roc_auc or 'f1(threshold=0.5)'; repeat it for more",
-    )
+    _add_metrics(command)
     add("--true", action="append", metavar="COL", help="the truth; repeat it for more references")
     add("--weight", action=_Once, metavar="COL", help="the rows' weights")
     add("--key", action="append", metavar="COL", help="for intervals: what related rows share")
@@ -201,6 +265,19 @@ def _finite(text: str) -> float:
         if math.isfinite(number := float(text)):
             return number
     raise argparse.ArgumentTypeError(f"{text!r} is not a finite number, such as 0.01")
+
+
+def _duration(text: str) -> float:
+    parts = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]*)", text)
+    if parts and parts[2] in _SECONDS:
+        return float(parts[1]) * _SECONDS[parts[2]]
+    raise argparse.ArgumentTypeError(f"{text!r} is not a length of time, such as 90s, 5m, 1h or 7d")
+
+
+def _port(text: str) -> int:
+    if text.isdecimal() and int(text) < 2**16:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a port, from 0 to 65535")
 
 
 def _confidence(text: str) -> float:

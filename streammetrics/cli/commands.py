@@ -57,6 +57,12 @@ def merge(options: Namespace) -> int:
     return write_outputs(merged, metadata, keys, options, figure)
 
 
+def watch(options: Namespace) -> int:
+    from streammetrics.cli.watch import watch  # It needs POSIX, which the other commands do not.
+
+    return watch(options)
+
+
 def list_metrics(options: Namespace) -> int:
     for name, cls in metric_classes().items():
         settings = inspect.signature(cls)

@@ -6,13 +6,8 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 
 from streammetrics.cli.arguments import parse
-from streammetrics.errors import Remedy, StreamMetricsError, StreamMetricsWarning
-
-# The library's remedies, in the command's terms.
-_REMEDIES = {
-    Remedy.OMIT_MISSING: "To leave such rows out, pass --omit-missing.",
-    Remedy.SAME_SETTINGS: "Give every eval or compare the same options, in order.",
-}
+from streammetrics.cli.remedies import in_command_terms
+from streammetrics.errors import StreamMetricsError, StreamMetricsWarning
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -26,8 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         _complain(f"{error.filename}: {error.strerror}." if error.filename else error)
     except StreamMetricsError as error:
-        remedy = error.remedy
-        _complain(str(error).replace(remedy, _REMEDIES[remedy]) if remedy else error)
+        _complain(in_command_terms(str(error)) if error.remedy else error)
     except (StreamMetricsWarning, BrokenExecutor, MemoryError, UnicodeError) as error:
         _complain(str(error) or type(error).__name__)
     else:

@@ -58,13 +58,13 @@ class TimeReader:
 
     def _read_coded(self, coded: Coded, code: int) -> object:
         try:
-            return self._read_value(coded.values[code])
+            return self.read_value(coded.values[code])
         except UnusableValueError as error:
             if len(rows := np.flatnonzero(coded.codes == code)):
                 raise refusal("time", int(rows[0]), coded.values[code], str(error)) from None
             return None
 
-    def _read_value(self, value: Any) -> object:
+    def read_value(self, value: Any) -> object:
         if isinstance(value, np.datetime64) and value.dtype in _DATE_TYPES:
             value = value.item()
         if is_missing(value):

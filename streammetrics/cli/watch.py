@@ -1,0 +1,183 @@
+"""`streammetrics watch`: from its options to a running watcher."""
+
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from streammetrics.cli.columns import KeyNames
+from streammetrics.cli.names import storable
+from streammetrics.cli.outputs import prepare_outputs, write_outputs
+from streammetrics.cli.remedies import in_command_terms
+from streammetrics.cli.templates import build_template, with_intervals
+from streammetrics.core.structure import form_of
+from streammetrics.errors import SettingError, StateError
+from streammetrics.extras import import_extra
+from streammetrics.monitoring.monitor import Monitor
+from streammetrics.reports import require_report_extra
+from streammetrics.tables.time_text import check_time_format
+from streammetrics.watch import facts
+from streammetrics.watch.events import EventReader, Fields, as_number
+from streammetrics.watch.folder import SUFFIXES
+from streammetrics.watch.progress import Progress, locked
+from streammetrics.watch.reference import on_prediction_for, read_reference, reads_classes
+from streammetrics.watch.server import serving
+from streammetrics.watch.watcher import Watcher
+
+_REMEMBERED = (
+    *("metrics", "id", "pred", "true", "time", "by", "weight", "key", "length", "step", "timeout"),
+    *("lag", "max_pending", "default_label", "omit_missing", "interval", "time_format"),
+)
+
+
+def watch(options: Namespace) -> int:
+    _check(options)
+    figure = prepare_outputs(options, [options.state] if options.state.exists() else [])
+    metric, typed_name = build_template(options)
+    metric = with_intervals(metric, options)
+    reader = _reader(metric, options)
+    reference = _reference(metric, reader.fields, options)
+    with locked(options.state), _caught_signals() as signals:
+        watcher = Watcher(
+            options.folder,
+            options.state,
+            *_resume(metric, reference, options),
+            reader,
+            max_lag=options.max_lag,
+            tell=_tell,
+            ignored=[options.reference] if options.reference else [],
+        )
+        with closing(watcher.folder), _served(watcher, reference, options):
+            watcher.run(lambda: bool(signals), save_every=options.save_every, once=options.once)
+            _tell_accounts(watcher, options)
+    if not options.once:
+        return 0
+    if signals:
+        return 128 + signals[0]
+    scores = watcher.monitor.snapshot().window()
+    scores = scores if options.by else scores.overall()
+    keys = KeyNames([], list(reader.fields.by))
+    return write_outputs(scores, {"name": typed_name}, keys, options, figure)
+
+
+def _check(options: Namespace) -> None:
+    if not options.folder.is_dir():
+        raise SettingError(f"{options.folder} is not a folder. Name the one that holds the logs.")
+    if options.pred == options.true:
+        raise SettingError("--pred and --true name one field, but they tell a line's kind.")
+    if options.missing_group is not None and not options.by:
+        raise SettingError("--missing-group needs --by.")
+    if options.time_format is not None:
+        check_time_format(options.time_format)
+    if not options.once:
+        for flag in ("json", "csv", "html", "plot"):
+            if vars(options)[flag]:
+                raise SettingError(f"--{flag} needs --once. Without it, results are served.")
+        import_extra("prometheus_client", "prometheus")
+        require_report_extra()
+
+
+def _reader(metric: Any, options: Namespace) -> EventReader:
+    names = map(storable, (options.id, options.pred, options.true, options.time))
+    by, key = (list(map(storable, each or [])) for each in (options.by, options.key))
+    has_numeric_default = not isinstance(_default_label(metric, options), str | None)
+    return EventReader(
+        Fields(*names, by=by, weight=options.weight, key=key),
+        time_format=options.time_format,
+        missing_group=options.missing_group,
+        omits_missing=options.omit_missing,
+        reads_numbers=has_numeric_default or not (reads_classes(metric) or _names_text(metric)),
+    )
+
+
+def _default_label(metric: Any, options: Namespace) -> Any:
+    return options.default_label if _names_text(metric) else as_number(options.default_label)
+
+
+def _names_text(metric: Any) -> bool:
+    return any(isinstance(label, str) for label in form_of(metric).declared_labels)
+
+
+def _reference(metric: Any, fields: Fields, options: Namespace) -> Any:
+    if options.reference is None:
+        return None
+    return read_reference(options.reference, metric, fields, missing_group=options.missing_group)
+
+
+def _resume(metric: Any, reference: Any, options: Namespace) -> tuple[Monitor, Progress]:
+    """From the checkpoint if there is one, with whatever settings have changed since."""
+    unlabelled = None if reference is None else on_prediction_for(reference, options.omit_missing)
+    settings = {
+        name: vars(options)[name] for name in ("length", "step", "timeout", "lag", "max_pending")
+    }
+    settings |= {"metric": metric, "default_label": _default_label(metric, options)}
+    monitor = Monitor(**settings, on_prediction=unlabelled)
+    flags = {name: ascii(vars(options)[name]) for name in _REMEMBERED}
+    flags["reference"] = ascii(unlabelled)
+    if not options.state.exists():
+        return monitor, Progress(1, flags)
+    try:
+        monitor = Monitor.load(options.state, **settings, on_prediction=unlabelled)
+        progress = Progress.of(monitor.offset)
+    except (StateError, SettingError) as error:
+        raise error.reworded(f"{options.state}: {error}") from None
+    _tell_changes([name for name in flags if progress.flags.get(name, flags[name]) != flags[name]])
+    progress.flags = flags
+    return monitor, progress
+
+
+def _tell_changes(names: list[str]) -> None:
+    if "by" in names:
+        raise SettingError(
+            "--by is not what the state was made with, and its rows cannot be grouped again. "
+            "Name a new --state to read the logs from their start."
+        )
+    if names:
+        flags = ", ".join(f"--{name.replace('_', '-').removesuffix('s')}" for name in names)
+        is_afresh = {"metrics", "step", "omit_missing", "interval"}.intersection(names)
+        window = "The window starts again" if is_afresh else "So does the window"
+        _tell(f"{flags} changed. Positions, counts and waiting rows carry over. {window}.")
+
+
+@contextmanager
+def _served(watcher: Watcher, reference: Any, options: Namespace) -> Iterator[None]:
+    if options.once:
+        yield
+        return
+    from streammetrics.watch.pages import pages_of
+
+    pages = pages_of(watcher, reference, options.by, options.confidence)
+    with serving(options.host, options.port, pages) as address:
+        _tell(f"watching {options.folder}. See {address}/ and {address}/metrics")
+        yield
+
+
+@contextmanager
+def _caught_signals() -> Iterator[list[int]]:
+    """Those that came. They are only noted, so that a step is never left half done."""
+    caught: list[int] = []
+    earlier = {
+        number: signal.signal(number, lambda number, _: caught.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield caught
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _tell_accounts(watcher: Watcher, options: Namespace) -> None:
+    counts = [f"{name} {count:,}" for name, count in facts.accounts(watcher).items() if count]
+    _tell(", ".join(counts) or f"{options.folder} has no lines in {', '.join(SUFFIXES)} files.")
+    if options.once and (lag := watcher.monitor.lag):
+        _tell(
+            f"Predictions from the logs' last {lag:g} seconds are left out, since their labels may "
+            "still come. To see those that have labels, pass --lag 0."
+        )
+
+
+def _tell(message: str) -> None:
+    print(f"streammetrics: {in_command_terms(message)}", file=sys.stderr, flush=True)

@@ -1,0 +1,64 @@
+"""Events wait here for those of slower files, and leave in the order of time, file and line."""
+
+import time
+from bisect import bisect_right
+from collections import deque
+from operator import itemgetter
+
+from streammetrics.inputs.times import MICROSECONDS
+from streammetrics.watch.events import Event
+from streammetrics.watch.log_file import BEFORE_ALL
+
+MOST_WAITING = 1_000_000
+
+_STRAYS = 10  # So many of the latest times may be wrong without releasing the others early.
+
+_time_of = itemgetter(0)
+
+
+class Ordering:
+    def __init__(self, max_lag: float, waiting: list[Event]) -> None:
+        self.waiting: list[Event] = []
+        self._max_lag, self._lag = max_lag, round(max_lag * MICROSECONDS)
+        self._recent: deque[tuple[float, list[int]]] = deque()  # each read, and its latest times
+        self._overdue: list[int] = []  # the latest times of the reads before those
+        self.add(waiting)
+
+    def add(self, events: list[Event]) -> int:
+        """Returns their median time, which stray ones do not move."""
+        if not events:
+            return BEFORE_ALL
+        events.sort(key=_time_of)
+        self.waiting += events
+        self._recent.append((time.monotonic(), list(map(_time_of, events[-_STRAYS:]))))
+        return events[len(events) // 2][0]
+
+    def take_before(self, frontier: int) -> list[Event]:
+        """While files have lines to read, the furthest behind of which is at `frontier`."""
+        self.waiting.sort()
+        return self._take(frontier - self._lag - 1)
+
+    def take_due(self) -> list[Event]:
+        """When all is read: those that are `max_lag` behind the latest, or have waited as long."""
+        self.waiting.sort()
+        while self._recent and self._recent[0][0] <= time.monotonic() - self._max_lag:
+            self._overdue += self._recent.popleft()[1]
+        if not self._recent:
+            return self.take_all()
+        # One that is later than all that came after it waits for them to catch up, or to stop.
+        latest = max(times[-1] for _, times in self._recent)
+        limits = [each for each in self._overdue if each <= latest]
+        if len(self.waiting) >= _STRAYS:
+            limits.append(self.waiting[-_STRAYS][0] - self._lag - 1)
+        return self._take(max(limits, default=BEFORE_ALL))
+
+    def take_all(self) -> list[Event]:
+        taken, self.waiting, self._overdue = sorted(self.waiting), [], []
+        return taken
+
+    def _take(self, limit: int) -> list[Event]:
+        due = bisect_right(self.waiting, limit, key=_time_of)
+        count = max(due, len(self.waiting) - MOST_WAITING)
+        taken, self.waiting = self.waiting[:count], self.waiting[count:]
+        self._overdue = [each for each in self._overdue if each > limit]
+        return taken

@@ -1,0 +1,63 @@
+"""What a checkpoint holds beside its monitor, and the lock that keeps it to one process."""
+
+import fcntl
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import msgspec
+
+from streammetrics.errors import SettingError, StateError
+from streammetrics.watch.events import Event
+from streammetrics.watch.folder import Positions
+from streammetrics.watch.tally import Counts
+
+
+class Progress(msgspec.Struct, forbid_unknown_fields=True):
+    """It is the monitor's `offset`, so one atomic write saves both."""
+
+    watch: Literal[1]  # the version of this layout
+    flags: dict[str, str] = {}
+    positions: Positions = msgspec.field(default_factory=Positions)
+    counts: Counts = msgspec.field(default_factory=Counts)
+    waiting: str = "[]"  # JSON, since a line may hold numbers that MessagePack cannot
+    latest: tuple[int, int] | None = None  # the latest time applied, and the wall clock then
+
+    @classmethod
+    def of(cls, offset: Any) -> Self:
+        try:
+            return cls(1) if offset is None else msgspec.convert(offset, cls)
+        except msgspec.ValidationError:
+            raise StateError("Another program wrote this checkpoint. Name a new --state.") from None
+
+    def as_offset(self) -> Any:
+        return msgspec.to_builtins(self, builtin_types=[bytes])
+
+    def events(self) -> list[Event]:
+        try:
+            events = msgspec.convert(json.loads(self.waiting), list[Event])
+        except ValueError:
+            raise StateError("The lines that wait in this checkpoint are damaged.") from None
+        return [(*each[:8], _key(each[8]), each[9], _key(each[10])) for each in events]
+
+
+def _key(stored: Any) -> Any:
+    return tuple(stored) if isinstance(stored, list) else stored
+
+
+@contextmanager
+def locked(state: Path) -> Iterator[None]:
+    """The lock is on a file of its own, since each checkpoint replaces the state's."""
+    target = state.resolve()
+    if not target.parent.is_dir():
+        raise SettingError(f"{state} cannot be written, because its folder does not exist.")
+    with target.with_name(f".{target.name[:200]}.lock").open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SettingError(
+                f"Another watch is using {state}. Stop it, or name another --state."
+            ) from None
+        yield

@@ -1,0 +1,134 @@
+"""Reads the folder, orders the events, logs them and checkpoints."""
+
+import json
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from streammetrics.errors import InputError, StreamMetricsError
+from streammetrics.inputs.times import MICROSECONDS, now
+from streammetrics.monitoring.monitor import Monitor
+from streammetrics.watch.events import Event, EventReader
+from streammetrics.watch.folder import Folder
+from streammetrics.watch.log_file import LogFile
+from streammetrics.watch.ordering import Ordering
+from streammetrics.watch.progress import Progress
+from streammetrics.watch.tally import Tally
+
+_POLL = 0.1  # seconds
+
+
+class Watcher:
+    """Between steps, each line before a file's position is logged, waiting or counted as bad."""
+
+    def __init__(
+        self,
+        folder: Path,
+        state: Path,
+        monitor: Monitor,
+        progress: Progress,
+        reader: EventReader,
+        *,
+        max_lag: float,
+        tell: Callable[[str], None],
+        ignored: Collection[Path] = (),
+    ) -> None:
+        self.monitor, self.tally = monitor, Tally(progress.counts, tell)
+        self.folder = Folder(folder, [state, *ignored], progress.positions, self.tally)
+        self.ordering = Ordering(max_lag, progress.events())
+        self._state, self._reader, self._max_lag = state, reader, max_lag
+        self._flags, self._latest = progress.flags, progress.latest
+        self._scanned_at = -_POLL
+
+    def run(self, is_stopped: Callable[[], bool], *, save_every: float, once: bool) -> None:
+        """Until it is stopped, or with `once` until all that is there is logged. Then it saves."""
+        saved_at = time.monotonic()
+        while not is_stopped():
+            is_behind = self.step()
+            if once and not is_behind:
+                self._log(self.ordering.take_all())
+                break
+            if time.monotonic() - saved_at >= save_every:
+                self._try_to_save()
+                saved_at = time.monotonic()
+            if not is_behind:
+                time.sleep(_POLL)
+        self.save()
+
+    def step(self) -> bool:
+        """Read a part of the files, and log what is due. Returns whether more is there to read."""
+        if not self._behind() or time.monotonic() - self._scanned_at >= _POLL:
+            self._scanned_at = time.monotonic()
+            self.folder.scan()
+            for file in self.folder.files:
+                file.has_more = file.has_more or file.unread > 0
+        while (file := self._furthest_behind()) is not None:
+            self._read(file)
+            if file.has_more:
+                break
+        if (file := self._furthest_behind()) is None:
+            self._log(self.ordering.take_due())
+        else:
+            self._log(self.ordering.take_before(file.position.frontier))
+        return file is not None
+
+    def save(self) -> None:
+        waiting, positions = json.dumps(self.ordering.waiting), self.folder.positions
+        progress = Progress(1, self._flags, positions, self.tally.counts, waiting, self._latest)
+        if (offset := progress.as_offset()) != self.monitor.offset:
+            self.monitor.save(self._state, offset=offset)
+
+    def clock(self) -> float:
+        """The latest time logged, moved on by the silence since, in epoch seconds.
+
+        The wall clock would show nothing of an old log, and time out predictions whose labels are
+        only waiting to be read.
+        """
+        if self._latest is None:
+            return 0.0
+        moment, logged_at = self._latest
+        return min((moment + now() - logged_at) / MICROSECONDS, time.time() - self._max_lag)
+
+    def _try_to_save(self) -> None:
+        try:
+            self.save()
+        except OSError as error:  # such as a full disk, which the logs' own rotation may cure
+            self.tally.tell(f"cannot save {self._state}, and will try again: {error.strerror}.")
+
+    def _behind(self) -> list[LogFile]:
+        return [file for file in self.folder.files if file.has_more]
+
+    def _furthest_behind(self) -> LogFile | None:
+        return min(self._behind(), key=lambda file: file.position.frontier, default=None)
+
+    def _read(self, file: LogFile) -> None:
+        position, first = file.position, file.position.line
+        if events := self._reader.read(file.read(), first, position, self.tally):
+            position.frontier = self.ordering.add(events)
+
+    def _log(self, events: list[Event]) -> None:
+        for event in events:
+            self._log_one(event)
+
+    def _log_one(self, event: Event) -> None:
+        place, log, serial, line, is_label, id, value, moment, group, weight, key = event
+        seconds = moment / MICROSECONDS
+        try:
+            if is_label:
+                self.monitor.log_label(id, value, time=seconds)
+            else:
+                self.monitor.log_prediction(
+                    id, value, time=seconds, group=group, sample_weight=weight, key=key
+                )
+        except StreamMetricsError as error:
+            names = (f.position.name for f in self.folder.files if f.position.serial == serial)
+            problem = (
+                self._reader.fields.describe(error) if isinstance(error, InputError) else str(error)
+            )
+            self.tally.bad_line(next(names, log), line, problem)
+        else:
+            self._reach(place)
+
+    def _reach(self, moment: int) -> None:
+        if self._latest is None or moment > self._latest[0]:
+            self._latest = moment, now()

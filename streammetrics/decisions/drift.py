@@ -65,12 +65,17 @@ def drift(reference: Accumulator, current: Accumulator, *, tolerance: float = 0.
 
 
 def drifts(
-    reference: Accumulator, current: Accumulator, *, tolerance: float = 0.1
+    reference: Accumulator, current: Accumulator, *, tolerance: float = 0.1, by_name: bool = True
 ) -> Iterator[tuple[Path, Drift]]:
-    """Each `Drift` of `drift`, with a path such as `{"group": "fr", "metric": "distribution"}`."""
+    """Each `Drift` of `drift`, with a path such as `{"group": "fr", "metric": "distribution"}`.
+
+    Without `by_name`, the only sample on each side is paired, in a `Collection` or not.
+    """
     tolerance = checked("tolerance", tolerance, number(0, HIGHEST_TOLERANCE))
     before = find("reference", reference, Distribution, Categories)
     now = find("current", current, Distribution, Categories)
+    if not by_name and len(before.templates) == len(now.templates) == 1:
+        before, now = (found._replace(is_collection=False) for found in (before, now))
     _require_alike(before, now)
     return _each_drift(before, now, tolerance)
 

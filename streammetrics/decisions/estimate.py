@@ -11,6 +11,7 @@ from streammetrics.core.metric import Metric
 from streammetrics.core.structure import form_of, readings, state_of
 from streammetrics.decisions.isotonic import rising_rates
 from streammetrics.decisions.nesting import Found, Path, find, require_same_keys, split_by
+from streammetrics.decisions.support import positive_label
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.batches import SMALLEST_WEIGHT
@@ -54,6 +55,15 @@ def estimate(metric: Metric | Collection, reference: Accumulator, current: Accum
     >>> estimate(Precision(threshold=0.5), reference, Distribution().update([0.6, 0.6, 0.6, 0.9]))
     0.625 (estimate)
     """
+    each = estimates(metric, reference, current)
+    levels = [level for level in levels_of(current) if level != "metric"]
+    return nested(levels + levels_of(metric), each)
+
+
+def estimates(
+    metric: Metric | Collection, reference: Accumulator, current: Accumulator
+) -> Iterator[tuple[Path, EstimatedValue]]:
+    """Each value of `estimate`, with a path such as `{"group": "fr", "metric": "roc_auc"}`."""
     labelled, scored = (
         find("reference", reference, ROCCurve),
         find("current", current, Distribution),
@@ -65,7 +75,7 @@ def estimate(metric: Metric | Collection, reference: Accumulator, current: Accum
             "Wrap them alike, or pass reference.overall() or one part of it."
         )
     require_same_keys(labelled, scored)
-    return nested(scored.levels + levels_of(metric), _estimates(members, labelled, scored))
+    return _estimates(members, labelled, scored)
 
 
 def _members(metric: object, curve: Metric) -> dict[str, Metric]:
@@ -76,12 +86,14 @@ def _members(metric: object, curve: Metric) -> dict[str, Metric]:
         )
     members = {reading.path["metric"]: reading.metric.empty() for reading in readings(metric)}
     for member in members.values():
-        _require_estimable(member, curve)
+        if problem := why_not_estimable(member, curve):
+            raise SettingError(f"metric is {member!r}, {problem}")
     return members
 
 
-def _require_estimable(metric: Metric, curve: Metric) -> None:
-    form = form_of(metric)
+def why_not_estimable(metric: Metric, curve: Metric) -> str | None:
+    """What keeps an empty metric from being estimated with this curve, if anything."""
+    form, problem = form_of(metric), None
     if isinstance(metric, LabelMetric) and metric.threshold is None:
         problem = "which compares labels. Give it a threshold for the scores, as in threshold=0.5."
     elif not any(rule.reading in ("binary score", "any score") for rule in form.label_rules):
@@ -90,13 +102,13 @@ def _require_estimable(metric: Metric, curve: Metric) -> None:
         problem = "which takes no weights, so it cannot count a row as partly positive."
     elif not isinstance(metric.result(), float):
         problem = "but its result must be one number."
-    elif metric.settings.get("pos_label") not in (None, _positive(curve)):
-        problem = f"but the positive label of reference is {_positive(curve)!r}. Use that in both."
+    elif metric.settings.get("pos_label") not in (None, positive_label(curve)):
+        problem = (
+            f"but the positive label of reference is {positive_label(curve)!r}. Use that in both."
+        )
     elif curve.settings["from_logits"] and not metric.settings.get("from_logits"):
         problem = "but reference holds log-odds. Set from_logits=True, and put log-odds in current."
-    else:
-        return
-    raise SettingError(f"metric is {metric!r}, {problem}")
+    return problem
 
 
 def _estimates(
@@ -155,14 +167,9 @@ def _split(cells: Ranges, threshold: float) -> Ranges:
     )
 
 
-def _positive(metric: Metric) -> Label:
-    label: Label | None = metric.settings.get("pos_label")
-    return 1 if label is None else label
-
-
 def _labels(metric: Metric) -> tuple[Label, Label]:
     """A negative and a positive label that the metric takes."""
-    positive = _positive(metric)
+    positive = positive_label(metric)
     others = (label for label in form_of(metric).declared_labels if label != positive)
     made_up = f"not {positive}" if isinstance(positive, str) else int(positive == 0)
     return next(others, made_up), positive

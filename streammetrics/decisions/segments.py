@@ -14,6 +14,7 @@ from streammetrics.core.records import Record
 from streammetrics.core.settings import checked
 from streammetrics.core.structure import has_layer, readings
 from streammetrics.decisions.nesting import require_same_kind
+from streammetrics.decisions.support import undefined_labels
 from streammetrics.errors import SettingError
 from streammetrics.inputs.arrays import Array
 from streammetrics.metrics.student import normal_quantile, student_tails
@@ -28,10 +29,15 @@ class Segments(list[Record]):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the worst segments beside their baselines, and return the axes."""
-        paths = [{k: v for k, v in record.items() if k not in _FIGURES} for record in self]
+        paths = list(map(path_of, self))
         varying = {k for path in paths for k in path if path[k] != paths[0].get(k)} | {"group"}
         names = [tuple(_parts(path, varying)) for path in paths]
         return draw_segments(ax, names, self)
+
+
+def path_of(record: Record) -> dict[str, Any]:
+    """What a record of `worse_segments` is about, as the path of a reading."""
+    return {"class" if k == "label" else k: v for k, v in record.items() if k not in _FIGURES}
 
 
 def _parts(path: Record, names: set[str]) -> Iterator[Any]:
@@ -129,9 +135,9 @@ def _segments(reading: Reading) -> dict[Any, _Segment]:
     rows, errors, bounds = reading.metric.count, _errors(reading), {}
     with suppress(SettingError):
         bounds = by_label(reading.bounds())
-    segments = {}
+    segments, undefined = {}, undefined_labels(reading)
     for label, value in by_label(reading.metric.result()).items():
-        error, freedom = errors[label]
+        error, freedom = (math.nan, math.nan) if label in undefined else errors[label]
         slack = max((abs(end - value) for end in bounds.get(label, ())), default=0.0)
         segments[label] = _Segment(rows, value, error * error, freedom, slack)
     return segments

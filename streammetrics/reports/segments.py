@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.decisions.segments import worse_segments
+from streammetrics.decisions.segments import path_of, worse_segments
 from streammetrics.errors import SettingError
 from streammetrics.inputs.arrays import Array
 from streammetrics.reports import wording
@@ -20,7 +20,6 @@ from streammetrics.wrappers.parts import groups_of
 
 MOST_GRIDS, MOST_GRID_PERIODS, MOST_GRID_SEGMENTS = 4, 62, 200
 _SHADES = 4
-_NOT_IN_A_PATH = "group", "rows", "value", "baseline", "p_value", "q_value", "flagged"
 
 
 def segments_section(
@@ -68,11 +67,7 @@ def _tested(segments: Accumulator, before: Accumulator | None) -> tuple[Flags, s
 
 
 def _series(record: dict[str, Any]) -> tuple[tuple[str, Any], ...]:
-    return tuple(
-        ("class" if level == "label" else level, key)
-        for level, key in record.items()
-        if level not in _NOT_IN_A_PATH
-    )
+    return tuple((level, key) for level, key in path_of(record).items() if level != "group")
 
 
 def _grids(survey: Survey, names: Sequence[str], order: list[Any]) -> Iterator[Table]:

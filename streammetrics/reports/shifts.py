@@ -4,48 +4,36 @@ from collections.abc import Iterator
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.structure import layers_of, readings
-from streammetrics.decisions.drift import Drift, drifts
-from streammetrics.decisions.estimate import estimate
+from streammetrics.decisions.drift import Drift
 from streammetrics.errors import SettingError
-from streammetrics.metrics.curves import ROCCurve
-from streammetrics.metrics.ranking import ROCAUC
-from streammetrics.metrics.values import Categories, Distribution
 from streammetrics.reports import wording
 from streammetrics.reports.charts import charts_of
 from streammetrics.reports.layout import MOST_ROWS, Card, Cell, Column, Section, Table, left_out
 from streammetrics.reports.panels import Panel
+from streammetrics.reports.references import Reference
 from streammetrics.reports.survey import Survey
-from streammetrics.wrappers.composite import levels_of
 
 MOST_DRIFT_CHARTS = 6
 _ALL = "(all rows)"
 _DRIFT_COLUMNS = "PSI", "KS", "Jensen-Shannon", "Wasserstein", "unseen", "p"
 
 
-def reference_sections(now: Survey, reference: Accumulator, metric: Any) -> Iterator[Section]:
-    then, members = Survey(reference), [r.plain for r in readings(layers_of(reference)[-1])]
-    curve = next((member for member in members if isinstance(member, ROCCurve)), None)
-    if curve is not None and metric is None:
-        metric = ROCAUC(from_logits=curve.from_logits, pos_label=curve.pos_label)
-    if curve is None or any(isinstance(member, Distribution | Categories) for member in members):
+def reference_sections(now: Survey, accumulator: Accumulator, metric: Any) -> Iterator[Section]:
+    reference = Reference(accumulator)
+    if reference.has_values:
         try:
-            yield _drift_section(now, then)
+            yield _drift_section(reference.drifts(now))
         except SettingError as error:
-            if curve is None:
+            if reference.curve is None:
                 raise
             yield Section("Drift", f"Drift is not tested: {error}")
-    if metric is not None:
-        yield _estimates_section(now, then, metric)
+    if (metric := reference.default_metric if metric is None else metric) is not None:
+        yield _estimates_section(reference.estimates(metric, now), now.segments is not None)
 
 
-def _drift_section(now: Survey, then: Survey) -> Section:
-    overall = list(drifts(then.whole, now.whole))
-    found = list(overall)
-    if now.segments is not None and then.segments is not None:
-        found += drifts(then.segments, now.segments)
-    for each in (overall, found):
-        each.sort(key=lambda item: not item[1].drifted)
+def _drift_section(found: list[tuple[dict[str, Any], Drift]]) -> Section:
+    found.sort(key=lambda item: not item[1].drifted)
+    overall = [(path, each) for path, each in found if "group" not in path]
     columns = [Column("values", False), Column("segment", False), *map(Column, _DRIFT_COLUMNS)]
     rows = [_drift_cells(*item) for item in found[:MOST_ROWS]]
     panels = [Panel(wording.name_of(path.items()), each.plot, 3.2) for path, each in overall]
@@ -66,16 +54,17 @@ def _drift_cells(path: dict[str, Any], drift: Drift) -> list[Cell]:
     return [Cell(wording.name_of(path.items(), "group")), Cell(segment), psi, *others]
 
 
-def _estimates_section(now: Survey, then: Survey, metric: Any) -> Section:
-    overall = _flat(estimate(metric, then.whole, now.whole), now.whole, metric)
+def _estimates_section(
+    estimates: list[tuple[dict[str, Any], float]], has_segments: bool
+) -> Section:
     cards = [
         Card(wording.name_of(path.items()), wording.number(value), is_estimate=True)
-        for path, value in overall
+        for path, value in estimates
+        if "group" not in path
     ]
     tables = []
-    if now.segments is not None:
-        reference = then.whole if then.segments is None else then.segments
-        found = _flat(estimate(metric, reference, now.segments), now.segments, metric)
+    if has_segments:
+        found = [(path, value) for path, value in estimates if "group" in path]
         rows = [
             [
                 Cell(wording.group_name(path["group"])),
@@ -91,10 +80,3 @@ def _estimates_section(now: Survey, then: Survey, metric: Any) -> Section:
         "what it meant in the reference, so they have neither intervals nor bounds."
     )
     return Section("Estimates", lead, cards, tables=tables)
-
-
-def _flat(nested: Any, current: Accumulator, metric: Any) -> list[tuple[dict[str, Any], float]]:
-    found = [({"metric": metric.name}, nested)]
-    for level in [name for name in levels_of(current) if name != "metric"] + levels_of(metric):
-        found = [(path | {level: key}, own) for path, each in found for key, own in each.items()]
-    return found

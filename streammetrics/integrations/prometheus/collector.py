@@ -1,0 +1,99 @@
+"""The collector: its settings, and what it exports at a scrape."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from prometheus_client import registry
+from prometheus_client.core import Metric
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.readings import check_confidence
+from streammetrics.core.settings import checked
+from streammetrics.errors import SettingError
+from streammetrics.inputs.scalars import quote
+from streammetrics.inputs.times import MICROSECONDS, seconds
+from streammetrics.integrations.prometheus import samples
+from streammetrics.integrations.prometheus.families import Sample, check_labels, families_of
+from streammetrics.integrations.prometheus.registries import collectors_of_caller
+from streammetrics.integrations.prometheus.sources import Source, check_source, read
+from streammetrics.reports.references import Reference
+
+
+class Collector(registry.Collector):
+    """Exports a monitor, an accumulator, a list of either, or what a function returns at a scrape.
+
+    With `at=time.time`, a window moves on by that clock even when no rows come. `lag` is for a
+    monitor's snapshots that came as bytes, which do not hold it. `reference` adds drift and
+    estimates. Collectors with different constant `labels` can share a prefix in one registry.
+
+    >>> from prometheus_client import CollectorRegistry
+    >>> from streammetrics import MAE
+    >>> metrics = CollectorRegistry()
+    >>> metrics.register(Collector(MAE().update(1, 3)))
+    >>> metrics.get_sample_value("streammetrics_overall_value", {"metric": "mae"})
+    2.0
+    """
+
+    def __init__(
+        self,
+        source: Source | Callable[[], Source],
+        *,
+        prefix: str = "streammetrics",
+        confidence: float = 0.95,
+        at: Callable[[], Any] | None = None,
+        lag: Any = None,
+        reference: Accumulator | None = None,
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
+        if not callable(source):
+            check_source(source)
+        if not re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_]*", prefix):
+            raise SettingError(f"prefix is {prefix!r}. Use letters, digits and underscores.")
+        if not (at is None or callable(at)):
+            raise SettingError(f"at is {quote(at)}, but it must be a function, such as time.time.")
+        if lag is not None and at is None:
+            raise SettingError("lag is how far the window trails a clock. Also pass at=time.time.")
+        self.prefix, self.labels = prefix, check_labels({} if labels is None else labels)
+        self._source, self._at, self._confidence = source, at, check_confidence(confidence)
+        self._lag = None if lag is None else round(checked("lag", lag, seconds) * MICROSECONDS)
+        self._reference = None if reference is None else Reference(reference)
+        if not callable(source) and (self.labels or self._reference):
+            list(self.samples())  # Refuse what does not fit the source now, and not at each scrape.
+
+    def describe(self) -> list[Metric]:
+        """The names to reserve in a registry. It does not read the source."""
+        others = [each for each in self._sharing_prefix() if each is not self]
+        if any(each.labels == self.labels for each in others):
+            raise SettingError(
+                f"Duplicated timeseries: this registry has a Collector with prefix={self.prefix!r} "
+                f"and labels={self.labels}. Give this one other labels=, or another prefix=."
+            )
+        return [] if others else list(families_of(self.prefix, ()))
+
+    def collect(self) -> Iterator[Metric]:
+        """A page may name a series only once, so the first with a prefix exports for all."""
+        sharing = self._sharing_prefix()
+        exported = [self] if self not in sharing else sharing if sharing[0] is self else []
+        families = families_of(self.prefix, chain(*(each.samples() for each in exported)))
+        return (family for family in families if family.samples)
+
+    def samples(self) -> Iterator[Sample]:
+        """This collector's numbers as of now, named without the prefix."""
+        source = self._source() if callable(self._source) else self._source
+        now = read(source, None if self._at is None else self._at(), self._lag)
+        found = [samples.of_scores(now.scores, self._confidence)]
+        if now.predictions is not None:
+            found.append(samples.of_predictions(now.predictions, self._confidence))
+        if self._reference is not None:
+            found.append(samples.against(self._reference, now))
+        if now.monitors:
+            found.append(samples.of_joins(now.monitors, now.at))
+        for sample in chain(*found):
+            if sample.path.get("group") not in now.faded_groups:
+                yield sample.with_labels(self.labels)
+
+    def _sharing_prefix(self) -> list["Collector"]:
+        ours = (each for each in collectors_of_caller() if isinstance(each, Collector))
+        return [each for each in ours if each.prefix == self.prefix]

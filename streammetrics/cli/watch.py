@@ -56,6 +56,9 @@ def watch(options: Namespace) -> int:
         return 0
     if signals:
         return 128 + signals[0]
+    if reference is not None:
+        for name, text in facts.against(reference, watcher.monitor, None, bool(options.by)).items():
+            _tell(f"{name}: {text}")
     scores = watcher.monitor.snapshot().window()
     scores = scores if options.by else scores.overall()
     keys = KeyNames([], list(reader.fields.by))

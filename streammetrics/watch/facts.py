@@ -1,5 +1,13 @@
 """What the page, and a run's last message, say beside the scores."""
 
+import math
+from typing import Any
+
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.monitoring.monitor import Monitor
+from streammetrics.reports import wording
+from streammetrics.reports.references import Reference
+from streammetrics.reports.survey import Survey
 from streammetrics.watch.watcher import Watcher
 
 
@@ -15,6 +23,24 @@ def accounts(watcher: Watcher) -> dict[str, int]:
     }
     of_join = monitor.counts()._asdict() | monitor.details()._asdict()
     return named | {name.replace("_", " "): count for name, count in of_join.items()}
+
+
+def against(reference: Accumulator, monitor: Monitor, at: Any, is_grouped: bool) -> dict[str, str]:
+    """Drift and estimates over all predictions, and the groups that have drifted."""
+    then, window = Reference(reference), monitor.predictions(at).window()
+    now, found = Survey(window if is_grouped else window.overall()), {}
+    for path, drift in then.drifts(now) if then.has_values else ():
+        group = f" in {wording.group_name(path['group'])}" if "group" in path else ""
+        if drift.drifted or not (group or math.isnan(drift.p_value)):
+            verdict = "drifted" if drift.drifted else "no drift shown"
+            found[f"predictions{group}"] = (
+                f"{verdict}, PSI {drift.psi:.3g}, p = {drift.p_value:.2g}"
+            )
+    if (metrics := then.estimable_in(monitor.snapshot(at))) is not None:
+        for path, value in then.estimates(metrics, now):
+            if "group" not in path:
+                found[f"estimated {path['metric']}"] = f"{wording.number(value)}, from scores alone"
+    return found
 
 
 def problems(watcher: Watcher) -> dict[str, str]:

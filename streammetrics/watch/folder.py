@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from streammetrics.watch.log_file import (
+    HEAD,
     LogFile,
     Position,
     at_end,
@@ -44,6 +45,7 @@ class Folder:
         self._files: dict[int, LogFile] = {}
         self._unopened, self._gone = list(positions.followed), list(positions.gone)
         self._found, self._unreadable = positions.found, set[str]()
+        self._has_scanned = False
 
     @property
     def files(self) -> list[LogFile]:
@@ -58,21 +60,18 @@ class Folder:
         names = self._names()
         self._reopen(names)
         # Copies are told before truncation is, or one made in between would pass for a new file.
-        strangers = {
-            inode: name
-            for inode, name in names.items()
-            if inode not in self._files and _is_log(name) and not self._is_copy(name, inode)
-        }
+        strangers = self._strangers(names, names)
+        truncated = [file for file in self.files if not continues(file.descriptor, file.position)]
+        for file in truncated:
+            self._drop_truncated(file)
         for inode, file in list(self._files.items()):
             self._review(file, names.get(inode))
+        strangers |= self._strangers(names, {file.position.inode for file in truncated})
         for inode, name in strangers.items():
             self._follow(name, inode, names)
-        for position in self._unopened:
-            if not position.is_finished:
-                reason = "was deleted, compressed or replaced while watch was not running."
-                self._tally.possible_loss(position.name, reason)
-            self._remember(position)
-        self._unopened = []
+        if self._has_scanned:  # One listing can miss a file that is being renamed.
+            self._give_up_unopened()
+        self._has_scanned = True
 
     def close(self) -> None:
         while self._files:
@@ -86,14 +85,8 @@ class Folder:
                 with contextlib.suppress(OSError):
                     if entry.name not in self._ignored and entry.is_file():
                         status = entry.stat()
-                        found.append(
-                            (
-                                status.st_mtime_ns,
-                                _log_of(entry.name) == entry.name,
-                                entry.name,
-                                status.st_ino,
-                            )
-                        )
+                        is_current = _log_of(entry.name) == entry.name
+                        found.append((status.st_mtime_ns, is_current, entry.name, status.st_ino))
         return {inode: name for *_, name, inode in sorted(found)}
 
     def _open(self, name: str, inode: int) -> int | None:
@@ -117,6 +110,23 @@ class Folder:
                 self._unopened.remove(position)
                 self._files[position.inode] = LogFile(descriptor, position)
 
+    def _give_up_unopened(self) -> None:
+        for position in self._unopened:
+            if not position.is_finished:
+                reason = "was deleted, compressed or replaced while watch was not running."
+                self._tally.possible_loss(position.name, reason)
+            self._remember(position)
+        self._unopened = []
+
+    def _strangers(self, names: dict[int, str], among: Collection[int]) -> dict[int, str]:
+        """The logs that are not followed yet, and have something of their own to read."""
+        return {
+            inode: name
+            for inode, name in names.items()
+            if inode in among and inode not in self._files
+            if _is_log(name) and not self._is_copy(name, inode)
+        }
+
     def _is_copy(self, name: str, inode: int) -> bool:
         """Also if it is empty or cannot be opened: either way, there is nothing to read yet."""
         if (descriptor := self._open(name, inode)) is None:
@@ -127,9 +137,7 @@ class Folder:
 
     def _review(self, file: LogFile, name: str | None) -> None:
         position = file.position
-        if not continues(file.descriptor, position):
-            self._start_again(file, name)
-        elif name is not None:
+        if name is not None:
             position.name = _storable(name)
             is_settled = position.name != position.log and not file.unread
             position.is_finished = is_settled and seconds_since_written(file.descriptor) > _SETTLED
@@ -141,35 +149,29 @@ class Folder:
                 self._drop(file)
                 self._remember(position)
 
-    def _start_again(self, file: LogFile, name: str | None) -> None:
-        old, end = file.position, at_end(file.descriptor)
-        if not old.is_finished:
-            self._tally.possible_loss(old.name, "was truncated or replaced.")
-        self._remember(old)
-        if name is None or not _is_log(name):
-            self._drop(file)
-        elif end.offset < old.offset and end.head == old.head:  # Only its end was cut off.
-            file.position = msgspec.structs.replace(old, offset=end.offset, tail=end.tail)
-        else:
-            self._drop(file)  # It may now be a copy of another, so it is judged as a stranger.
-            self._follow(name, old.inode, None)
+    def _drop_truncated(self, file: LogFile) -> None:
+        if not file.position.is_finished:
+            self._tally.possible_loss(file.position.name, "was truncated or replaced.")
+        self._drop(file)
+        self._remember(file.position)
 
-    def _follow(self, name: str, inode: int, listed: Collection[int] | None) -> None:
+    def _follow(self, name: str, inode: int, listed: Collection[int]) -> None:
         if (descriptor := self._open(name, inode)) is None:
             return
-        unlisted = [] if listed is None else [i for i in self._files if i not in listed]
-        earlier = [*(self._files[i].position for i in unlisted), *self._unopened, *self._gone]
-        continued = [each for each in earlier if each.offset and continues(descriptor, each)]
-        if continued:
+        unlisted = [file.position for own, file in self._files.items() if own not in listed]
+        earlier = [*unlisted, *self._unopened, *self._gone]
+        if continued := [each for each in earlier if each.offset and continues(descriptor, each)]:
             position = max(continued, key=lambda each: each.offset)
             self._forget(position)
-            position.name, position.inode, position.is_finished = _storable(name), inode, False
-        elif any(was_read_within(descriptor, each) for each in earlier):
-            os.close(descriptor)
-            return
         else:
+            was_read = any(was_read_within(descriptor, each) for each in earlier)
+            position = at_end(descriptor) if was_read else Position()
+            if was_read and position.offset < HEAD:  # too short to tell from a new file
+                os.close(descriptor)
+                return
             self._found += 1
-            position = Position(self._found, _storable(_log_of(name)), _storable(name), inode)
+            position.serial, position.log = self._found, _storable(_log_of(name))
+        position.name, position.inode, position.is_finished = _storable(name), inode, False
         self._files[inode] = LogFile(descriptor, position)
 
     def _drop(self, file: LogFile) -> None:

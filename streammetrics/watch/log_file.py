@@ -8,17 +8,16 @@ import msgspec
 
 LONGEST_LINE = 2**20
 BEFORE_ALL = -(2**62)
-
-_HEAD, _TAIL = 1024, 256
+HEAD, _TAIL = 1024, 256  # bytes by which a file is recognized
 
 
 class Position(msgspec.Struct):
     """How far a file was read. Its first bytes and those before `offset` tell it from others."""
 
-    serial: int  # Files are numbered as they are found.
-    log: str  # the name without what rotation adds
-    name: str
-    inode: int
+    serial: int = 0  # Files are numbered as they are found.
+    log: str = ""  # the name without what rotation adds
+    name: str = ""
+    inode: int = 0
     offset: int = 0
     line: int = 1
     head: bytes = b""
@@ -75,7 +74,7 @@ class LogFile:
     def _pass(self, data: bytes) -> None:
         if data:
             position, self._grew_at = self.position, time.monotonic()
-            position.head += data[: _HEAD - len(position.head)]
+            position.head += data[: HEAD - len(position.head)]
             position.tail = (position.tail + data[-_TAIL:])[-_TAIL:]
             position.offset += len(data)
             position.line += data.count(b"\n")
@@ -93,14 +92,14 @@ def continues(descriptor: int, position: Position) -> bool:
 def was_read_within(descriptor: int, position: Position) -> bool:
     """Whether a file is only a first part of what was read up to a position."""
     is_shorter = os.fstat(descriptor).st_size < position.offset
-    return is_shorter and position.head.startswith(os.pread(descriptor, _HEAD, 0))
+    return is_shorter and position.head.startswith(os.pread(descriptor, HEAD, 0))
 
 
 def at_end(descriptor: int) -> Position:
-    """The position that reading all of a file would give, for comparing it with others."""
+    """The position that reading all of a file would give, but for its line number."""
     size = os.fstat(descriptor).st_size
-    head, tail = os.pread(descriptor, min(size, _HEAD), 0), min(size, _TAIL)
-    return Position(0, "", "", 0, size, 1, head, os.pread(descriptor, tail, size - tail))
+    head, tail = os.pread(descriptor, min(size, HEAD), 0), min(size, _TAIL)
+    return Position(offset=size, head=head, tail=os.pread(descriptor, tail, size - tail))
 
 
 def seconds_since_written(descriptor: int) -> float:

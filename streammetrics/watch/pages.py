@@ -14,8 +14,12 @@ def pages_of(
     watcher: Watcher, reference: Accumulator | None, by: Sequence[str] | None, confidence: float
 ) -> Pages:
     def report() -> bytes:
-        window = watcher.monitor.snapshot(watcher.clock())
-        listed = facts.accounts(watcher) | facts.problems(watcher)
+        monitor, at = watcher.monitor, watcher.clock()
+        shifts = {} if reference is None else facts.against(reference, monitor, at, bool(by))
+        window, listed = (
+            monitor.snapshot(at),
+            shifts | facts.accounts(watcher) | facts.problems(watcher),
+        )
         page = to_html(window, title="Monitor", confidence=confidence, key_names=by, facts=listed)
         return page.encode()
 

@@ -38,7 +38,7 @@ class Watcher:
         self.ordering = Ordering(max_lag, progress.events())
         self._state, self._reader, self._max_lag = state, reader, max_lag
         self._flags, self._latest = progress.flags, progress.latest
-        self._scanned_at = -_POLL
+        self._scanned_at = -float("inf")
 
     def run(self, is_stopped: Callable[[], bool], *, save_every: float, once: bool) -> None:
         """Until it is stopped, or with `once` until all that is there is logged. Then it saves."""
@@ -53,6 +53,7 @@ class Watcher:
                 saved_at = time.monotonic()
             if not is_behind:
                 time.sleep(_POLL)
+        self.folder.scan()  # Note which files are finished, and may vanish before the next run.
         self.save()
 
     def step(self) -> bool:

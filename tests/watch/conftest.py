@@ -1,0 +1,56 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from streammetrics import Monitor
+from streammetrics.cli.main import main
+
+START = 1_700_000_000
+FLAGS = "--id id --pred p --true y --time t --length 1h --step 1m --state state"
+COMMAND = ["watch", "logs", *FLAGS.split()]
+
+
+def append(name, *lines):
+    """Each line is a dict, with its time in seconds from `START`, or else bytes."""
+    with Path("logs", name).open("ab") as file:
+        for line in lines:
+            file.write(line if isinstance(line, bytes) else encoded(line))
+
+
+def encoded(line):
+    time = {"t": START + line["t"]} if isinstance(line.get("t"), int | float) else {}
+    return json.dumps(line | time).encode() + b"\n"
+
+
+def pairs(first, last):
+    return [{"id": id, "p": id % 2, "y": 1, "t": id} for id in range(first, last)]
+
+
+class Outcome:
+    """What a run printed, and left in its checkpoint."""
+
+    def __init__(self, printed):
+        self.result, self.messages = json.loads(printed.out), printed.err
+        self.monitor = Monitor.load("state")
+        self.counts, self.tally = self.monitor.counts(), self.monitor.offset["counts"]
+
+    @property
+    def totals(self):
+        return self.counts.joined, self.tally["lines"], self.tally["possible_losses"]
+
+
+@pytest.fixture(autouse=True)
+def logs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("logs").mkdir()
+    return Path("logs")
+
+
+@pytest.fixture
+def once(capsys):
+    def once(*flags, metric="accuracy", status=0):
+        assert main([*COMMAND, "-m", metric, "--once", "--json", *flags]) == status
+        return capsys.readouterr().err if status else Outcome(capsys.readouterr())
+
+    return once

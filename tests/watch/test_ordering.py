@@ -1,0 +1,34 @@
+from types import SimpleNamespace
+
+import pytest
+
+from streammetrics.watch import ordering
+
+
+@pytest.fixture
+def after(monkeypatch):
+    """Reads events at a time on the wall, and gives the times of those that are then due."""
+    waiting = ordering.Ordering(5, [])
+
+    def after(seconds, *times):
+        monkeypatch.setattr(ordering, "time", SimpleNamespace(monotonic=lambda: seconds))
+        waiting.add([(time * 10**6,) for time in times])
+        return [event[0] // 10**6 for event in waiting.take_due()]
+
+    return after
+
+
+def test_a_line_waits_for_slower_files_but_not_for_ever(after):
+    assert after(0, 100, 102) == after(4, 101) == []
+    assert after(5, 105) == [100, 101, 102]
+    assert after(10) == [105]
+
+
+def test_a_line_stamped_ahead_releases_no_others(after):
+    assert after(0, 100, 200) == after(4, 104) == []
+    assert after(6, 103, 106) == [100]
+    assert after(9, 109) == [103, 104]
+
+
+def test_a_fast_replay_does_not_wait_for_the_wall_clock(after):
+    assert after(0, *range(100)) == list(range(85))

@@ -1,11 +1,9 @@
-import contextlib
-import json
+import os
+import re
 import shutil
-import socket
 import subprocess
 import sys
 import time
-import urllib.request
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +15,7 @@ from sklearn import metrics as sk
 import streammetrics as sm
 from streammetrics.integrations.prometheus import Collector
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "fraud_service"
 
 
 def scraped(source, **settings):
@@ -290,47 +288,24 @@ def test_bad_settings_are_refused(source, settings, message):
         scraped(source, **settings)
 
 
-@contextlib.contextmanager
-def running(*command, **options):
-    with subprocess.Popen(command, text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+@needs_prometheus
+def test_promtool_accepts_the_example():
+    subprocess.run(["promtool", "check", "config", EXAMPLE / "prometheus.yml"], check=True)
 
 
-def fetch(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-        url, timeout=10
-    ) as reply:
-        return reply.read().decode()
-
-
-def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"127.0.0.1:{listener.getsockname()[1]}"
-
-
-@pytest.mark.skipif(not shutil.which("prometheus"), reason="Prometheus is not installed")
-def test_the_alert_fires_for_the_degraded_segment_alone(tmp_path):
-    script, address = EXAMPLES / "monitored_service.py", free_address()
-    with running(sys.executable, script, "0", stdout=subprocess.PIPE) as service:
-        url = service.stdout.readline().split()[-1]
-        configuration = (EXAMPLES / "prometheus.yml").read_text()
-        (tmp_path / "prometheus.yml").write_text(
-            configuration.replace("127.0.0.1:8000", url.split("/")[2])
-        )
-        shutil.copy(EXAMPLES / "alerts.yml", tmp_path)
-        flags = "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--log.level=error"
-        with running("prometheus", *flags, f"--web.listen-address={address}", cwd=tmp_path):
-            alerts = []
-            for _ in range(240):
-                time.sleep(0.25)
-                with contextlib.suppress(OSError):  # until it is up
-                    alerts = json.loads(fetch(f"http://{address}/api/v1/alerts"))["data"]["alerts"]
-                if any(alert["state"] == "firing" for alert in alerts):
-                    break
-        assert [(alert["labels"]["group"], alert["state"]) for alert in alerts] == [
-            ("br", "firing")
-        ]
-        subprocess.run(["promtool", "check", "metrics"], input=fetch(url), text=True, check=True)
+@pytest.mark.slow
+@needs_prometheus
+def test_the_fraud_service_alerts_on_drift_first_and_then_on_the_worse_segment():
+    pytest.importorskip("gunicorn")
+    command = [sys.executable, EXAMPLE / "run.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, process_group=0) as run:
+        story = run.stdout.read()
+    with pytest.raises(ProcessLookupError):  # Nothing is left of its group.
+        os.killpg(run.pid, 0)
+    assert run.returncode == 0
+    before_labels, after = story.split("chargebacks are joined")
+    assert re.search(r"2 workers .* Labels: 0\.", before_labels)
+    firing = re.compile(r"FIRING (\w+) for (\w+)")
+    assert firing.findall(before_labels) == [("ScoresDrifted", "br")]
+    assert firing.findall(after) == [("ScoresDrifted", "br"), ("SegmentWorse", "de")]
+    assert re.findall(r"(\w+) .* (\S+) +\S+ +(\S+)  flagged", after) == [("de", "0.95", "0.87")]

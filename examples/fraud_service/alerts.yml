@@ -1,0 +1,26 @@
+groups:
+  - name: fraud_model
+    rules:
+      # Needs no labels, so it comes first.
+      - alert: ScoresDrifted
+        expr: streammetrics_drift_psi and streammetrics_drift_flagged == 1
+        for: 2s
+        annotations:
+          summary: 'scores have a PSI of {{ printf "%.2f" $value }} against the reference'
+
+      # Worse than the other countries by more than chance explains, with enough frauds to tell.
+      - alert: SegmentWorse
+        expr: >
+          streammetrics_value{metric="roc_auc"}
+          and streammetrics_worse_segment_flagged == 1
+          and streammetrics_support_positives >= 20
+        for: 2s
+        annotations:
+          summary: 'AUC is {{ printf "%.2f" $value }}, which is worse than elsewhere'
+
+      # For a fall in all countries at once. Even the top of the interval is too low.
+      - alert: ModelDegraded
+        expr: streammetrics_overall_interval_high{metric="roc_auc"} < 0.85
+        for: 2s
+        annotations:
+          summary: 'AUC is at most {{ printf "%.2f" $value }}'

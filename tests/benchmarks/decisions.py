@@ -27,8 +27,10 @@ def main():
         row(case, *percent(*np.concatenate(list(rates))))
     header("A false winner between equal models", "`anytime=True`", "Fixed interval")
     row("Accuracy, 50 looks at 100 rows more", *percent(*simulated.false_winners(400, 50, 100)))
-    header("`worse_segments` of 100", "A healthy one flagged", "Uncorrected", "The one that fell")
-    for drop in (0, 0.08):
+    header(
+        "`worse_segments` of 100", "A healthy one flagged", "Uncorrected", "Power", "Exact test's"
+    )
+    for drop in (0, 0.085):
         row(f"One loses {drop} of an AUC of 0.85", *percent(*simulated.flagged_segments(200, drop)))
 
 

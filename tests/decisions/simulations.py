@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 import streammetrics as sm
 from tests.oracles import delong_p_value, mcnemar_p_value
@@ -170,7 +170,8 @@ def false_winners(runs, looks, rows_a_look):
 def flagged_segments(runs, drop):
     """Of 100 segments of 50 to 2,000 rows, one of 500 has lost `drop` from an AUC of 0.85.
 
-    Gives how often another is flagged, how often one has p < 0.05, and how often that one is.
+    Gives how often another is flagged, and how often one has p < 0.05. Then how often that one is
+    flagged, and how often it is by a test that knows the healthy AUC and its variance.
     """
     groups = np.repeat(np.arange(100), [500, *np.geomspace(50, 2000, 99).astype(int)])
     separations = np.where(groups == 0, separation(0.85 - drop), separation(0.85))
@@ -186,6 +187,15 @@ def flagged_segments(runs, drop):
             any(record["flagged"] for record in records.values()),
             any(record["p_value"] < 0.05 for record in records.values()),
             broken["flagged"],
+            _is_flagged_by_the_exact_test(auc, np.bincount(groups), np.bincount(groups, truth)),
         )
 
     return share(runs, trial)
+
+
+def _is_flagged_by_the_exact_test(grouped, rows, positives, auc=0.85):
+    edge = stats.norm.ppf(auc)
+    of_one_row = auc - 2 * special.owens_t(edge, 3**-0.5) - auc**2  # for two normal classes
+    variances = (auc * (1 - auc) + (rows - 2) * of_one_row) / positives / (rows - positives)
+    p_values = stats.norm.cdf(list(grouped.result().values()), auc, np.sqrt(variances))
+    return stats.false_discovery_control(p_values)[0] <= 0.05

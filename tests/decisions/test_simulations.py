@@ -34,7 +34,7 @@ def test_only_the_anytime_interval_can_be_watched():
 
 
 def test_healthy_segments_are_seldom_flagged():
-    some_flagged, some_below_five_percent, found = simulated.flagged_segments(20, 0.12)
+    some_flagged, some_below_five_percent, found, _ = simulated.flagged_segments(20, 0.12)
     assert some_flagged <= 0.05
     assert some_below_five_percent > 0.8
     assert found > 0.8

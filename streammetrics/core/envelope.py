@@ -81,11 +81,11 @@ def unseal(data: bytes) -> Contents:
         raise StateError(
             "The state is damaged: its checksum is wrong. Restore it from a good copy."
         )
-    metadata = parse(_decode(body[end:]), dict[str, Any]) if end < len(body) else {}
-    return Contents(_decode(body[_HEADER.size : end]), metadata)
+    metadata = parse(decode(body[end:]), dict[str, Any]) if end < len(body) else {}
+    return Contents(decode(body[_HEADER.size : end]), metadata)
 
 
-def _decode(data: bytes | memoryview) -> object:
+def decode(data: bytes | memoryview) -> object:
     try:
         # Skimming first proves that every declared length is real before any is allocated.
         msgspec.msgpack.decode(data, type=msgspec.Raw)
@@ -104,7 +104,7 @@ def _encode_metadata(metadata: Mapping[str, Any]) -> bytes:
     try:
         # What comes encoded is the library's own, and may be too large to read back here.
         unproven = {k: None if isinstance(v, msgspec.Raw) else v for k, v in dict(metadata).items()}
-        parse(_decode(msgspec.msgpack.encode(unproven, enc_hook=_unboxed)), dict[str, Any])
+        parse(decode(msgspec.msgpack.encode(unproven, enc_hook=_unboxed)), dict[str, Any])
         encoded = msgspec.msgpack.encode(dict(metadata), enc_hook=_unboxed)
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise StateError(

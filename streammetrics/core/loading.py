@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from streammetrics.core import envelope
 from streammetrics.core.accumulator import STORED_CLASSES, Accumulator
@@ -47,7 +49,8 @@ def read_file(path: FilePath) -> envelope.Contents:
 def restore(document: object) -> Accumulator:
     identity, state = parse(document, tuple[Any, Any])
     with as_state_errors():
-        accumulator = _build(identity, depth=0)
+        encoded = msgspec.msgpack.encode(identity)
+        accumulator = _template(encoded, tuple(STORED_CLASSES.values())).empty()
         accumulator._load(state)
     return accumulator
 
@@ -62,6 +65,12 @@ def as_state_errors(*kept: type[StreamMetricsError]) -> Iterator[None]:
         raise
     except StreamMetricsError as error:
         raise StateError(f"The state is impossible: {error}") from None
+
+
+@lru_cache(maxsize=4)
+def _template(encoded_identity: bytes, classes: object) -> Accumulator:
+    """Checking settings costs as much as loading a shard. `classes` may be defined anew."""
+    return _build(envelope.decode(encoded_identity), depth=0)
 
 
 def _build(identity: object, depth: int) -> Accumulator:

@@ -6,8 +6,14 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.math cimport isnan
 from libc.string cimport memcpy
 
-from streammetrics.inputs._row cimport set_weight
-from streammetrics.inputs._weight cimport is_usable_weight, overflows, plus
+from streammetrics.inputs._weight cimport (
+    is_usable_weight,
+    overflows,
+    plus,
+    rounded_weight,
+    signed_by,
+    to_weight,
+)
 
 import numpy as np
 
@@ -18,10 +24,12 @@ from streammetrics.inputs.scalars import refusal
 cdef extern from "streammetrics/inputs/scans.h":
     int top_exponent(const double* numbers, Py_ssize_t size)
     bint all_below(const int64_t* integers, Py_ssize_t size, uint64_t limit)
+    bint sum_usual_weights(const double* weights, Py_ssize_t size, double* sums)
 
 
 cdef enum:
     UNKNOWN = -9999
+    WEIGHT_BLOCK = 256
     MOST_COPIED_LOGITS = 4096  # More are left in place.
 
 cdef object ndarray = np.ndarray, contiguous = np.ascontiguousarray
@@ -131,6 +139,30 @@ cdef object values_at(Column column, index):
     return column.array[index]
 
 
+cdef bint count_weights(const double* weights, Py_ssize_t size, Totals* totals) noexcept:
+    """Add a block to the totals, and say whether every weight is zero or usable."""
+    cdef double[2] sums
+    cdef Py_ssize_t i
+    cdef bint plain = True
+    if not overflows(totals.weight) and sum_usual_weights(weights, size, sums):
+        totals.rows += size
+        totals.weight = plus(totals.weight, to_weight(sums[0]))
+        totals.weight = plus(
+            totals.weight, signed_by(to_weight(abs(sums[1])), -1 if sums[1] < 0 else 1)
+        )
+        return True
+    for i in range(size):
+        if is_usable_weight(weights[i]):
+            totals.rows += 1
+            if not overflows(totals.weight):
+                totals.weight = plus(totals.weight, to_weight(rounded_weight(weights[i])))
+        else:
+            totals.skipped += isnan(weights[i]) != 0
+            totals.weightless += weights[i] == 0
+            plain &= weights[i] == 0
+    return plain
+
+
 cdef inline bint is_finite(Column column) noexcept:
     return column.exponent <= 1024
 
@@ -152,25 +184,16 @@ cdef class Batch:
 
     cdef bint count_rows(self) noexcept:
         """Fill in the totals, and say whether every weight is zero or usable."""
-        cdef Row row
-        cdef Py_ssize_t i
+        cdef Py_ssize_t length, done = 0
         cdef bint plain = True
         if self.weights is None:
             self.totals = Totals(self.size, 0, 0, Weight(self.size, 0))
             return True
-        cdef const double* weights = reals(self.weights, self.start)
-        cdef Totals totals = Totals(0, 0, 0, Weight(0, 0))
-        for i in range(self.size):
-            if is_usable_weight(weights[i]):
-                set_weight(&row, weights[i])
-                totals.rows += 1
-                if not overflows(totals.weight):
-                    totals.weight = plus(totals.weight, row.fixed_weight)
-            else:
-                totals.skipped += isnan(weights[i]) != 0
-                totals.weightless += weights[i] == 0
-                plain &= weights[i] == 0
-        self.totals = totals
+        self.totals = Totals(0, 0, 0, Weight(0, 0))
+        while done < self.size:
+            length = min(self.size - done, <int>WEIGHT_BLOCK)
+            plain &= count_weights(reals(self.weights, self.start + done), length, &self.totals)
+            done += length
         return plain
 
     @property

@@ -9,8 +9,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
 from streammetrics.inputs._batch cimport CODED, INTEGERS, REALS, cache_of, integers, reals
-from streammetrics.inputs._row cimport Row, set_weight
-from streammetrics.inputs._weight cimport Weight, is_zero, plus
+from streammetrics.inputs._weight cimport Weight, is_zero, plus, rounded_weight, to_weight
 
 import numpy as np
 
@@ -21,16 +20,20 @@ cdef extern from "streammetrics/inputs/scans.h":
     void mark_reached(const double* scores, Py_ssize_t size, double threshold, int64_t* marks)
 
 
+cdef extern from "streammetrics/inputs/grids.h":
+    ctypedef struct Side:
+        const int64_t* labels
+        int64_t low
+        int bits
+
+    bint find_cells(Side truth, Side prediction, Py_ssize_t start, Py_ssize_t size, uint64_t* cells)
+
+
 cdef enum:
+    BLOCK = 256
     FEWEST_ROWS = 512
     MOST_BITS = 10  # of one column's labels
-
-
-cdef struct Side:
-    # One side of a grid: the labels from `low` to below `low + 2**bits`.
-    const int64_t* labels
-    int64_t low
-    int bits
+    MOST_CELLS = 1 << 16  # A larger grid is slower than a hash table, which holds only what occurs.
 
 
 cdef Side side_for(const int64_t* labels, Py_ssize_t size) noexcept:
@@ -44,23 +47,28 @@ cdef Side side_for(const int64_t* labels, Py_ssize_t size) noexcept:
 
 cdef bint count(Batch batch, Side truth, Side prediction, Weight* cells) noexcept:
     """Add each row's weight to its cell, and say whether all labels lay on the grid."""
-    cdef const double* weights = NULL
-    if batch.weights is not None:
-        weights = reals(batch.weights, batch.start)
-    cdef uint64_t stride = 1 << prediction.bits, mask = (stride << truth.bits) - 1
-    cdef uint64_t first, second, cell, firsts = 0, seconds = 0
+    cdef uint64_t[BLOCK] found
+    cdef Py_ssize_t i, length, done = 0
+    while done < batch.size:
+        length = min(batch.size - done, <int>BLOCK)
+        if not find_cells(truth, prediction, done, length, found):
+            return False
+        if batch.weights is None:
+            for i in range(length):
+                cells[found[i]].whole += 1
+        else:
+            add_weights(cells, found, reals(batch.weights, batch.start + done), length)
+        done += length
+    return True
+
+
+cdef void add_weights(
+    Weight* cells, const uint64_t* found, const double* weights, Py_ssize_t size
+) noexcept:
     cdef Py_ssize_t i
-    cdef Row row
-    for i in range(batch.size):
-        first = <uint64_t>truth.labels[i] - <uint64_t>truth.low
-        second = <uint64_t>prediction.labels[i] - <uint64_t>prediction.low
-        firsts, seconds, cell = firsts | first, seconds | second, (first * stride + second) & mask
-        if weights == NULL:
-            cells[cell].whole += 1
-        elif weights[i] > 0:
-            set_weight(&row, weights[i])
-            cells[cell] = plus(cells[cell], row.fixed_weight)
-    return not (firsts >> truth.bits or seconds >> prediction.bits)
+    for i in range(size):
+        if weights[i] > 0:
+            cells[found[i]] = plus(cells[found[i]], to_weight(rounded_weight(weights[i])))
 
 
 cdef Batch condensed(Batch batch, key, Column predictions, bint thresholded):
@@ -77,7 +85,8 @@ cdef Batch condensed(Batch batch, key, Column predictions, bint thresholded):
         truth = side_for(integers(truths, batch.start), sample)
         prediction = side_for(integers(predictions, batch.start), sample)
         size = 1 << (truth.bits + prediction.bits)
-        if max(truth.bits, prediction.bits) > MOST_BITS or size > 2 * batch.size:
+        is_too_large = size > min(2 * batch.size, <int>MOST_CELLS)
+        if is_too_large or max(truth.bits, prediction.bits) > MOST_BITS:
             return batch
         grid = bytearray(size * sizeof(Weight))
         if count(batch, truth, prediction, <Weight*><char*>grid):

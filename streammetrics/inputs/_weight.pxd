@@ -1,6 +1,5 @@
 # Weights in 64.64 fixed point, where addition is associative and subtraction exact.
 
-from libc.math cimport rint
 from libc.stdint cimport int64_t, uint64_t
 
 
@@ -15,12 +14,15 @@ cdef inline bint is_usable_weight(double weight) noexcept:
 
 cdef inline double rounded_weight(double weight) noexcept:
     # Larger doubles are multiples of 2**-64 already.
-    return weight if weight >= 2.0 ** -12 else rint(weight * 2.0 ** 64) / 2.0 ** 64
+    return weight if weight >= 2.0 ** -12 else (weight + 2.0 ** -12) - 2.0 ** -12
 
 
 cdef inline Weight to_weight(double number) noexcept:
     cdef int64_t whole = <int64_t>number
-    return Weight(whole, <uint64_t>((number - whole) * 2.0 ** 64))
+    # In halves, since converting to an unsigned integer takes a branch that cannot be predicted.
+    cdef double fraction = (number - whole) * 2.0 ** 32
+    cdef int64_t upper = <int64_t>fraction
+    return Weight(whole, <uint64_t>upper << 32 | <int64_t>((fraction - upper) * 2.0 ** 32))
 
 
 cdef inline double to_double(Weight weight) noexcept:

@@ -56,6 +56,29 @@ WIDE("avx2") static int to_integers(const double *numbers, ptrdiff_t size, int64
     return whole;
 }
 
+/* The sum of at most 256 weights, each rounded to a multiple of 2**-64, as two exact parts. The
+ * second may be negative. Returns false, and nothing of use, unless all lie from 1e-10 to 2**20. */
+WIDE("avx2") static int sum_usual_weights(const double *weights, ptrdiff_t size, double *sums) {
+    double highs[LANES] = {0}, lows[LANES] = {0};
+    int64_t unusual[LANES] = {0}, any = size % LANES;
+    for (ptrdiff_t i = 0; i + LANES <= size; i += LANES) {
+        for (int lane = 0; lane < LANES; lane++) {
+            const double weight = weights[i + lane];
+            const double high = (weight + 0x1p32) - 0x1p32; /* a multiple of 2**-20 */
+            highs[lane] += high;
+            lows[lane] += ((weight - high) + 0x1.8p-12) - 0x1.8p-12;
+            unusual[lane] |= !((weight >= 1e-10) & (weight <= 0x1p20));
+        }
+    }
+    sums[0] = sums[1] = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+        sums[0] += highs[lane];
+        sums[1] += lows[lane];
+        any |= unusual[lane];
+    }
+    return !any;
+}
+
 /* 1 for each score that reaches the threshold, and 0 for the others. */
 WIDE("avx2")
 static void mark_reached(const double *scores, ptrdiff_t size, double threshold, int64_t *marks) {

@@ -10,11 +10,11 @@
 
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__has_attribute)
 #if __has_attribute(target_clones)
-#define WIDE(instructions) __attribute__((target_clones(instructions, "default"), unused))
+#define WIDE(...) __attribute__((target_clones(__VA_ARGS__, "default")))
 #endif
 #endif
 #ifndef WIDE
-#define WIDE(instructions)
+#define WIDE(...)
 #endif
 
 /* Starts to load the two cache lines that a small object at this address may span. */

@@ -86,7 +86,7 @@ def row_jobs():
     for title, ours, theirs, columns, target, tolerance in [
         ("`MAE`", sm.MAE, river.MAE, REGRESSION, 4, 1e-9),
         ("`Accuracy`", sm.Accuracy, river.Accuracy, CLASSES, 4, 1e-9),
-        ("`ROCAUC`", sm.ROCAUC, river.ROCAUC, SCORES, 40, 0.01),
+        ("`ROCAUC`", sm.ROCAUC, river.ROCAUC, SCORES, 45, 0.01),
         (
             "MAE + RMSE + R²",
             errors,
@@ -115,7 +115,7 @@ def row_jobs():
         yield f"one row: {title}", "river", *jobs, ROWS, target, tolerance
     for title, ours, theirs, columns, target in [
         ("`MAE`", sm.MAE, river.MAE, REGRESSION, 1),
-        ("macro F1 of 10 classes", partial(sm.F1, average="macro"), river.MacroF1, CLASSES, 2),
+        ("macro F1 of 10 classes", partial(sm.F1, average="macro"), river.MacroF1, CLASSES, 4),
     ]:
         jobs = (
             by_row(ours, columns, "metric.result()", 20_000),
@@ -145,7 +145,7 @@ def torch_jobs():
         *("batches: MAE + RMSE + R²", "torchmetrics"),
         in_batches(errors, REGRESSION, answer),
         with_torch(torch_errors, REGRESSION, lambda found: [float(x) for x in found.values()]),
-        *(SIZE, 1, 1e-6),
+        *(SIZE, 1.5, 1e-6),
     )
     matrix = partial(
         torchmetrics.ConfusionMatrix, "multiclass", num_classes=10, validate_args=False
@@ -154,7 +154,7 @@ def torch_jobs():
         *("batches: confusion matrix, 10 classes", "torchmetrics"),
         in_batches(sm.ConfusionMatrix, CLASSES, lambda metric: metric.result().counts),
         with_torch(matrix, CLASSES, np.asarray),
-        *(SIZE, 2, 0),
+        *(SIZE, 2.5, 0),
     )
     yield (
         *("batches: `ROCAUC`", "torcheval, 200 thresholds"),
@@ -162,6 +162,16 @@ def torch_jobs():
         with_torch(partial(BinaryBinnedPrecisionRecallCurve, threshold=200), SCORES, binned_auc),
         *(SIZE, 12, 1e-3),
     )
+
+
+def weighted_jobs():
+    weights = 0.5 + rng.random(SIZE)
+    for title, make, columns in [
+        ("MAE + RMSE + R²", errors, REGRESSION),
+        ("`ROCAUC`", sm.ROCAUC, SCORES),
+    ]:
+        jobs = in_batches(make, (*columns, weights), answer), in_batches(make, columns, answer)
+        yield f"batches with weights: {title}", "ours without", *jobs, SIZE, 0.33, 0.01
 
 
 def scikit_learn_jobs():
@@ -240,7 +250,7 @@ def text_jobs():
 def main():
     torch.set_num_threads(1)
     header("Job", "Peer", "Ours, a row", "Peer, a row", "Ratio", "Target")
-    for jobs in (row_jobs, torch_jobs, scikit_learn_jobs, text_jobs):
+    for jobs in (row_jobs, torch_jobs, weighted_jobs, scikit_learn_jobs, text_jobs):
         for title, peer, ours, theirs, rows, target, tolerance in jobs():
             agree = partial(np.testing.assert_allclose, rtol=0, atol=tolerance, err_msg=title)
             compare(title, peer, ours, theirs, rows, target, agree)

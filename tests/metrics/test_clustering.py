@@ -102,3 +102,16 @@ def test_amigo_figure(shared):
         assert cubed == close(case["bcubed_precision_recall_f"])
         pairs = sm.Collection([sm.Rand(), sm.PairJaccard(), sm.FowlkesMallows()])
         assert pairs.update(*rows).result() == pytest.approx(case["printed"], abs=0.01)
+
+
+@pytest.mark.parametrize("kinds", [300, 5000])
+@pytest.mark.parametrize("spread", [1, -(2**40)])
+def test_many_integer_labels_count_as_row_by_row(kinds, spread):
+    rng = np.random.default_rng(kinds)
+    truth = rng.integers(0, kinds, 9000)
+    clusters = np.where(rng.random(9000) < 0.8, 7 * truth % kinds, rng.integers(0, kinds, 9000))
+    whole, by_row = sm.AdjustedRand().update(truth * spread, clusters), sm.AdjustedRand()
+    for row in zip((truth * spread).tolist(), clusters.tolist(), strict=True):
+        by_row.update(*row)
+    assert whole == by_row
+    assert whole.result() == close(sk.adjusted_rand_score(truth, clusters))

@@ -125,3 +125,15 @@ def test_extreme_values():
     assert sm.MAE().update([1e308] * 4, [0] * 4).result() == 1e308
     largest = sm.MAE().update([0, 0], [sys.float_info.max] * 2, [0.3, 0.4])
     assert sm.from_bytes(largest.to_bytes()).result() == sys.float_info.max
+
+
+@pytest.mark.parametrize("exponents", [(-33, -10), (-14, 20), (15, 45)])
+def test_blocks_of_weights_count_as_row_by_row(exponents):
+    rng = np.random.default_rng(0)
+    rows = rng.integers(0, 2, 1024), rng.random(1024), np.exp2(rng.uniform(*exponents, 1024))
+    template = sm.Collection([sm.MAE(), sm.R2(), sm.ROCAUC(max_bins=64), sm.F1(threshold=0.5)])
+    whole, by_row = template.empty().update(*rows), template.empty()
+    for row in zip(*(column.tolist() for column in rows), strict=True):
+        by_row.update(*row)
+    assert whole == by_row
+    assert whole._tally.units == sum(round(Fraction(weight) * 2**64) for weight in rows[2])

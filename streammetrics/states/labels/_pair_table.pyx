@@ -2,9 +2,10 @@
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memset
 
-from streammetrics.inputs._batch cimport Batch, load
+from streammetrics.inputs._batch cimport INTEGERS, Batch, integers, load
 from streammetrics.inputs._condense cimport by_labels, by_threshold
 from streammetrics.inputs._row cimport Label, Row, label_object, same_label
 from streammetrics.inputs._weight cimport (
@@ -31,6 +32,7 @@ from streammetrics.states._table cimport (
     PairCell,
     Table,
     find,
+    home,
     insert,
     release,
     remove,
@@ -41,6 +43,31 @@ import numpy as np
 
 from streammetrics.errors import LimitError
 from streammetrics.states import faults
+
+
+cdef enum:
+    FEWEST_TO_SIFT = 512  # rows
+    MOST_USUAL = 1 << 17
+    LEAD = 8  # by how many pairs a slot is fetched ahead
+    SMALL_LABELS = 128
+
+
+cdef struct IntegerPair:
+    int64_t truth, prediction
+    uint64_t rows
+
+
+cdef inline bint counts_as(IntegerPair* usual, IntegerPair pair) noexcept:
+    """Count the pair if it is the usual one, which the first to come becomes."""
+    if usual.rows == 0:
+        usual.truth, usual.prediction = pair.truth, pair.prediction
+    cdef bint is_same = (usual.truth == pair.truth) & (usual.prediction == pair.prediction)
+    usual.rows += is_same
+    return is_same
+
+
+cdef inline PairCell as_cell(IntegerPair pair) noexcept:
+    return PairCell(Label(pair.truth, NULL), Label(pair.prediction, NULL), Weight(pair.rows, 0))
 
 
 cpdef enum Outcome:
@@ -57,6 +84,17 @@ cdef inline MarginCell* margin_of(Table* margins, Label label) except NULL:
         key.hits = key.truths = key.predictions = Weight(0, 0)
         return insert(margins, &key)
     return margin
+
+
+cdef inline MarginCell* known_margin(Table* margins, Label label, uint8_t* numbers) except NULL:
+    """`numbers` has the positions, plus one, of small integer labels, which spares hashing."""
+    if label.box != NULL or <uint64_t>label.code >= SMALL_LABELS:
+        return margin_of(margins, label)
+    if numbers[label.code]:
+        return <MarginCell*>margins.cells + numbers[label.code] - 1
+    cdef Py_ssize_t position = number_of(margins, label)
+    numbers[label.code] = position + 1 if position < 255 else 0
+    return <MarginCell*>margins.cells + position
 
 
 cdef inline Py_ssize_t number_of(Table* margins, Label label) except -1:
@@ -164,9 +202,51 @@ cdef class PairTable(State):
         cdef PairCell pair
         cdef Py_ssize_t index
         batch = self.condensed(batch)
+        if self.has_many_plain_pairs(batch):
+            truths = integers(batch.truth, batch.start)
+            return self.add_integers(truths, integers(batch.prediction, batch.start), batch.size)
         for index in range(batch.size):  # as the base does, but without a call for each row
             if load(batch, index, &row):
                 self.pair_of(&row, &pair)
+                self.add_pair(&pair, 1)
+        return 0
+
+    cdef bint has_many_plain_pairs(self, Batch batch):
+        return (
+            batch.size >= FEWEST_TO_SIFT
+            and batch.truth.layout == batch.prediction.layout == INTEGERS
+            and batch.weights is None
+            and batch.fixed_weights is None
+            and not (self.thresholded or self.ignores_truth)
+        )
+
+    cdef int add_integers(
+        self, const int64_t* truths, const int64_t* predictions, Py_ssize_t size
+    ) except -1:
+        """Most rows have their truth's usual prediction. Only the others need the table."""
+        cdef Py_ssize_t i, start, others, slots = FEWEST_TO_SIFT
+        while slots < min(size // 8, <int>MOST_USUAL):
+            slots *= 2
+        cdef bytearray memory = bytearray(slots * sizeof(IntegerPair))
+        cdef IntegerPair* usual = <IntegerPair*><char*>memory
+        cdef IntegerPair[FEWEST_TO_SIFT] unusual
+        for start in range(0, size, FEWEST_TO_SIFT):
+            others = 0
+            for i in range(start, min(start + FEWEST_TO_SIFT, size)):
+                unusual[others] = IntegerPair(truths[i], predictions[i], 1)
+                others += not counts_as(&usual[truths[i] & (slots - 1)], unusual[others])
+            self.add_integer_pairs(unusual, others)
+        return self.add_integer_pairs(usual, slots)
+
+    cdef int add_integer_pairs(self, const IntegerPair* pairs, Py_ssize_t size) except -1:
+        cdef PairCell pair
+        cdef Py_ssize_t i
+        for i in range(size):
+            if self.table.size and i + LEAD < size:  # A large table is not in the cache.
+                pair = as_cell(pairs[i + LEAD])
+                prefetch(self.table.slots + home(&self.table, &pair))
+            if pairs[i].rows:
+                pair = as_cell(pairs[i])
                 self.add_pair(&pair, 1)
         return 0
 
@@ -276,12 +356,14 @@ cdef class PairTable(State):
         cdef Weight total = Weight(0, 0), fp, fn, tn
         cdef MarginCell* margin
         cdef list outcomes = []
+        cdef uint8_t[SMALL_LABELS] numbers
+        memset(numbers, 0, sizeof(numbers))
         cdef Py_ssize_t i
         try:
             reserve(&margins, <MarginCell*>NULL, min(2 * self.table.size, 16))
             for i in range(self.table.size):
                 total = plus(total, self.cell(i).weight)
-                self.add_to_margins(self.cell(i), &margins)
+                add_to_margins(self.cell(i), &margins, numbers)
             # Labels first: making a tuple can run the collector, and code that frees them.
             for i in range(0 if labels is None else margins.size):
                 labels.append(label_object((<MarginCell*>margins.cells)[i].label))
@@ -296,12 +378,13 @@ cdef class PairTable(State):
             release(&margins)
         return outcomes
 
-    cdef inline int add_to_margins(self, const PairCell* cell, Table* margins) except -1:
-        cdef MarginCell* margin = margin_of(margins, cell.truth)
-        margin.truths = plus(margin.truths, cell.weight)
-        if same_label(cell.truth, cell.prediction):
-            margin.hits = plus(margin.hits, cell.weight)
-        else:
-            margin = margin_of(margins, cell.prediction)
-        margin.predictions = plus(margin.predictions, cell.weight)
-        return 0
+
+cdef inline int add_to_margins(const PairCell* cell, Table* margins, uint8_t* numbers) except -1:
+    cdef MarginCell* margin = known_margin(margins, cell.truth, numbers)
+    margin.truths = plus(margin.truths, cell.weight)
+    if same_label(cell.truth, cell.prediction):
+        margin.hits = plus(margin.hits, cell.weight)
+    else:
+        margin = known_margin(margins, cell.prediction, numbers)
+    margin.predictions = plus(margin.predictions, cell.weight)
+    return 0

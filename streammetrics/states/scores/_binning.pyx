@@ -1,7 +1,7 @@
 """Puts rows into score histograms: one for a binary task, or one for each class."""
 
 from libc.math cimport INFINITY, isnan
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 
 from streammetrics.inputs._batch cimport MATRIX, REALS, Batch, Column, integers, load, reals
 from streammetrics.inputs._class_scores cimport (
@@ -21,7 +21,7 @@ from streammetrics.inputs._row cimport Label, Row, label_object, same_label
 from streammetrics.inputs._weight cimport Weight, is_less, minus
 from streammetrics.states._state cimport State
 from streammetrics.states.scores._bins cimport Bins
-from streammetrics.states.scores._counting cimport count_scores
+from streammetrics.states.scores._counting cimport count_scores, weigh_scores
 
 from streammetrics.errors import LimitError
 from streammetrics.states import faults
@@ -56,17 +56,14 @@ cdef class BinaryBinning(State):
     cdef int add(self, Batch batch) except -1:
         cdef Column truth = as_integers(batch.truth)
         cdef Label positive = self.classes.positive
-        if truth is None or positive.box != NULL or batch.weights is not None:
+        if truth is None or positive.box != NULL or batch.prediction.layout != REALS:
             return State.add(self, batch)
-        if batch.prediction.layout != REALS:
-            return State.add(self, batch)
-        return count_scores(
-            self.bins,
-            reals(batch.prediction, batch.start),
-            integers(truth, batch.start),
-            positive.code,
-            batch.size,
-        )
+        cdef const double* scores = reals(batch.prediction, batch.start)
+        cdef const int64_t* truths = integers(truth, batch.start)
+        if batch.weights is None:
+            return count_scores(self.bins, scores, truths, positive.code, batch.size)
+        cdef const double* weights = reals(batch.weights, batch.start)
+        return weigh_scores(self.bins, scores, truths, positive.code, weights, batch.size)
 
     cdef int combine(self, State other, int sign) except -1:
         self.bins.combine((<BinaryBinning?>other).bins, sign)

@@ -1,8 +1,8 @@
 from streammetrics.inputs._weight cimport Weight
-from streammetrics.states._table cimport CountCell, Table
+from streammetrics.states._table cimport CountCell, Table, WeightCell
 
 cdef enum:
-    CELL_BLOCK = 128  # the most cells that `add_counts` takes
+    CELL_BLOCK = 128  # the most cells that `add_counts` and `add_weights` take
 
 
 cdef struct Cut:
@@ -28,6 +28,7 @@ cdef class Bins:
     cdef int add(self, double score, bint positive, Weight weight, int sign) except -1
     cdef int add_cell(self, double score, Weight negatives, Weight positives, int sign) except -1
     cdef int add_counts(self, CountCell* cells, Py_ssize_t size) except -1
+    cdef int add_weights(self, WeightCell* cells, Py_ssize_t size) except -1
     cdef int expect(self, Py_ssize_t cells) except -1
     cdef int settle(self) except -1
     cpdef combine(self, Bins other, int sign)

@@ -11,9 +11,8 @@ from libc.math cimport INFINITY, isfinite, nextafter
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from streammetrics.inputs._weight cimport is_less, is_zero, plus, signed_by, to_units
+from streammetrics.inputs._weight cimport from_units, is_less, is_zero, plus, signed_by, to_units
 from streammetrics.states._table cimport (
-    WeightCell,
     find,
     insert,
     release,
@@ -184,6 +183,19 @@ cdef Py_ssize_t add_cells(Table* table, const ScoreCell* cells, Py_ssize_t size)
     return size
 
 
+cdef int add_all(Bins bins, ScoreCell* cells, Py_ssize_t size) except -1:
+    """Add cells of the kind that the table holds. Their edges are overwritten."""
+    cdef Py_ssize_t added
+    while size:
+        if bins.table.size == bins.table.capacity:
+            bins.settle()
+            reserve(&bins.table, cells, bins.table.size + 1)
+        move_edges(&bins.grid, cells, size)
+        added = add_cells(&bins.table, cells, size)
+        cells, size = cells + added, size - added
+    return 0
+
+
 cdef void merge_equal_cells(Table* table, const Grid* grid, ScoreCell* cells) noexcept:
     cdef Py_ssize_t size = table.size
     move_edges(grid, cells, size)
@@ -316,13 +328,18 @@ cdef class Bins:
                 )
             return 0
         self.total.whole += total
-        while size:
-            if self.table.size == self.table.capacity:
-                self.settle()
-                reserve(&self.table, cells, self.table.size + 1)
-            move_edges(&self.grid, cells, size)
-            i = add_cells(&self.table, cells, size)
-            cells, size = cells + i, size - i
+        return add_all(self, cells, size)
+
+    cdef int add_weights(self, WeightCell* cells, Py_ssize_t size) except -1:
+        """The same for cells of weights."""
+        cdef Py_ssize_t i
+        for i in range(size):
+            if not self.is_weighted:  # It becomes so with the first weight that needs it.
+                self.add_cell(number_of(cells[i].edge), cells[i].weights[0], cells[i].weights[1], 1)
+                continue
+            for cell in cells[i:size]:
+                self.total = plus(self.total, plus(cell.weights[0], cell.weights[1]))
+            return add_all(self, cells + i, size - i)
         return 0
 
     cdef int expect(self, Py_ssize_t cells) except -1:
@@ -394,10 +411,52 @@ cdef class Bins:
             (<WeightCell*><char*>packed)[i] = cell_at(self, i)
         return np.frombuffer(packed, CELL)
 
-    def put(self, cells):
-        cdef bytes packed = np.asarray(cells, CELL).tobytes()
-        cdef const WeightCell* source = <const WeightCell*><const char*>packed
-        cdef Py_ssize_t i, size = len(packed) // sizeof(WeightCell)
+    def add_negatives(self, double score, units):
+        self.add_cell(score, from_units(units), Weight(0, 0), 1)
+
+    def restore(
+        self, int shift, const double[::1] edges not None,
+        const uint64_t[:, ::1] negatives not None, const uint64_t[:, ::1] positives not None,
+    ):
+        """Fill an empty histogram with stored cells. Returns what is wrong with them, or None."""
+        cdef WeightCell[CELL_BLOCK] block
+        cdef Py_ssize_t i, length, done = 0, size = edges.shape[0]
+        if negatives.shape[0] != size or positives.shape[0] != size or self.table.size:
+            raise ValueError("The cells do not fit this histogram.")
+        regrid(self, max(0, min(shift, COARSEST)))
         self.expect(size)
-        for i in range(size):
-            self.add_cell(number_of(source[i].edge), source[i].weights[0], source[i].weights[1], 1)
+        while done < size:
+            length = min(size - done, <int>CELL_BLOCK)
+            for i in range(length):
+                block[i].edge = bits_of(edges[done + i])
+                block[i].weights[0] = (<const Weight*>&negatives[0, 0])[done + i]
+                block[i].weights[1] = (<const Weight*>&positives[0, 0])[done + i]
+            if (problem := restore_block(self, block, length)) is not None:
+                return problem
+            done += length
+
+
+cdef object restore_block(Bins bins, WeightCell* cells, Py_ssize_t size):
+    cdef CountCell[CELL_BLOCK] counted
+    cdef Weight both, total = bins.total
+    cdef uint64_t beyond_counts = 0
+    cdef Py_ssize_t i
+    for i in range(size):
+        both = plus(cells[i].weights[0], cells[i].weights[1])
+        total = plus(total, both)
+        if (cells[i].weights[0].whole | cells[i].weights[1].whole | both.whole | total.whole) >> 63:
+            return "the total weight overflows"
+        if is_zero(both):
+            return "a bin is empty"
+        beyond_counts |= cells[i].weights[0].fraction | both.fraction | both.whole >> 32
+        counted[i].edge = cells[i].edge
+        counted[i].counts[0] = cells[i].weights[0].whole
+        counted[i].counts[1] = cells[i].weights[1].whole
+    move_edges(&bins.grid, counted, size)
+    for i in range(size):
+        if number_of(counted[i].edge) != number_of(cells[i].edge):
+            return "a bin is off the grid"
+    if beyond_counts:
+        bins.add_weights(cells, size)
+    else:
+        bins.add_counts(counted, size)

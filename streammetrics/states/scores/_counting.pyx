@@ -1,11 +1,11 @@
-"""Adds many rows of weight 1 to a histogram, through small counters that stay in the cache."""
+"""Adds many rows to a histogram: those of weight 1 through counters that stay in the cache."""
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
-from streammetrics.inputs._weight cimport Weight
-from streammetrics.states._table cimport CountCell
+from streammetrics.inputs._weight cimport Weight, rounded_weight, to_weight
+from streammetrics.states._table cimport CountCell, WeightCell
 from streammetrics.states.scores._bins cimport CELL_BLOCK
 
 
@@ -56,6 +56,24 @@ cdef int count_scores(
             length = count_run(bins, scores + done, truths + done, positive, length, memory)
         done += length
     return 0
+
+
+cdef int weigh_scores(
+    Bins bins, const double* scores, const int64_t* truths, int64_t positive, const double* weights,
+    Py_ssize_t size,
+) except -1:
+    cdef WeightCell[CELL_BLOCK] cells
+    cdef Py_ssize_t i, filled = 0
+    for i in range(size):
+        if weights[i] > 0:
+            cells[filled].edge = bits_of(scores[i])
+            cells[filled].weights[truths[i] != positive] = Weight(0, 0)
+            cells[filled].weights[truths[i] == positive] = to_weight(rounded_weight(weights[i]))
+            filled += 1
+        if filled == CELL_BLOCK:
+            bins.add_weights(cells, filled)
+            filled = 0
+    return bins.add_weights(cells, filled)
 
 
 cdef int add_block(

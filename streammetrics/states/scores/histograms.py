@@ -9,7 +9,7 @@ import numpy as np
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import Label
 from streammetrics.states.scores._binning import BinaryBinning, ClassBinning
-from streammetrics.states.scores._bins import CELL, Bins
+from streammetrics.states.scores._bins import Bins
 from streammetrics.states.scores._value_binning import ValueBinning
 from streammetrics.states.scores.cuts import cut_edges, lowest_float
 from streammetrics.states.stored import (
@@ -91,7 +91,7 @@ class Histogram(BinaryBinning):
         return _pack(self.bins)
 
     def load(self, data: object) -> None:
-        self.bins.combine(_unpack(parse(data, PackedBins), *self.parameters[:3]), 1)
+        _unpack(parse(data, PackedBins), self.bins, self.parameters[2])
         require(self.bins.units == self.tally.units, "bins are miscounted")
 
 
@@ -113,15 +113,12 @@ class ClassHistograms(ClassBinning):
 
     def _pooled(self, labels: Iterable[Label]) -> Bins:
         pooled, nothing = Bins(MOST_BINS, self.parameters[1]), Bins(MOST_BINS)
-        unscored = np.zeros(1, CELL)
-        unscored["edge"] = self.no_score
         for label in labels:
             bins = self.by_label.get(label, nothing)
             pooled.combine(bins, 1)
             # Negatives without a score are not stored, since a dict need not mention them.
             if units := self.tally.units - bins.units:
-                unscored["weights"][0, 0] = divmod(units, 2**64)
-                pooled.put(unscored)
+                pooled.add_negatives(self.no_score, units)
         return pooled
 
     def reversible(self) -> Self:
@@ -147,7 +144,8 @@ class ClassHistograms(ClassBinning):
         require_sorted([label for label, _ in classes])
         positives = 0
         for label, packed in classes:
-            bins = _unpack(packed, *self.parameters[:3])
+            bins = Bins(*self.parameters[:2])
+            _unpack(packed, bins, self.parameters[2])
             require(0 < bins.units <= self.tally.units, "a class is miscounted")
             positives += total_units(bins.cells()["weights"][:, 1])
             self.put(label, bins, 1)
@@ -186,9 +184,9 @@ class ValueHistogram(ValueBinning):
 
     def load(self, data: object) -> None:
         shift, edges, weights = parse(data, tuple[Count, bytes, PackedWeights])
-        max_bins, of_errors = self.parameters
+        _, of_errors = self.parameters
         no_positives = bytes(len(edges)), b""
-        self.bins.combine(_unpack((shift, edges, weights, no_positives), max_bins, b"", False), 1)
+        _unpack((shift, edges, weights, no_positives), self.bins, from_logits=False)
         require(self.bins.units == self.tally.units, "bins are miscounted")
         require(not of_errors or (self.bins.cells()["edge"] >= 0).all(), "an error is negative")
 
@@ -237,22 +235,14 @@ def _pack(bins: Bins) -> PackedBins:
     return bins.shift, edges.astype("<f8").tobytes(), negatives, positives
 
 
-def _unpack(packed: PackedBins, max_bins: int, cuts: bytes, from_logits: bool) -> Bins:
+def _unpack(packed: PackedBins, bins: Bins, from_logits: bool) -> None:
     shift, packed_edges, packed_negatives, packed_positives = packed
     edges = unpack_array(packed_edges, "<f8")
     require(shift < (64 if len(edges) else 1), "the grid does not fit")
-    bins = Bins(max_bins, cuts, shift)
     require(len(edges) <= bins.most_cells, "the grid does not fit")
     are_scores = ~np.isnan(edges) if from_logits else np.isfinite(edges)
     require(are_scores.all() and (edges[1:] > edges[:-1]).all(), "bins are out of order")
     negatives = unpack_weights(packed_negatives, len(edges))
     positives = unpack_weights(packed_positives, len(edges))
-    filled = negatives | positives
-    require((filled[:, 0] | filled[:, 1]).all(), "a bin is empty")
-    wholes = negatives[:, 0].sum(dtype=np.float64) + positives[:, 0].sum(dtype=np.float64)
-    require(wholes < 1.5 * 2**63, "the total weight overflows")
-    cells = np.empty(len(edges), CELL)
-    cells["edge"], cells["weights"][:, 0], cells["weights"][:, 1] = edges, negatives, positives
-    bins.put(cells)
-    require(np.array_equal(bins.cells()["edge"], edges), "a bin is off the grid")
-    return bins
+    problem = bins.restore(shift, edges, negatives, positives)
+    require(problem is None, str(problem))

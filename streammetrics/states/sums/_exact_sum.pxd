@@ -9,6 +9,9 @@ cdef extern from "streammetrics/states/sums/blocks.h":
     void multiply_exactly(
         const double* left, const double* right, Py_ssize_t size, double* high, double* low
     )
+    void weigh_exactly(
+        const double* weights, const double* terms, Py_ssize_t size, double* high, double* low
+    )
     bint peel(double* terms, Py_ssize_t size, double* sums)
 
 

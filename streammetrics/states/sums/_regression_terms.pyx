@@ -5,8 +5,7 @@ from libc.stdint cimport int64_t
 
 from streammetrics.inputs._batch cimport INTEGERS, Batch, Column, integers, reals
 from streammetrics.inputs._row cimport Row, is_number
-from streammetrics.inputs._weight cimport rounded_weight
-from streammetrics.states.sums._exact_sum cimport BLOCK, multiply_exactly
+from streammetrics.states.sums._exact_sum cimport BLOCK, multiply_exactly, weigh_exactly
 from streammetrics.states.sums._term_sum cimport FEWEST_FOR_BLOCKS, MOST_PARTS, TermSum
 
 from streammetrics.states import faults
@@ -187,15 +186,10 @@ cdef class RegressionTerms(TermSum):
         return self.add_weighted(low, weights, size)
 
     cdef int add_weighted(self, double* terms, const double* weights, Py_ssize_t size) except -1:
-        cdef double[BLOCK] factors, high, low
-        cdef Py_ssize_t i
+        cdef double[BLOCK] high, low
         if weights == NULL:
             return self.exact.add_block(terms, size)
-        for i in range(size):
-            # Rows that are skipped or weightless were not checked, so their terms may be anything.
-            factors[i] = rounded_weight(weights[i]) if weights[i] > 0 else 0
-            terms[i] = terms[i] if weights[i] > 0 else 0
-        multiply_exactly(factors, terms, size, high, low)
+        weigh_exactly(weights, terms, size, high, low)
         if self.term >= ERROR:
             self.exact.add_block(low, size)
         return self.exact.add_block(high, size)

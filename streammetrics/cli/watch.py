@@ -83,11 +83,11 @@ def _check(options: Namespace) -> None:
 
 
 def _reader(metric: Any, options: Namespace) -> EventReader:
-    names = map(storable, (options.id, options.pred, options.true, options.time))
+    id, pred, true, time = map(storable, (options.id, options.pred, options.true, options.time))
     by, key = (list(map(storable, each or [])) for each in (options.by, options.key))
     has_numeric_default = not isinstance(_default_label(metric, options), str | None)
     return EventReader(
-        Fields(*names, by=by, weight=options.weight, key=key),
+        Fields(id, pred, true, time, by, options.weight, key),
         time_format=options.time_format,
         missing_group=options.missing_group,
         omits_missing=options.omit_missing,

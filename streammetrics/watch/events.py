@@ -1,34 +1,33 @@
-"""Lines of JSON as a monitor's events."""
+"""The objects in a log as a monitor's events."""
 
 import contextlib
 import datetime as dt
-import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from math import isfinite
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 
 from streammetrics.errors import InputError
+from streammetrics.inputs._epoch import microseconds
 from streammetrics.inputs.scalars import UnusableValueError, quote, refusal
 from streammetrics.inputs.times import MICROSECONDS, now, read_time
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.nested import value_in
-from streammetrics.watch.log_file import LONGEST_LINE, Position
+from streammetrics.watch.log_file import Position
+from streammetrics.watch.records import Record, numbered_records
 from streammetrics.watch.tally import Tally
 
 Event: TypeAlias = tuple[int, str, int, int, bool, Any, Any, int, Any, Any, Any]
 """Its place in the order: time, log, file and line. Then whether it is a label, and its id, value,
 own time, group, weight and key. A plain tuple, since millions are made and sorted."""
 
-Record: TypeAlias = dict[str, Any]
 
 # As in the monitor, which holds a few such events and trusts a run of them.
 _FAR_AHEAD, _TRUSTED_RUN = 300 * MICROSECONDS, 10
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
-_decode = msgspec.json.Decoder(Record).decode
 
 
 class Fields(NamedTuple):
@@ -65,70 +64,67 @@ class EventReader:
     ) -> None:
         self.fields, self._times = fields, TimeReader(time_format)
         self._missing_group, self._omits_missing = missing_group, omits_missing
-        self._reads_numbers = reads_numbers
+        self._reads_numbers, self._is_plain_time = reads_numbers, time_format is None
         names = [*fields[:4], *fields.by, *fields.key, fields.weight or ""]
         self._nested = [(name, name.partition(".")[0]) for name in names if "." in name]
 
-    def read(self, lines: list[bytes], first: int, position: Position, tally: Tally) -> list[Event]:
-        """The events of a file's lines, of which the first has the number `first`."""
-        events: list[Event] = []
-        horizon, blank = now() + _FAR_AHEAD, 0
-        for number, line in enumerate(lines, first):
+    def read(self, lines: list[bytes], first: int, file: Position, tally: Tally) -> list[Event]:
+        """The events of a file's lines, of which the first has the number `first`.
+
+        It runs for every line, so the usual values take no calls.
+        """
+        id_name, pred_name, true_name, time_name, by, weight_name, key_names = self.fields
+        log, serial, horizon = file.log, file.serial, now() + _FAR_AHEAD
+        events, is_plain_time = list[Event](), self._is_plain_time
+        for line, record in self._records(lines, first, file.name, tally):
+            y_pred, y_true, id = record.get(pred_name), record.get(true_name), record.get(id_name)
+            is_prediction, is_label = y_pred is not None, y_true is not None
             try:
-                if (record := _record(line)) is None:
-                    blank += 1
+                if not (is_prediction or is_label):
+                    is_prediction, is_label = self._sides_of_missing(record)
+                if type(id) is not int or id.bit_length() > 63:
+                    id = _one_spelling("id", id)
+                if type(time := record.get(time_name)) is str and is_plain_time:
+                    time = _from_iso(time)
+                if type(time) is float and is_plain_time and isfinite(time):
+                    place = moment = microseconds(time)
                 else:
-                    self._add(record, number, position, horizon, events.append)
+                    place = moment = self._moment(time)
+                if moment > horizon:
+                    place = _place_of_far_ahead(moment, file)
+                else:
+                    file.last_time, file.far_ahead = moment, 0
+                if is_prediction:
+                    if type(y_pred) is not float and self._reads_numbers:
+                        y_pred = as_number(y_pred)
+                    group = self._group(record) if by else None
+                    weight = self._weight(record.get(weight_name)) if weight_name else None
+                    key = self._key(record) if key_names else None
+                    events.append(
+                        (place, log, serial, line, False, id, y_pred, moment, group, weight, key)
+                    )
+                if is_label:
+                    if type(y_true) is not int and self._reads_numbers:
+                        y_true = as_number(y_true)
+                    events.append(
+                        (place, log, serial, line, True, id, y_true, moment, None, None, None)
+                    )
             except InputError as error:
-                tally.bad_line(position.name, number, self.fields.describe(error))
-        tally.counts.lines += len(lines) - blank
+                tally.bad_line(file.name, line, self.fields.describe(error))
         return events
 
-    def _add(
-        self, record: Record, line: int, file: Position, horizon: int, add: Callable[[Event], None]
-    ) -> None:
-        id_name, pred_name, true_name, time_name, by, weight_name, key_names = self.fields
+    def _records(
+        self, lines: list[bytes], first: int, name: str, tally: Tally
+    ) -> Iterable[tuple[int, Record]]:
+        records = numbered_records(lines, first, name, tally)
+        return map(self._flattened, records) if self._nested else records
+
+    def _flattened(self, numbered: tuple[int, Record]) -> tuple[int, Record]:
+        record = numbered[1]
         for name, outer in self._nested:
             if outer in record:
                 record[name] = value_in(record, name)
-        prediction, truth = record.get(pred_name), record.get(true_name)
-        is_prediction, is_label = prediction is not None, truth is not None
-        if not (is_prediction or is_label):
-            is_prediction, is_label = self._sides_of_missing(record)
-        if type(id := record.get(id_name)) is not int or id.bit_length() > 63:
-            id = _one_spelling("id", id)
-        moment = self._moment(record.get(time_name))
-        if moment <= horizon:
-            place = file.last_time = moment
-            file.far_ahead = 0
-        else:  # Sorted by their times, a few stray lines would end up in a run.
-            file.far_ahead += 1
-            place = file.last_time if file.far_ahead < _TRUSTED_RUN else moment
-        if is_prediction:
-            if self._reads_numbers and type(prediction) is not float:
-                prediction = as_number(prediction)
-            group = self._group(record) if by else None
-            weight = self._weight(record.get(weight_name)) if weight_name else None
-            key = self._key(record) if key_names else None
-            add(
-                (
-                    place,
-                    file.log,
-                    file.serial,
-                    line,
-                    False,
-                    id,
-                    prediction,
-                    moment,
-                    group,
-                    weight,
-                    key,
-                )
-            )
-        if is_label:
-            if self._reads_numbers and type(truth) is not int:
-                truth = as_number(truth)
-            add((place, file.log, file.serial, line, True, id, truth, moment, None, None, None))
+        return numbered
 
     def _sides_of_missing(self, record: Record) -> tuple[bool, bool]:
         pred, true = self.fields.pred, self.fields.true
@@ -139,20 +135,14 @@ class EventReader:
         return pred in record, pred not in record
 
     def _moment(self, time: Any) -> int:
-        if self._times.time_format is not None or type(time) not in (float, int):
-            time = self._parsed(time)
+        if not (self._is_plain_time and type(time) is int):
+            try:
+                time = self._times.read_value(time)
+            except UnusableValueError as error:
+                raise refusal("time", None, time, str(error)) from None
         if (moment := read_time(time)) is None:
             raise InputError("is missing. Give every line the time of its event.", "time")
         return moment
-
-    def _parsed(self, time: Any) -> Any:
-        if type(time) is str and self._times.time_format is None and _ISO_TIME.match(time):
-            with contextlib.suppress(ValueError):  # many times faster than trying each spelling
-                return dt.datetime.fromisoformat(time)
-        try:
-            return self._times.read_value(time)
-        except UnusableValueError as error:
-            raise refusal("time", None, time, str(error)) from None
 
     def _group(self, record: Record) -> Any:
         by = self.fields.by
@@ -181,38 +171,30 @@ def as_number(value: Any) -> Any:
     return value
 
 
+def _from_iso(text: str) -> float | str:
+    """Epoch seconds, or else the text. It is many times faster than trying each spelling."""
+    if text[13:14] != ":":  # Digits alone are epoch seconds, though they may look like a date.
+        return text
+    try:
+        moment = dt.datetime.fromisoformat(text)
+    except ValueError:
+        return text
+    return (moment if moment.tzinfo else moment.replace(tzinfo=dt.UTC)).timestamp()
+
+
+def _place_of_far_ahead(moment: int, file: Position) -> int:
+    """Stray lines stay where they are. Sorted by their times, they would make a trusted run."""
+    file.far_ahead += 1
+    return file.last_time if file.far_ahead < _TRUSTED_RUN else moment
+
+
 def _one_spelling(argument: str, id: Any) -> int | str:
     """7, 7.0 and "7" are one id, whichever a worker's language writes."""
     if type(id) is str:
-        if not _WHOLE_NUMBER.fullmatch(id):
+        if id >= ":" or not _WHOLE_NUMBER.fullmatch(id):  # Letters sort after digits.
             return id
     elif id is None:
         raise InputError("is missing. Give it a string or a whole number.", argument)
     elif not (type(id) is int or (type(id) is float and id.is_integer() and abs(id) < 2**53)):
         raise refusal(argument, None, id, "but it must be a string or a whole number.")
     return number if (number := int(id)).bit_length() < 64 else str(number)
-
-
-def _record(line: bytes) -> Record | None:
-    """None for a blank line."""
-    if len(line) > LONGEST_LINE:
-        raise InputError(f"it is longer than the limit of {LONGEST_LINE:,} bytes.")
-    try:
-        return _decode(line)
-    except (ValueError, RecursionError):
-        return _unusual_record(line)
-
-
-def _unusual_record(line: bytes) -> Record | None:
-    """Python's own decoder takes the NaN that its encoder writes."""
-    try:
-        if not (text := line.decode("utf-8-sig").strip()):
-            return None
-        record = json.loads(text)
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8.") from None
-    except (ValueError, RecursionError):
-        record = None
-    if not isinstance(record, dict):
-        raise InputError(f"{quote(text)} is not a JSON object.")
-    return record

@@ -56,7 +56,7 @@ def get(address):
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
 def test_it_serves_two_pages_and_saves_when_stopped(stop):
-    rows = [f"{n / 1000},{n % 2}\n" for n in range(500)]
+    rows = [f"{n / 500},{n % 2}\n" for n in range(500)]
     Path("reference.csv").write_text("p,y\n" + "".join(rows))
     append("a.jsonl", *({"id": n, "p": 0.5 + n / 1000, "t": n} for n in range(500)), b"<b>\n")
     append("b.jsonl", {"id": 1, "y": 1, "t": 600}, {"id": 0, "y": 0, "t": 600})

@@ -15,6 +15,7 @@ from streammetrics.cli.templates import build_template, with_intervals
 from streammetrics.core.structure import form_of
 from streammetrics.errors import SettingError, StateError
 from streammetrics.extras import import_extra
+from streammetrics.metrics.results import printable
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.reports import require_report_extra
 from streammetrics.tables.time_text import check_time_format
@@ -175,6 +176,9 @@ def _caught_signals() -> Iterator[list[int]]:
 def _tell_accounts(watcher: Watcher, options: Namespace) -> None:
     counts = [f"{name} {count:,}" for name, count in facts.accounts(watcher).items() if count]
     _tell(", ".join(counts) or f"{options.folder} has no lines in {', '.join(SUFFIXES)} files.")
+    for file in watcher.folder.files:
+        if file.unread and not file.has_more:
+            _tell(f"{printable(file.position.name)} ends in an unfinished line, not yet read.")
     if options.once and (lag := watcher.monitor.lag):
         _tell(
             f"Predictions from the logs' last {lag:g} seconds are left out, since their labels may "

@@ -94,6 +94,11 @@ def test_a_writer_that_does_not_append_leaves_holes(catch_up):
     assert catch_up() == (2, 2, 0)
 
 
+def test_an_unfinished_line_is_mentioned(once):
+    append("a.jsonl", b'{"id": 1}\r{"id": 2}\r')
+    assert "a.jsonl ends in an unfinished line" in once().messages
+
+
 def test_files_may_start_alike(catch_up):
     append("a.jsonl", *pairs(0, 1))
     catch_up()

@@ -43,7 +43,7 @@ class Join:
     ) -> None: ...
     def log_many(
         self,
-        side: int,
+        sides: bytes,
         ids: list[Key],
         values: list[Any],
         moments: Array,

@@ -89,7 +89,7 @@ cdef class Join:
 
     def log_many(
         self,
-        Side side,
+        const unsigned char[::1] sides not None,
         list ids not None,
         list values not None,
         const int64_t[::1] moments not None,
@@ -103,6 +103,7 @@ cdef class Join:
                 if i + 2 * LEAD < len(ids):
                     self.fetch(hash_of(ids[i + 2 * LEAD]), 1)
                     self.fetch(hash_of(ids[i + LEAD]), 2)
+                side = <Side>sides[i]
                 self.arrive(side, ids[i], values[i], moments[i], contexts[i], i, wall_clock)
             self.score_all()
         except BaseException:

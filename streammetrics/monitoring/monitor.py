@@ -2,8 +2,8 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator
-from itertools import chain, takewhile
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, compress, takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -145,14 +145,50 @@ class Monitor:
             contexts = self._contexts.of_groups(groups, is_afresh)
             if sample_weight is not None or key is not None:
                 contexts = with_extras(contexts, weights, keys)
-            self._join.log_many(Side.PREDICTION, ids, values, moments, contexts, wall_clock)
+            sides = bytes([Side.PREDICTION]) * count
+            self._join.log_many(sides, ids, values, moments, contexts, wall_clock)
 
     def log_labels(self, ids: Any, y_true: Any, *, time: Any = None) -> None:
         """Like `log_label` for each in turn, but all or none."""
         ids, values = self._events(ids, "y_true", y_true)
         moments = np.full(len(ids), UNTIMED) if time is None else self._moments(time, len(ids))
+        sides = bytes([Side.LABEL]) * len(ids)
         with self._lock:
-            self._join.log_many(Side.LABEL, ids, values, moments, [None] * len(ids), now())
+            self._join.log_many(sides, ids, values, moments, [None] * len(ids), now())
+
+    def log_events(
+        self,
+        is_label: Sequence[bool],
+        ids: Sequence[Any],
+        values: Sequence[Any],
+        *,
+        time: Any,
+        group: Any = None,
+        sample_weight: Any = None,
+        key: Any = None,
+    ) -> None:
+        """Predictions and labels in one sequence, all or none.
+
+        `group`, `sample_weight` and `key` have an entry for each prediction, and an error found
+        before the join may number its row among the predictions alone.
+        """
+        form, labels = self._form, np.asarray(is_label, bool)
+        ids, moments = rows.each_id(ids, len(labels)), self._moments(time, len(labels))
+        values = rows.each_value(form, labels, values)
+        y_pred = list(compress(values, (~labels).tolist()))
+        count = len(y_pred)
+        groups = rows.all_keys("group", group, count, if_missing=UNGROUPED)
+        weights = rows.all_weights(form, sample_weight, count)
+        keys = [None] * count if key is None else rows.all_ids("key", self._allowed(key), count)
+        with self._lock:
+            is_afresh = count > 0 and self._is_afresh(int(moments[0]))
+            self._screen.check_all(y_pred, is_afresh)
+            own = self._contexts.of_groups(groups, is_afresh)
+            if sample_weight is not None or key is not None:
+                own = with_extras(own, weights, keys)
+            following = iter(own)
+            contexts = [None if label else next(following) for label in labels.tolist()]
+            self._join.log_many(labels.tobytes(), ids, values, moments, contexts, now())
 
     def snapshot(self, at: Any = None) -> TimeWindow:
         """A copy of the window, which merges with those of other replicas.

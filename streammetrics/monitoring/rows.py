@@ -125,6 +125,27 @@ def all_ids(argument: str, values: Any, rows: int) -> list[Any]:
     return list(np.asarray(all_keys(argument, values, rows)).tolist())
 
 
+def each_id(ids: Any, rows: int) -> list[Any]:
+    """Numbers and text may mix."""
+    is_plain = all(map(is_plain_key, _one_each("ids", ids, rows)))
+    return list(ids) if is_plain else all_ids("ids", ids, rows)
+
+
+def each_value(form: Form, is_label: Array, values: Any) -> list[Any]:
+    """From predictions and labels in one sequence."""
+    plain = list(_one_each("values", values, len(is_label)))
+    with suppress(OverflowError):
+        is_numbers = set(map(type, plain)) <= {float, int, bool}
+        if is_numbers and (np.abs(np.array(plain, np.float64)) < 2.0**63).all():
+            return plain
+    for row, label in enumerate(is_label.tolist()):
+        try:
+            plain[row] = one_value(form, "y_true" if label else "y_pred", plain[row])
+        except InputError as error:
+            raise error.at(row) from None
+    return plain
+
+
 def all_times(time: Any, rows: int) -> Array:
     times, missing = read_times([time] if is_scalar(time) else time)
     if missing.any():

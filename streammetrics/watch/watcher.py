@@ -1,11 +1,18 @@
 """Reads the folder, orders the events, logs them and checkpoints."""
 
+import gc
 import json
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from itertools import compress
+from operator import not_
 from pathlib import Path
 
+import numpy as np
+
 from streammetrics.errors import InputError, StreamMetricsError
+from streammetrics.inputs.arrays import object_array
 from streammetrics.inputs.times import MICROSECONDS, now
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.watch.events import Event, EventReader
@@ -16,6 +23,19 @@ from streammetrics.watch.progress import Progress
 from streammetrics.watch.tally import Tally
 
 _POLL = 0.1  # seconds
+_BATCH, _FEWEST_FOR_A_BATCH, _PARTS = 8192, 129, 8
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Events form no cycles, and searching them for some would take a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Watcher:
@@ -44,7 +64,8 @@ class Watcher:
         """Until it is stopped, or with `once` until all that is there is logged. Then it saves."""
         saved_at = time.monotonic()
         while not is_stopped():
-            is_behind = self.step()
+            with _without_garbage_collection():
+                is_behind = self.step()
             if once and not is_behind:
                 self._log(self.ordering.take_all())
                 break
@@ -61,8 +82,8 @@ class Watcher:
         if not self._behind() or time.monotonic() - self._scanned_at >= _POLL:
             self._scanned_at = time.monotonic()
             self.folder.scan()
-            for file in self.folder.files:
-                file.has_more = file.has_more or file.unread > 0
+            for each in self.folder.files:
+                each.has_more = each.has_more or each.unread > 0
         while (file := self._furthest_behind()) is not None:
             self._read(file)
             if file.has_more:
@@ -108,8 +129,35 @@ class Watcher:
             position.frontier = self.ordering.add(events)
 
     def _log(self, events: list[Event]) -> None:
-        for event in events:
-            self._log_one(event)
+        for start in range(0, len(events), _BATCH):
+            self._log_or_split(events[start : start + _BATCH])
+
+    def _log_or_split(self, events: list[Event]) -> None:
+        """A batch is all or none, so one with a bad line is tried again in parts."""
+        if len(events) < _FEWEST_FOR_A_BATCH:
+            for event in events:
+                self._log_one(event)
+            return
+        try:
+            self._log_batch(events)
+        except StreamMetricsError:
+            size = len(events) // _PARTS
+            for start in range(0, len(events), size):
+                self._log_or_split(events[start : start + size])
+
+    def _log_batch(self, events: list[Event]) -> None:
+        *_, is_label, ids, values, moments, groups, weights, keys = zip(*events, strict=True)
+        fields, is_prediction = self._reader.fields, list(map(not_, is_label))
+        self.monitor.log_events(
+            is_label,
+            ids,
+            values,
+            time=np.array(moments, np.int64).view("M8[us]"),
+            group=object_array(list(compress(groups, is_prediction))) if fields.by else None,
+            sample_weight=list(compress(weights, is_prediction)) if fields.weight else None,
+            key=object_array(list(compress(keys, is_prediction))) if fields.key else None,
+        )
+        self._reach(events[-1][0])
 
     def _log_one(self, event: Event) -> None:
         place, log, serial, line, is_label, id, value, moment, group, weight, key = event

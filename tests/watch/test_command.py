@@ -1,4 +1,5 @@
 import json
+import math
 import random
 import socket
 import time
@@ -9,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from streammetrics import MAE, Monitor
 from streammetrics.cli.main import main
-from streammetrics.watch import log_file
+from streammetrics.watch import log_file, watcher
 from streammetrics.watch.progress import locked
 from tests.helpers import close
 from tests.watch.conftest import COMMAND, START, append, pairs
@@ -81,6 +82,30 @@ def test_a_bad_line_is_counted_and_shown(once, line, problem):
     assert (outcome.totals, outcome.tally["bad_lines"]) == ((4, 5, 0), 1)
     assert "a.jsonl, line 4: " in outcome.messages
     assert problem in outcome.messages
+
+
+@pytest.mark.parametrize("by", [["--by", "g"], ["--by", "g", "--by", "h"]])
+def test_batches_equal_single_events_whatever_the_lines_hold(once, monkeypatch, by):
+    chance = random.Random(2)
+    odd = [None, "x", "", [1], [1, 2], ["a", 1], {}, True, -1, 0.5, 7, 2**70, 10**400, math.inf]
+    for number in range(6000):
+        line = {"id": number // 2, "t": number / 9, "py"[number % 2]: chance.randrange(2)}
+        line |= {
+            "g": "ab"[number % 4 // 2],
+            "h": number % 3,
+            "w": chance.random(),
+            "k": number % 50,
+        }
+        if number % 200 > 197:
+            line[chance.choice(["id", *"pyghwk"])] = chance.choice(odd)
+        append("a.jsonl", line)
+    outcomes = []
+    for size in (1, 150):
+        monkeypatch.setattr(watcher, "_BATCH", size)
+        Path("state").unlink(missing_ok=True)
+        own = once(*by, "--weight", "w", "--key", "k", "--interval", metric="roc_auc")
+        outcomes.append((own.result, own.counts, own.tally))
+    assert outcomes[0] == outcomes[1]
 
 
 def test_nested_fields_weights_and_spelled_times(once):

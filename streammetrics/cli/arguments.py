@@ -44,7 +44,17 @@ class _Once(argparse.Action):
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     if arguments and arguments[0] == "eval":
         arguments = list(map(_spelled_out, arguments))
-    return _parser().parse_args(arguments)
+    return _parser().parse_args(_with_offsets_attached(arguments))
+
+
+def _with_offsets_attached(arguments: Sequence[str]) -> list[str]:
+    """`argparse` would take the zone in `--tz -05:00` for an option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined[-1:] == ["--tz"] and re.match(r"-\d", argument):
+            argument = f"{joined.pop()}={argument}"
+        joined.append(argument)
+    return joined
 
 
 def _spelled_out(argument: str) -> str:

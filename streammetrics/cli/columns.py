@@ -72,6 +72,9 @@ def scored_columns(wanted: Request, options: Namespace) -> Columns:
     }
     if options.every:
         given |= {"time": [options.time], "every": [options.every], "tz": [options.tz or "UTC"]}
+        given["time-format"] = [options.time_format] if options.time_format else []
+    if options.missing_group is not None:
+        given["missing-group"] = [options.missing_group]
     if options.query:
         given["query"] = options.query
     if "key" in keywords_of(wanted.template):

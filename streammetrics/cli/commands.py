@@ -13,6 +13,8 @@ from streammetrics.cli.provenance import MergeChecks, Provenance
 from streammetrics.cli.specs import metric_classes
 from streammetrics.cli.templates import build_template, with_intervals
 from streammetrics.core.loading import read_file, restore
+from streammetrics.core.structure import has_layer
+from streammetrics.wrappers.jackknife import Jackknife
 from streammetrics.errors import InputError, MergeError, StateError
 from streammetrics.extras import import_extra
 from streammetrics.wrappers.comparison import Comparison
@@ -46,7 +48,7 @@ def merge(options: Namespace) -> int:
             document, metadata = read_file(path)
             state = restore(document)
             provenance = Provenance.of_state(state, metadata)
-            merged = state if merged is None else merged.merge(state)
+            merged = state if merged is None else _merged(merged, state)
         except (StateError, MergeError, InputError) as error:
             raise error.reworded(f"{path}: {error}") from None
         checks.add(path, provenance)
@@ -55,6 +57,14 @@ def merge(options: Namespace) -> int:
     columns = checks.merged.scored_columns
     keys = KeyNames(columns.get("time", []), columns.get("by", []))
     return write_outputs(merged, metadata, keys, options, figure)
+
+
+def _merged(earlier: Any, state: Any) -> Any:
+    if has_layer(earlier, Jackknife) != has_layer(state, Jackknife):
+        raise MergeError(
+            "Only some of the states have a jackknife, which --interval adds. Score all alike."
+        )
+    return earlier.merge(state)
 
 
 def watch(options: Namespace) -> int:

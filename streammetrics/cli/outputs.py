@@ -12,17 +12,13 @@ from streammetrics.cli.gate import directions_of, judge
 from streammetrics.cli.pictures import new_figure, save_picture
 from streammetrics.cli.report import as_table
 from streammetrics.cli.spreadsheet import as_csv
-from streammetrics.cli.summary import as_json, summarize, without_intervals
+from streammetrics.cli.summary import Summary, as_json, summarize, without_intervals
 from streammetrics.core.envelope import MAGIC
+from streammetrics.core.structure import keywords_of
 from streammetrics.errors import IntervalWarning, SettingError
 from streammetrics.reports import require_report_extra
 
 GATE_FAILED = 3
-
-_WHY_NO_INTERVAL = (
-    "A state that was saved without --interval has only the metrics' own, and calibration_error "
-    "is too biased for one."
-)
 
 
 def prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
@@ -72,14 +68,21 @@ def write_outputs(
         )
     if verdict and (options.csv or options.json):
         print(verdict, file=sys.stderr)
-    if options.interval and (lacking := without_intervals(summary)):
-        message = f"{', '.join(lacking)} has no interval here. {_WHY_NO_INTERVAL}"
-        warnings.warn(message, IntervalWarning, stacklevel=1)
+    if options.interval:
+        _warn_of_missing_intervals(accumulator, summary)
     if options.html:
         accumulator.to_html(options.html, confidence=options.confidence, key_names=names or None)
     if figure is not None:
         save_picture(accumulator, figure, options.plot, options.confidence)
     return GATE_FAILED if verdict and not verdict.passed else 0
+
+
+def _warn_of_missing_intervals(accumulator: Any, summary: Summary) -> None:
+    if lacking := without_intervals(summary):
+        has_buckets = "key" in keywords_of(accumulator)
+        why = "it is too biased" if has_buckets else "the state was saved without --interval"
+        message = f"{', '.join(lacking)} has no interval, since {why}."
+        warnings.warn(message, IntervalWarning, stacklevel=1)
 
 
 def print_result(text: str) -> None:

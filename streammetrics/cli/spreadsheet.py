@@ -22,15 +22,21 @@ def as_csv(
     headings = key_names if len(key_names) == len(keys) or not records else keys
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_cell, [*(_unlike(others, name) for name in headings), *others]))
+    writer.writerow(map(_cell, [*_unlike(others, headings), *others]))
     for record in records:
         record["metric"] = typed_name or record["metric"]
         writer.writerow(_cell(record[name]) for name in (*keys, *others))
     return text.getvalue().removesuffix("\n")
 
 
-def _unlike(taken: Sequence[str], name: str) -> str:
-    return f"{name} (group)" if name in taken else name
+def _unlike(others: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The names, changed where they would repeat a heading."""
+    distinct: list[str] = []
+    for name in names:
+        while name in others or name in distinct:
+            name += " (group)"
+        distinct.append(name)
+    return distinct
 
 
 def _cell(value: Any) -> Any:

@@ -82,7 +82,24 @@ def test_a_saved_state_reports_as_the_run_did(run):
 def test_a_metric_without_an_interval_is_named(run, warned):
     run(*EVAL, "-m", "brier", "-m", "roc_auc", "--save", "state")
     (warning,) = warned("show", "state", "--interval")
-    assert "brier has no interval" in warning
+    assert "brier has no interval, since the state was saved without" in warning
+    (warning,) = warned(*EVAL, "-m", "calibration_error", "--interval")
+    assert "too biased" in warning
+
+
+def test_shards_that_were_scored_differently(run, warned):
+    for name, options in {"a": ["x"], "b": ["y"], "c": ["x", "--interval"]}.items():
+        run(*EVAL, "-m", "mae", "--by", "country", "--save", name, "--missing-group", *options)
+    (warning,) = warned("merge", "a", "b", "--allow-duplicates")
+    assert "--missing-group x" in warning
+    assert "--interval" in run("merge", "a", "c", "--allow-duplicates", status=1)
+
+
+def test_a_zone_behind_utc_and_one_column_for_two_keys(run):
+    options = "--time", "ts", "--every", "day", "--tz", "-05:00", "--by", "ts", "--csv"
+    header, first, *_ = run(*EVAL, "-m", "mae", *options).splitlines()
+    assert header.startswith("ts,ts (group),metric")
+    assert first.startswith("2026-03-27,")
 
 
 def test_an_interval_stands_apart_from_bounds(run):

@@ -1,71 +1,35 @@
 """The command's subcommands and options."""
 
 import argparse
-import math
-import re
-import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NoReturn
 
 from streammetrics.cli import commands
-from streammetrics.core.readings import check_confidence
-from streammetrics.errors import InputWarning
+from streammetrics.cli.parsing import (
+    Once,
+    Parser,
+    confidence_level,
+    duration,
+    finite_number,
+    port,
+    spelled_out,
+    with_offsets_attached,
+)
 
 _CONFIDENCE = 0.95
-PERIODS = "hour", "day", "week", "month"
-_SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"streammetrics: {message}. See {self.prog} --help.\n")
-
-
-class _Once(argparse.Action):
-    """An option with one value. The last one counts, as is usual, but not silently."""
-
-    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
-        given = vars(namespace).setdefault("given", {})
-        if given.get(self.dest, value) != value:
-            warnings.warn(
-                f"{flag} takes one value, so {given[self.dest]} is ignored and only {value} is "
-                "used. Give it once, and run the command again for the other.",
-                InputWarning,
-                stacklevel=1,
-            )
-        given[self.dest] = value
-        setattr(namespace, self.dest, value)
+_PERIODS = "hour", "day", "week", "month"
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     if arguments and arguments[0] == "eval":
-        arguments = list(map(_spelled_out, arguments))
-    return _parser().parse_args(_with_offsets_attached(arguments))
-
-
-def _with_offsets_attached(arguments: Sequence[str]) -> list[str]:
-    """`argparse` would take the zone in `--tz -05:00` for an option."""
-    joined: list[str] = []
-    for argument in arguments:
-        if joined[-1:] == ["--tz"] and re.match(r"-\d", argument):
-            argument = f"{joined.pop()}={argument}"
-        joined.append(argument)
-    return joined
-
-
-def _spelled_out(argument: str) -> str:
-    """These abbreviations worked until other options came to start with the same letter."""
-    flag, *value = argument.partition("=")
-    released = {"--e": "--encoding", "--m": "--metric", "--r": "--references", "--t": "--true"}
-    return "".join([released.get(flag, flag), *value])
+        arguments = list(map(spelled_out, arguments))
+    return _parser().parse_args(with_offsets_attached(arguments))
 
 
 def _parser() -> argparse.ArgumentParser:
-    whole = _Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
+    whole = Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
     whole.add_argument("--version", action="version", version=version("streammetrics"))
     subcommand = whole.add_subparsers(
         required=True, metavar="{eval,compare,merge,show,watch,list}"
@@ -85,10 +49,8 @@ def _add_eval(command: argparse.ArgumentParser) -> None:
     command.set_defaults(run=commands.evaluate, max_drop=None)
     add = command.add_argument
     add("--pred", action="append", metavar="COL", help="the prediction; repeat it for class scores")
-    add(
-        "--hypotheses", action=_Once, type=Path, metavar="HYP", help="text, a sentence on each line"
-    )
-    add("--run", action=_Once, type=Path, dest="trec_run", metavar="FILE", help="a TREC run")
+    add("--hypotheses", action=Once, type=Path, metavar="HYP", help="text, a sentence on each line")
+    add("--run", action=Once, type=Path, dest="trec_run", metavar="FILE", help="a TREC run")
     _add_inputs(command)
     _add_outputs(command)
 
@@ -142,12 +104,12 @@ def _add_watch(command: argparse.ArgumentParser) -> None:
     _add_metrics(command)
     _add_fields(command)
     _add_join(command)
-    add = partial(command.add_argument_group("running").add_argument, action=_Once)
+    add = partial(command.add_argument_group("running").add_argument, action=Once)
     add("--state", type=Path, required=True, metavar="FILE", help="the checkpoint")
-    add("--save-every", type=_duration, default=10, metavar="TIME", help="default: 10s")
+    add("--save-every", type=duration, default=10, metavar="TIME", help="default: 10s")
     add("--reference", type=Path, metavar="FILE", help="labelled rows or a state, for drift")
     add("--host", default="127.0.0.1", help="to listen on (default: 127.0.0.1)")
-    add("--port", type=_port, default=9108, help="default: 9108; 0 for any free one")
+    add("--port", type=port, default=9108, help="default: 9108; 0 for any free one")
     add("--once", action="store_true", help="read what is there, save, print and end")
     _add_outputs(command, saves=False)
 
@@ -160,19 +122,19 @@ def _add_fields(command: argparse.ArgumentParser) -> None:
         ("--true", "a line that has it is a label"),
         ("--time", "epoch seconds, or text such as 2026-03-29T14:05:00Z"),
     ]:
-        add(flag, action=_Once, required=True, metavar="COL", help=text)
-    add("--time-format", action=_Once, metavar="FORMAT", help="such as %%d/%%m/%%Y, or epoch_ms")
+        add(flag, action=Once, required=True, metavar="COL", help=text)
+    add("--time-format", action=Once, metavar="FORMAT", help="such as %%d/%%m/%%Y, or epoch_ms")
     add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
-    add("--missing-group", action=_Once, metavar="NAME", help="the group of lines that have none")
-    add("--weight", action=_Once, metavar="COL", help="a prediction's weight")
+    add("--missing-group", action=Once, metavar="NAME", help="the group of lines that have none")
+    add("--weight", action=Once, metavar="COL", help="a prediction's weight")
     add("--key", action="append", metavar="COL", help="for intervals: what related rows share")
     add("--omit-missing", action="store_true", help="skip rows with a missing value")
 
 
 def _add_join(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("window and join", "A TIME is like 90s, 5m, 1h or 7d.")
-    add = partial(group.add_argument, action=_Once)
-    add_time = partial(add, type=_duration, metavar="TIME")
+    add = partial(group.add_argument, action=Once)
+    add_time = partial(add, type=duration, metavar="TIME")
     add_time("--length", required=True, help="of the window")
     add_time("--step", required=True, help="by which the window moves")
     add_time("--timeout", help="how long either side waits for the other (default: --length)")
@@ -212,16 +174,16 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
     )
     _add_metrics(command)
     add("--true", action="append", metavar="COL", help="the truth; repeat it for more references")
-    add("--weight", action=_Once, metavar="COL", help="the rows' weights")
+    add("--weight", action=Once, metavar="COL", help="the rows' weights")
     add("--key", action="append", metavar="COL", help="for intervals: what related rows share")
     add("--query", action="append", metavar="COL", help="gather consecutive rows into queries")
-    add("--qrels", action=_Once, type=Path, metavar="FILE", help="TREC relevance judgments")
+    add("--qrels", action=Once, type=Path, metavar="FILE", help="TREC relevance judgments")
     add("--references", nargs="+", action="extend", type=Path, metavar="REF", help="text files")
     add("--omit-missing", action="store_true", help="skip rows with a missing value")
-    add("--encoding", action=_Once, default="utf-8", help="of text files (default: utf-8)")
+    add("--encoding", action=Once, default="utf-8", help="of text files (default: utf-8)")
     add(
         "--quotes",
-        action=_Once,
+        action=Once,
         choices=["double", "backslash", "none"],
         help='how a quoted cell holds a quote: as "", as \\", or no cell is quoted',
     )
@@ -233,18 +195,18 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
 def _add_groups(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("groups").add_argument
     add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
-    add("--missing-group", action=_Once, metavar="NAME", help="the group of rows that have none")
-    add("--time", action=_Once, metavar="COL", help="the rows' times, for --every")
-    add("--every", action=_Once, choices=PERIODS, help="score each calendar period")
-    add("--tz", action=_Once, metavar="ZONE", help="of the periods, such as Europe/Berlin")
-    add("--time-format", action=_Once, metavar="FORMAT", help="such as %%d/%%m/%%Y, or epoch_ms")
+    add("--missing-group", action=Once, metavar="NAME", help="the group of rows that have none")
+    add("--time", action=Once, metavar="COL", help="the rows' times, for --every")
+    add("--every", action=Once, choices=_PERIODS, help="score each calendar period")
+    add("--tz", action=Once, metavar="ZONE", help="of the periods, such as Europe/Berlin")
+    add("--time-format", action=Once, metavar="FORMAT", help="such as %%d/%%m/%%Y, or epoch_ms")
 
 
 def _add_gate(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--max-drop",
-        action=_Once,
-        type=_finite,
+        action=Once,
+        type=finite_number,
         metavar="X",
         help="exit with status 3 unless the intervals rule out a loss above X",
     )
@@ -258,39 +220,13 @@ def _add_outputs(command: argparse.ArgumentParser, *, saves: bool = True) -> Non
     add("--interval", action="store_true", help="print confidence intervals")
     add(
         "--confidence",
-        action=_Once,
-        type=_confidence,
+        action=Once,
+        type=confidence_level,
         default=_CONFIDENCE,
         metavar="LEVEL",
         help=f"of the intervals (default: {_CONFIDENCE})",
     )
-    add("--html", action=_Once, type=Path, metavar="FILE", help="write a report, as one page")
-    add("--plot", action=_Once, type=Path, metavar="PNG", help="write a picture")
+    add("--html", action=Once, type=Path, metavar="FILE", help="write a report, as one page")
+    add("--plot", action=Once, type=Path, metavar="PNG", help="write a picture")
     if saves:
-        add("--save", action=_Once, type=Path, metavar="STATE", help="write the state, for merge")
-
-
-def _finite(text: str) -> float:
-    with suppress(ValueError):
-        if math.isfinite(number := float(text)):
-            return number
-    raise argparse.ArgumentTypeError(f"{text!r} is not a finite number, such as 0.01")
-
-
-def _duration(text: str) -> float:
-    parts = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]*)", text)
-    if parts and parts[2] in _SECONDS:
-        return float(parts[1]) * _SECONDS[parts[2]]
-    raise argparse.ArgumentTypeError(f"{text!r} is not a length of time, such as 90s, 5m, 1h or 7d")
-
-
-def _port(text: str) -> int:
-    if text.isdecimal() and int(text) < 2**16:
-        return int(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a port, from 0 to 65535")
-
-
-def _confidence(text: str) -> float:
-    with suppress(ValueError):
-        return check_confidence(float(text))
-    raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 1, as 0.95 is")
+        add("--save", action=Once, type=Path, metavar="STATE", help="write the state, for merge")

@@ -14,10 +14,10 @@ from streammetrics.cli.specs import metric_classes
 from streammetrics.cli.templates import build_template, with_intervals
 from streammetrics.core.loading import read_file, restore
 from streammetrics.core.structure import has_layer
-from streammetrics.wrappers.jackknife import Jackknife
 from streammetrics.errors import InputError, MergeError, StateError
 from streammetrics.extras import import_extra
 from streammetrics.wrappers.comparison import Comparison
+from streammetrics.wrappers.jackknife import Jackknife
 
 
 def evaluate(options: Namespace) -> int:

@@ -13,7 +13,8 @@ from streammetrics.core.structure import differences, readings
 from streammetrics.errors import SettingError
 from streammetrics.tables.models import models_of
 from streammetrics.wrappers.composite import levels_of
-from streammetrics.wrappers.grouped import grouped_view, views_of
+from streammetrics.wrappers.grouped import grouped_view
+from streammetrics.wrappers.parts import groups_of
 
 Summary = dict[str, Any]
 
@@ -37,7 +38,7 @@ def summarize(
     whole = accumulator if grouped is None else grouped.overall()
     summary = of(whole) | summary | _about_text(whole)
     if grouped is not None:
-        summary["groups"] = {_name(group): of(view) for group, view in views_of(grouped)}
+        summary["groups"] = {_name(group): of(view) for group, view in groups_of(grouped).items()}
     return summary
 
 

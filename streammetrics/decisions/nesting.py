@@ -1,4 +1,4 @@
-"""Finding metrics of one kind inside wrappers, and nesting answers as results are nested."""
+"""Finding metrics of one kind inside wrappers, and checking that two are wrapped alike."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias

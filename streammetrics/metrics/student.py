@@ -1,4 +1,4 @@
-"""Student's t with fractional degrees of freedom. Released intervals work without SciPy."""
+"""Student's t with fractional degrees of freedom, so that intervals need no SciPy."""
 
 import functools
 import math

@@ -1,4 +1,4 @@
-"""The parts of a tree of wrappers, for those that show it."""
+"""The groups and panes inside wrappers, without copies, for the packages that show them."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice

@@ -11,6 +11,7 @@ SECTIONS = [
     "services",
     "shapes",
     "folders",
+    "watch",
     "decisions",
     "drift",
 ]

@@ -1,0 +1,78 @@
+"""How the command reads its options' values, where `argparse` alone would not do."""
+
+import argparse
+import math
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from streammetrics.core.readings import check_confidence
+from streammetrics.errors import InputWarning
+
+_SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"streammetrics: {message}. See {self.prog} --help.\n")
+
+
+class Once(argparse.Action):
+    """An option with one value. The last one counts, as is usual, but not silently."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        given = vars(namespace).setdefault("given", {})
+        if given.get(self.dest, value) != value:
+            warnings.warn(
+                f"{flag} takes one value, so {given[self.dest]} is ignored and only {value} is "
+                "used. Give it once, and run the command again for the other.",
+                InputWarning,
+                stacklevel=1,
+            )
+        given[self.dest] = value
+        setattr(namespace, self.dest, value)
+
+
+def with_offsets_attached(arguments: Sequence[str]) -> list[str]:
+    """`argparse` would take the zone in `--tz -05:00` for an option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined[-1:] == ["--tz"] and re.match(r"-\d", argument):
+            argument = f"{joined.pop()}={argument}"
+        joined.append(argument)
+    return joined
+
+
+def spelled_out(argument: str) -> str:
+    """These abbreviations worked until other options came to start with the same letter."""
+    flag, *value = argument.partition("=")
+    released = {"--e": "--encoding", "--m": "--metric", "--r": "--references", "--t": "--true"}
+    return "".join([released.get(flag, flag), *value])
+
+
+def finite_number(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    raise argparse.ArgumentTypeError(f"{text!r} is not a finite number, such as 0.01")
+
+
+def duration(text: str) -> float:
+    parts = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]*)", text)
+    if parts and parts[2] in _SECONDS:
+        return float(parts[1]) * _SECONDS[parts[2]]
+    raise argparse.ArgumentTypeError(f"{text!r} is not a length of time, such as 90s, 5m, 1h or 7d")
+
+
+def port(text: str) -> int:
+    if text.isdecimal() and int(text) < 2**16:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a port, from 0 to 65535")
+
+
+def confidence_level(text: str) -> float:
+    with suppress(ValueError):
+        return check_confidence(float(text))
+    raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 1, as 0.95 is")

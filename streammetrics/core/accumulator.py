@@ -22,11 +22,10 @@ RENDERERS: dict[str, Callable[..., str]] = {}  # filled in by `reports`, which l
 
 
 class Accumulator(Configured, ABC):
-    """Statistics of rows that can be updated, merged, read and stored.
+    """Statistics of rows that can be updated, merged, read and stored."""
 
-    An accumulator is settings and formulas over a `Part`, which holds the statistics. Wrappers
-    keep bare parts, and put an accumulator over one only to read it.
-    """
+    # It is settings and formulas over a `Part`, which holds the statistics. Wrappers keep bare
+    # parts, and put an accumulator over one only to read it.
 
     higher_is_better: ClassVar[bool | None] = None
     """The direction of improvement, or None where there is none."""

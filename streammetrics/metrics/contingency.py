@@ -28,6 +28,7 @@ class Pairs:
         return iter(vars(self).values())
 
     def records(self) -> Iterator[Record]:
+        """The same numbers as flat dicts."""
         return ({"pairs": kind, "value": float(count)} for kind, count in vars(self).items())
 
 

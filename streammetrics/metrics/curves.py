@@ -22,6 +22,7 @@ class ROCPoints(ArrayResult):
     thresholds: Array
 
     def records(self) -> Iterator[Record]:
+        """The same numbers as flat dicts."""
         return _points(threshold=self.thresholds, fpr=self.fpr, tpr=self.tpr)
 
 
@@ -34,6 +35,7 @@ class PRPoints(ArrayResult):
     thresholds: Array
 
     def records(self) -> Iterator[Record]:
+        """The same numbers as flat dicts."""
         thresholds = np.append(self.thresholds, np.inf)
         return _points(threshold=thresholds, precision=self.precision, recall=self.recall)
 

@@ -24,6 +24,8 @@ MOST_MATRIX_LABELS = 10_000
 
 
 class Outcomes(NamedTuple):
+    """One label's weighted counts against the rest."""
+
     tp: float
     fp: float
     fn: float
@@ -32,7 +34,7 @@ class Outcomes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ConfusionTable(ArrayResult):
-    """`counts` has the truth in rows. It holds integers unless a weight was fractional."""
+    """The result of `ConfusionMatrix`. `counts` has the truth in rows, and integers if it can."""
 
     labels: tuple[Label, ...]
     counts: Array
@@ -43,6 +45,7 @@ class ConfusionTable(ArrayResult):
         return np.asarray(self.counts.sum(axis=1))
 
     def one_vs_rest(self, label: Label) -> Outcomes:
+        """The counts of `label` against all other labels."""
         if label not in self.labels:
             raise InputError(f"is {label!r}, which is not among this matrix's labels.", "label")
         this = np.arange(len(self.labels)) == self.labels.index(label)
@@ -50,6 +53,7 @@ class ConfusionTable(ArrayResult):
         return Outcomes(*(self.counts[np.ix_(*block)].sum().item() for block in blocks))
 
     def records(self) -> Iterator[Record]:
+        """The same numbers as flat dicts."""
         for truth, row in zip(self.labels, self.counts.tolist(), strict=True):
             for prediction, count in zip(self.labels, row, strict=True):
                 yield {"true": truth, "predicted": prediction, "value": float(count)}
@@ -92,6 +96,8 @@ class ConfusionMatrix(LabelMetric, name="confusion_matrix"):
 
 
 class ReportRow(NamedTuple):
+    """Precision, recall and F1, and the weight of the true rows behind them."""
+
     precision: float
     recall: float
     f1: float
@@ -100,6 +106,8 @@ class ReportRow(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Report(ArrayResult):
+    """A `ReportRow` for each label and each average, and the accuracy."""
+
     by_label: dict[Label, ReportRow]
     micro: ReportRow
     macro: ReportRow
@@ -110,6 +118,7 @@ class Report(ArrayResult):
         return {"micro": self.micro, "macro": self.macro, "weighted": self.weighted}
 
     def records(self) -> Iterator[Record]:
+        """The same numbers as flat dicts."""
         for average, row in self._averages().items():
             yield {"label": None, "average": average, **row._asdict()}
         for label, row in self.by_label.items():

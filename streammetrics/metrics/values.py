@@ -56,7 +56,10 @@ class Mean(Metric, name="streammetrics.mean"):
 
 @dataclass(frozen=True, eq=False)
 class DistributionSummary(ArrayResult):
-    """`std` divides by the total weight. `min` to `max` are quantiles, and have bounds."""
+    """The result of `Distribution`.
+
+    `std` divides by the total weight. `min` to `max` are quantiles, and have bounds.
+    """
 
     mean: float
     std: float
@@ -71,6 +74,7 @@ class DistributionSummary(ArrayResult):
     max: float
 
     def records(self) -> Iterator[Record]:
+        """The same numbers as flat dicts."""
         return ({"statistic": name, "value": value} for name, value in asdict(self).items())
 
     def __str__(self) -> str:

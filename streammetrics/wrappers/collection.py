@@ -95,6 +95,7 @@ class Collection(Leaf, Composite, name="collection"):
         return members
 
     def result(self) -> dict[str, Any]:
+        """Each member's result, by name."""
         return {name: member.result() for name, member in self._views().items()}
 
     def __getitem__(self, name: str) -> Any:

@@ -16,7 +16,7 @@ from streammetrics.wrappers.grouped import ByGroup
 
 
 class GroupRates(NamedTuple):
-    """A rate is NaN where the group has no rows to take it from."""
+    """One group's rates in a fairness metric. A rate is NaN if it has no rows to come from."""
 
     rows: int
     selection_rate: float

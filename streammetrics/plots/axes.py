@@ -34,6 +34,11 @@ def literal(name: object) -> str:
     return (text if len(text) <= 40 else text[:39] + "…").replace("$", r"\$")
 
 
+def value_label(metric: str) -> str:
+    """The label of the axis that shows a metric's values."""
+    return "value" if metric == "collection" else literal(metric)
+
+
 def tidy(ax: Any, **labels: Any) -> Any:
     ax.set(**labels)
     ax.spines[["top", "right"]].set_visible(False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from streammetrics.errors import LimitError
 from streammetrics.extras import import_extra
-from streammetrics.plots.axes import axes_or_new, grid, literal, tidy
+from streammetrics.plots.axes import axes_or_new, grid, literal, tidy, value_label
 
 MOST_DRAWN, MOST_PANELS = 200, 24
 _MARKERS, _COLORS = "os^Dv", 10
@@ -46,7 +46,7 @@ def panels(
 
 def groups_height(points: list[Point]) -> float:
     groups, series = {point.place for point in points}, {point.series for point in points}
-    _require_legible(len(groups))
+    require_legible(len(groups))
     return 1.2 + len(groups) * (0.2 + 0.1 * len(series))
 
 
@@ -55,19 +55,19 @@ def _marker(index: int) -> str:
     return _MARKERS[index // _COLORS % len(_MARKERS)]
 
 
-def _series(points: Iterable[Point]) -> dict[tuple[Any, ...], dict[Any, Point]]:
+def by_series(points: Iterable[Point]) -> dict[tuple[Any, ...], dict[Any, Point]]:
     series: dict[tuple[Any, ...], dict[Any, Point]] = {}
     for point in points:
         series.setdefault(point.series, {})[point.place] = point
     return series
 
 
-def _require_legible(count: int) -> None:
+def require_legible(count: int) -> None:
     if count > MOST_DRAWN:
         raise LimitError(f"{count:,} groups or lines are past the {MOST_DRAWN} that can be drawn.")
 
 
-def _legend(ax: Any, handles: list[Any], paths: list[tuple[Any, ...]]) -> None:
+def add_legend(ax: Any, handles: list[Any], paths: list[tuple[Any, ...]]) -> None:
     if any(paths):
         names = [" · ".join(map(literal, path)) for path in paths]
         legend = ax.legend(handles, ["x"] * len(names), frameon=False, loc=(1.01, 0))
@@ -83,7 +83,7 @@ def draw_groups(ax: Any, name: str, points: Iterable[Point]) -> Any:
 
 
 def draw_dots(ax: Any, name: str, points: list[Point]) -> Any:
-    groups, series = list(dict.fromkeys(point.place for point in points)), _series(points)
+    groups, series = list(dict.fromkeys(point.place for point in points)), by_series(points)
     handles = []
     for index, (path, by_group) in enumerate(series.items()):
         drawn = [by_group.get(group) or Point(group, path) for group in groups]
@@ -93,9 +93,8 @@ def draw_dots(ax: Any, name: str, points: list[Point]) -> Any:
         ax.hlines(rows, *zip(*spans, strict=True), color=dots.get_color())
         handles.append(dots)
     ax.set_yticks(range(len(groups)), list(map(literal, groups)))
-    _legend(ax, handles, list(series))
-    xlabel = "value" if name == "collection" else literal(name)
-    return tidy(ax, xlabel=xlabel, ylim=(max(len(groups), 1) - 0.5, -0.5))
+    add_legend(ax, handles, list(series))
+    return tidy(ax, xlabel=value_label(name), ylim=(max(len(groups), 1) - 0.5, -0.5))
 
 
 def draw_history(
@@ -103,13 +102,13 @@ def draw_history(
 ) -> Any:
     """Returns the first panel's axes."""
     points = list(points)
-    _require_legible(len(_series(points)))
+    require_legible(len(by_series(points)))
     drawn = [_draw_lines(*panel, step, xlabel) for panel in panels(ax, name, points, 7, 3.4)]
     return drawn[0]
 
 
 def _draw_lines(ax: Any, name: str, points: list[Point], step: float, xlabel: str) -> Any:
-    series, handles = _series(points), []
+    series, handles = by_series(points), []
     for index, by_time in enumerate(series.values()):
         rows = np.array(
             [(p.place, p.value, *(p.interval or (math.nan, math.nan))) for p in by_time.values()]
@@ -124,5 +123,5 @@ def _draw_lines(ax: Any, name: str, points: list[Point], step: float, xlabel: st
     dates = import_extra("matplotlib.dates", "plot")
     if series:
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
-    _legend(ax, handles, list(series))
-    return tidy(ax, xlabel=xlabel, ylabel="value" if name == "collection" else literal(name))
+    add_legend(ax, handles, list(series))
+    return tidy(ax, xlabel=xlabel, ylabel=value_label(name))

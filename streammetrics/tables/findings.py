@@ -1,6 +1,5 @@
 """Probable mistakes in a table, gathered from all batches and workers and reported once."""
 
-import inspect
 import re
 import warnings
 from collections import defaultdict
@@ -10,9 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from streammetrics.errors import InputError, InputWarning, StreamMetricsWarning
+from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.scalars import quote
-
-_PACKAGE = __name__.partition(".")[0]
 
 
 @dataclass
@@ -108,7 +106,7 @@ class Findings:
                 self.warn("class names", mismatch)
         for kind, warning in self._warnings.items():
             if kind not in self._ruled_out:
-                warnings.warn(warning, stacklevel=_caller_level())
+                warn(warning)
 
 
 def _kind_of(warning: Warning) -> str:
@@ -118,11 +116,3 @@ def _kind_of(warning: Warning) -> str:
 
 def _is_integer(label: object) -> bool:
     return str(label).removeprefix("-").isdigit()
-
-
-def _caller_level() -> int:
-    """The `stacklevel` of the first frame outside this package."""
-    frame, level = inspect.currentframe(), 0
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == _PACKAGE:
-        frame, level = frame.f_back, level + 1
-    return level

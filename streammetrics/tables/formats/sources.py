@@ -57,14 +57,9 @@ class Source(ABC):
     def __init__(
         self, piece: Piece, request: Request, options: ReadOptions, findings: Findings
     ) -> None:
-        self.piece, self.names, self.options, self.findings = (
-            piece,
-            request.names,
-            options,
-            findings,
-        )
+        self.piece, self.request, self.options, self.findings = piece, request, options, findings
+        self.names = request.names
         self.path: Any = piece.file
-        self.request = request
         self.period_frequencies: dict[Any, str] = {}  # of the columns that hold pandas periods
         keys = {name for own in KEY_ARGUMENTS for name in request.arguments.get(own, ())}
         self.constants = {

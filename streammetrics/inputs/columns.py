@@ -101,7 +101,12 @@ def missing_rows(array: AnyColumn) -> Array | None:
 
 
 def _from_objects(
-    argument: str, items: list[Any], read_score: ReadScore, read_item: ReadScore = plain_scalar
+    argument: str,
+    items: list[Any],
+    read_score: ReadScore,
+    read_item: ReadScore = plain_scalar,
+    *,
+    are_cells: bool = False,  # of rows, and so no rows themselves
 ) -> Array:
     kinds = set(map(type, items))
     if kinds <= {float, np.float64, np.float32}:
@@ -114,6 +119,9 @@ def _from_objects(
     if not all(map(is_scalar, items)):
         items = list(map(with_own_labels, items))
     if not all(map(is_scalar, items)):
+        if are_cells:
+            cell = list(map(is_scalar, items)).index(False)
+            raise InputError("is nested too deeply. Pass one row for each sample.", argument, cell)
         return _from_rows(argument, items, read_score)
     plain = [
         _plain_item(argument, row, item, read_score, read_item) for row, item in enumerate(items)
@@ -149,12 +157,11 @@ def _from_rows(argument: str, items: list[Any], read_score: ReadScore) -> Array:
         if not (is_missing(item) if row is None else len(row) == width):
             raise refusal(argument, index, item, f"but other rows hold {width} values each.")
         cells += [None] * width if row is None else row
+    read_cell = read_score if width > 1 else plain_scalar
     try:
-        flat = _from_objects(argument, cells, read_score, read_score if width > 1 else plain_scalar)
+        flat = _from_objects(argument, cells, read_score, read_cell, are_cells=True)
     except InputError as error:
         raise InputError(error.problem, argument, (error.row or 0) // width) from None
-    if flat.ndim != 1:
-        raise InputError("is nested too deeply. Pass one row for each sample.", argument)
     if width != 1 and flat.dtype == object:
         if any(isinstance(cell, str | dict) for cell in flat):
             raise InputError("has several values a row, which must all be numbers.", argument)

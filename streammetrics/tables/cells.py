@@ -11,14 +11,12 @@ import pyarrow.compute as pc
 
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import INTEGERS, Scalar
-from streammetrics.tables import stringified
 from streammetrics.tables.columns import PADDING
-from streammetrics.tables.stringified import KEEP_NESTED, is_stringified
+from streammetrics.tables.stringified import KEEP_NESTED, MISSING_WORDS, is_stringified
 
-MISSING_WORDS = stringified.MISSING_WORDS
 TRUTH_WORDS = {"true": 1, "false": 0}
 
-_NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
+_NUMBER = re.compile(r"[+-]?((\d++[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII)
 # Leading zeros mark a code, such as 01, that is not the number 1.
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d{0,19}))([.,](?:0|00|0000+))?", re.ASCII)
 _CODE = re.compile(r"[+-]?(0\d+|\d{20,})", re.ASCII)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.structure import form_of, has_layer, keywords_of
+from streammetrics.core.structure import form_of, has_layer, keywords_of, layers_of
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.inputs.batches import find_missing
@@ -35,6 +35,8 @@ from streammetrics.wrappers.time_window import TimeWindow
 PADDING = " \t\xa0"
 
 KEY_ARGUMENTS = "group", "key", "query"
+
+MOST_DOTS = 100
 
 _MOST_LISTED = 40
 
@@ -178,12 +180,17 @@ def request(
         )
         if several or not names or not all(isinstance(name, str | int) for name in names):
             raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
+        if any(str(name).count(".") > MOST_DOTS for name in names):
+            raise SettingError(f"{argument} has a name with over {MOST_DOTS} dots. Flatten it.")
         arguments[argument] = names
     _check_queries(Request(metric, arguments))
     _check_grouping(arguments, every, tz, time_format, missing_group)
-    periods = None if every is None else Periods(every, read_zone("UTC" if tz is None else tz))
-    times = TimeReader(time_format, periods.zone) if periods else TimeReader(time_format)
-    template = _fitted(metric.empty(), set(arguments), has_periods=periods is not None)
+    template = _fitted(metric.empty(), set(arguments), has_periods=every is not None)
+    periods, zone = None, read_zone("UTC" if tz is None else tz)
+    if every is not None:
+        max_groups = max(getattr(layer, "max_groups", 0) for layer in layers_of(template))
+        periods = Periods(every, zone, max_groups)
+    times = TimeReader(time_format, zone)
     return Request(template, arguments, times=times, periods=periods, missing_group=missing_group)
 
 

@@ -3,22 +3,23 @@
 import glob
 import os
 import re
-import shutil
 import stat
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from streammetrics.core.envelope import MAGIC
 from streammetrics.core.files import FilePath
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, LimitError
 from streammetrics.tables.partitions import Partition, partition_of
 from streammetrics.tables.table_logs import LOG_FOLDERS, refuse_logged_table
+from streammetrics.tables.temporary import temporary_copy
 
 STDIN = Path("-")
+MOST_PATHS, DEEPEST = 500_000, 100  # for one folder or glob
 
 # What writers leave beside their data. A shell's `*` names these too.
 _MARKER = re.compile(
@@ -83,13 +84,10 @@ def data_files(paths: Iterable[Path]) -> Iterator[list[DataFile]]:
 def _spooled(pipe: Path) -> Iterator[Path]:
     if pipe == STDIN and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("- stands for stdin, but nothing is piped in. Pipe a table, or name it.")
-    with tempfile.TemporaryDirectory(prefix="streammetrics-") as folder:
-        copy = Path(folder, pipe.name)
-        with (
-            nullcontext(sys.stdin.buffer) if pipe == STDIN else pipe.open("rb") as content,
-            copy.open("wb") as target,
-        ):
-            shutil.copyfileobj(content, target, 2**20)
+    with (
+        nullcontext(sys.stdin.buffer) if pipe == STDIN else pipe.open("rb") as content,
+        temporary_copy(content, pipe.name, "stdin" if pipe == STDIN else pipe) as copy,
+    ):
         yield copy
 
 
@@ -98,7 +96,8 @@ def _expanded(path: Path) -> list[Path]:
         return [path]
     if path.is_dir():
         refuse_logged_table(path.parent if path.name in LOG_FOLDERS else path)
-        found, problem = list(_walk(path, ())), "holds no data files. Check the folder's name."
+        found = _listed(_walk(path, {}), path)
+        problem = "holds no data files. Check the folder's name."
     elif os.path.lexists(path) or not re.search(r"[*?[]|^\w\w+:/", str(path)):
         if _is_output(check_file(path)):
             raise InputError(f"{path} is a saved state or a report, not a table. Leave it out.")
@@ -109,35 +108,74 @@ def _expanded(path: Path) -> list[Path]:
         )
     else:
         found, problem = _matches(path), "matches no data files. Check the pattern."
-    if not found:
+    if not (files := list(filter(_holds_data, found))):
         raise InputError(f"{path} {problem}")
-    return found
+    return files
 
 
 def _matches(pattern: Path) -> list[Path]:
     """What a wildcard matched is skipped as in a folder, but what was spelled out is not."""
-    found: list[Path] = []
-    for path in sorted(map(Path, glob.glob(str(pattern), recursive=True))):  # noqa: PTH207
-        for folder in (path, path.parent) if path.is_dir() else (path.parent,):
-            refuse_logged_table(folder)
-        if not any(_is_skipped(part) for part in path.parts if part not in pattern.parts):
-            found += _walk(path, ()) if path.is_dir() else filter(_holds_data, [path])
-    return list(dict.fromkeys(found))  # `**` matches both a folder and what is in it.
-
-
-def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    if (real := folder.resolve()) in above:
-        raise InputError(f"{folder} links to a folder above it. Remove the link.")
-    paths = sorted(folder.iterdir())
-    if any(path.name in LOG_FOLDERS for path in paths):
+    if "**" in pattern.parts:  # glob would go round a loop of links, even if nothing matches.
+        last = max(index for index, part in enumerate(pattern.parts) if part == "**")
+        _listed(_searched_folders(Path(*pattern.parts[: last + 1])), pattern)
+    matches = _listed(_glob(str(pattern)), pattern)
+    folders = dict.fromkeys(filter(Path.is_dir, matches))
+    for folder in dict.fromkeys([*folders, *(path.parent for path in matches)]):
         refuse_logged_table(folder)
-    for path in paths:
-        if _is_skipped(path.name):
-            continue
-        if path.is_dir():
-            yield from _walk(path, (*above, real))
-        elif _holds_data(path):
+    found = (
+        _walk(path, {}) if path in folders else [path]
+        for path in matches
+        if not any(_is_skipped(part) for part in path.parts if part not in pattern.parts)
+    )
+    return _listed(chain.from_iterable(found), pattern)
+
+
+def _glob(pattern: str) -> Iterator[Path]:
+    return map(Path, glob.iglob(pattern, recursive=True))  # noqa: PTH207
+
+
+def _searched_folders(pattern: Path) -> Iterator[Path]:
+    """The folders that a pattern which ends in `**` leads through."""
+    entered: dict[Path, Path] = {}
+    for folder in _glob(f"{pattern}/"):
+        _enter(folder, entered)
+        yield folder
+
+
+def _walk(folder: Path, entered: dict[Path, Path]) -> Iterator[Path]:
+    """The files and folders below this one."""
+    _enter(folder, entered)
+    if any((folder / log).is_dir() for log in LOG_FOLDERS):
+        refuse_logged_table(folder)
+    for path in folder.iterdir():
+        if not _is_skipped(path.name):
             yield path
+            if path.is_dir():
+                yield from _walk(path, entered)
+
+
+def _enter(folder: Path, entered: dict[Path, Path]) -> None:
+    """`entered` has the name under which each real folder was first reached."""
+    if len(folder.parts) > DEEPEST:
+        raise LimitError(f"{folder} is nested over {DEEPEST} deep. Move its files further up.")
+    if (first := entered.setdefault(folder.resolve(), folder)) != folder:
+        raise InputError(
+            f"{first} and {folder} are the same folder, whose rows would count twice. "
+            "Remove the link, or name only the folders to read."
+        )
+
+
+def _listed(paths: Iterable[Path], source: Path) -> list[Path]:
+    """In order, and each once, since `**` matches both a folder and what is in it."""
+    found: set[Path] = set()
+    for path in paths:
+        found.add(path)
+        if len(found) > MOST_PATHS:
+            raise LimitError(
+                f"{source} leads to over {MOST_PATHS:,} files and folders. Score it in parts, "
+                "and merge the results."
+            )
+    return sorted(found)
 
 
 def _is_skipped(name: str) -> bool:

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from streammetrics.errors import InputError, SettingError
+from streammetrics.errors import InputError, LimitError, SettingError
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.coded import Coded
 from streammetrics.inputs.scalars import quote, refusal
@@ -41,6 +41,7 @@ class _Span(NamedTuple):
 class Periods:
     every: Every
     zone: dt.tzinfo
+    max_groups: int  # Past this, the accumulator would refuse them anyway.
 
     def __post_init__(self) -> None:
         if self.every not in get_args(Every):
@@ -78,15 +79,22 @@ class Periods:
 
     def _between(self, first: int, last: int, ticks: Array, per_second: int) -> Coded:
         # Where the times are far apart, the spans between them are passed over.
-        is_sparse = (last - first) // _longest_span(self) > len(ticks) // 8 + 32
+        extent = (last - first) // _longest_span(self)
+        is_sparse = extent > min(len(ticks) // 8 + 32, self.max_groups // 2)
         present = np.unique(ticks // per_second) if is_sparse else None
         spans = [_span_at(self, first)]
+        numbers = {spans[0].name: 0}
         while (start := spans[-1].end) <= last:
             if present is not None:
                 start = int(present[present.searchsorted(start)])
             spans.append(_span_at(self, start))
-        numbers: dict[str, int] = {}
-        codes = np.array([numbers.setdefault(span.name, len(numbers)) for span in spans])
+            numbers.setdefault(spans[-1].name, len(numbers))
+            if is_sparse and len(numbers) > self.max_groups:
+                raise LimitError(
+                    f"The times fall in more than max_groups={self.max_groups:,} {self.every}s. "
+                    "Check their unit, choose a longer period, or raise max_groups."
+                )
+        codes = np.array([numbers[span.name] for span in spans])
         if len(numbers) == 1:
             return Coded(np.zeros(len(ticks), np.int64), list(numbers))
         ends = np.array([span.end for span in spans])

@@ -9,12 +9,14 @@ from streammetrics.inputs.scalars import UnusableValueError, quote
 from streammetrics.tables.stringified import MISSING_WORDS
 
 EPOCH_UNITS = {"epoch_ms": 10**3, "epoch_us": 10**6, "epoch_ns": 10**9}
+LONGEST_FORMAT = 200
 
 _MONTHS = (
     *("JANUARY", "FEBRUARY", "MARCH", "APRIL", "MAY", "JUNE", "JULY"),
     *("AUGUST", "SEPTEMBER", "OCTOBER", "NOVEMBER", "DECEMBER"),
 )
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(E[+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*|[.,]\d+)(E[+-]?\d+)?", re.ASCII)
+_MOST_DIGITS = len(str(2**63))
 _WEEKDAY = r"(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? )?"
 _CLOCK = (
     r"(?:(?:[ T:]|, )(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[AP]M)?"
@@ -39,13 +41,14 @@ def check_time_format(time_format: str) -> None:
     with contextlib.suppress(TypeError, ValueError, re.error):
         if time_format in EPOCH_UNITS:
             return
-        if re.search("%[YyGcx]", time_format):
+        if len(time_format) <= LONGEST_FORMAT and re.search("%[YyGcx]", time_format):
             sample = dt.datetime(2024, 3, 31, tzinfo=dt.UTC).strftime(time_format)
             dt.datetime.strptime(sample, time_format)
             return
     raise SettingError(
         f"time_format (--time-format) is {quote(time_format)}, but it must be a strptime format "
-        f'with a year, such as "%d/%m/%Y %H:%M", or one of {", ".join(EPOCH_UNITS)}.'
+        f'with a year, such as "%d/%m/%Y %H:%M", of at most {LONGEST_FORMAT} characters, '
+        f"or one of {', '.join(EPOCH_UNITS)}."
     )
 
 
@@ -68,7 +71,8 @@ def _by_pattern(text: str, pattern: str) -> dt.date:
 
 def _by_spelling(text: str) -> dt.date | int | float:
     if _NUMBER.fullmatch(text):
-        return int(text) if text.isdigit() else float(text.replace(",", "."))
+        is_whole = text.isdigit() and len(text) <= _MOST_DIGITS
+        return int(text) if is_whole else float(text.replace(",", "."))
     if match := next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None):
         return _from_parts(match)
     text = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text)

@@ -4,8 +4,6 @@ import codecs
 import io
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import pyarrow as pa
 
 from streammetrics.errors import InputError
+from streammetrics.tables.temporary import temporary_copy
 
 BLOCK_SIZE = 2**20
 LONGEST_LINE = 250_000_000
@@ -58,11 +57,8 @@ def seekable(path: Readable) -> Iterator[Any]:
         if stream is raw:
             yield raw
             return
-        with tempfile.TemporaryDirectory() as folder:
-            with pa.OSFile(unpacked := f"{folder}/unpacked", "wb") as target:
-                shutil.copyfileobj(stream, target)
-            with pa.OSFile(unpacked) as content:
-                yield content
+        with temporary_copy(stream, "unpacked", path) as copy, pa.OSFile(str(copy)) as content:
+            yield content
 
 
 @contextmanager

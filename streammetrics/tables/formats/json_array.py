@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import cast
 
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, LimitError
 from streammetrics.tables.formats import content
 from streammetrics.tables.formats.json_lines import JsonLines, Record
+
+LONGEST_OBJECT = 10_000_000  # characters, each of which can take 25 bytes once parsed
 
 _SPACE = re.compile("[ \t\r\n\ufeff]*")
 _LONGEST_WORD = len("-Infinity")
@@ -18,19 +20,23 @@ class JsonArray(JsonLines):
     def row_number(self, index: int) -> int:
         return index + 1
 
-    def records(self) -> Iterator[tuple[Record, float]]:
+    def records(self) -> Iterator[tuple[Record, int, float]]:
         text, row = _Text(content.text_pieces(self.path, self.options.encoding)), 1
         try:
             while text.peek():  # Files that were joined end to end have several arrays.
                 text.take("[")
                 mark = text.take("]") if text.peek() == "]" else ","
                 while mark == ",":
-                    yield text.take_object(), text.share
+                    yield *text.take_object(), text.share
                     row += 1
                     mark = text.take(",]")
         except UnicodeError:
             raise content.wrong_encoding(self.path, row, self.options.encoding) from None
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise self.too_deep(row) from None
+        except LimitError as error:
+            raise LimitError(f"{self.path}, row {row}: {error}") from None
+        except ValueError as error:
             raise InputError(
                 f"{self.path}, row {row}: this is not a JSON array of whole objects "
                 f"({getattr(error, 'msg', error)!s:.60}). "
@@ -58,28 +64,33 @@ class _Text:
         self._at += 1
         return mark
 
-    def take_object(self) -> Record:
+    def take_object(self) -> tuple[Record, int]:
+        """The object, and the length of its text."""
         if self.peek() != "{":
             raise ValueError("Expecting {")
         while True:
             try:
-                record, self._at = _DECODER.raw_decode(self._text, self._at)
+                record, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 is_at_end = len(self._text) - error.pos <= _LONGEST_WORD
                 may_go_on = is_at_end or error.msg.startswith("Unterminated")
                 if not (may_go_on and self._read_more()):
                     raise
             else:
-                return cast(Record, record)
+                length, self._at = end - self._at, end
+                return cast(Record, record), length
 
     def _read_more(self) -> bool:
-        """At least doubles what is left, so that a long object is parsed only a few times."""
+        """Doubles what is left, so that a long object is parsed only a few times."""
         rest, more = self._text[self._at :], ""
-        if len(rest) > content.LONGEST_LINE:
-            raise ValueError(f"An object has over {content.LONGEST_LINE:,} characters")
+        if len(rest) > LONGEST_OBJECT:
+            raise LimitError(
+                f"this object has over {LONGEST_OBJECT:,} characters. Give each row an object "
+                "of its own, or save the table as JSON Lines."
+            )
         for piece, share in self._pieces:
             more, self.share = more + piece, share
-            if len(more) > len(rest):
+            if len(more) > min(len(rest), LONGEST_OBJECT - len(rest)):
                 break
         self._text, self._at = rest + more, 0
         return bool(more)

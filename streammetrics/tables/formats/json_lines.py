@@ -11,7 +11,8 @@ from streammetrics.tables.formats.content import text_lines
 from streammetrics.tables.formats.sources import Chunk, Source
 from streammetrics.tables.nested import ABSENT, value_in
 
-_CHUNK = 16_384
+# Whole objects are held, with the fields that nobody wants, so a batch is limited by size too.
+BATCH_OBJECTS, BATCH_CHARACTERS = 16_384, 2**24
 
 Record = dict[str, Any]
 
@@ -29,14 +30,25 @@ class JsonLines(Source):
     def row_number(self, index: int) -> int:
         return next(islice(self._lines(), index, None))[0]
 
-    def records(self) -> Iterator[tuple[Record, float]]:
-        """Each object, and the share of the file that has been read."""
-        return ((self._record(row, line), share) for row, line, share in self._lines())
+    def records(self) -> Iterator[tuple[Record, int, float]]:
+        """Each object, the length of its text, and the share of the file that has been read."""
+        return ((self._record(row, line), len(line), share) for row, line, share in self._lines())
+
+    def too_deep(self, row: int) -> InputError:
+        return InputError(
+            f"{self.path}, row {row}: this object is nested too deeply to parse. Flatten it."
+        )
 
     def _batches(self) -> Iterator[tuple[list[Record], float]]:
-        records = self.records()
-        while batch := list(islice(records, _CHUNK)):
-            yield [record for record, _ in batch], batch[-1][1]
+        batch, characters = [], 0
+        for record, length, share in self.records():
+            batch.append(record)
+            characters += length
+            if len(batch) == BATCH_OBJECTS or characters >= BATCH_CHARACTERS:
+                yield batch, share
+                batch, characters = [], 0
+        if batch:
+            yield batch, 1.0
 
     def _require(self, names: list[Any], first: list[Record]) -> None:
         """Writers may leave out null fields, so one is unknown only if no row at all has it."""
@@ -67,7 +79,9 @@ class JsonLines(Source):
     def _record(self, row: int, line: str) -> Record:
         try:
             record = json.loads(line)
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise self.too_deep(row) from None
+        except ValueError as error:
             record = getattr(error, "msg", error)
         if not isinstance(record, dict):
             raise InputError(

@@ -1,10 +1,10 @@
 """Where the header and the rows of a delimited file begin and end."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, LimitError
 from streammetrics.tables.columns import PADDING, folded
 from streammetrics.tables.formats.content import (
     Block,
@@ -20,6 +20,7 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN = 1000
 LONGEST_CELL = 2**21
 MOST_HEADER_LINES = 100
+LONGEST_HEADER = 10_000_000
 
 _SAMPLED_ROWS = 20
 _BLANK = PADDING + SEPARATORS + '"\r\n'
@@ -46,6 +47,13 @@ def find_header(path: Readable, encoding: str, names: Iterable[Any]) -> Header:
     for row, line, _ in islice(text_lines(path, encoding), HEADER_WITHIN):
         if "\0" in line:
             raise wrong_encoding(path, row, encoding)
+        if len(line) > LONGEST_HEADER:
+            if closest.cells:
+                break
+            raise LimitError(
+                f"{path}, row {row}: a header cannot have over {LONGEST_HEADER:,} characters. "
+                "Put each row on a line of its own."
+            )
         for separator in SEPARATORS:
             header = _header_at(path, encoding, row, line, separator)
             fit = len(wanted.intersection(map(folded, header.cells))), sum(map(bool, header.cells))
@@ -76,9 +84,8 @@ def _with_row_names(path: Readable, encoding: str, header: Header) -> Header:
     be quoted like the header, or count from 1 in a file that is not separated by commas.
     """
     separator, after = header.separator, header.row
-    lines = [
-        line for _, line, _ in islice(text_lines(path, encoding), after, after + _SAMPLED_ROWS)
-    ]
+    sample = islice(text_lines(path, encoding), after, after + _SAMPLED_ROWS)
+    lines = list(takewhile(lambda line: len(line) <= LONGEST_HEADER, (row[1] for row in sample)))
     rows = [row for row in split_rows("".join(lines), 0, separator) if not is_blank(row[1])]
     if len(lines) == _SAMPLED_ROWS:
         rows = rows[:-1]  # The sample may end inside a cell.

@@ -117,9 +117,17 @@ def test_what_is_no_table(source, message):
         mae(source)
 
 
-@pytest.mark.parametrize("codec", ["gzip", "bz2", "zstd", "lz4", "brotli"])
-def test_compressions(tmp_path, codec):
-    path = tmp_path / ("a.csv.br" if codec == "brotli" else "a")
+def test_a_compressed_file_without_its_suffix_is_refused(write):
+    with pytest.raises(sm.InputError, match="Give a compressed file its suffix"):
+        mae(write(pa.compress(b"y,p\n1,3\n", "gzip", asbytes=True), "a"))
+
+
+@pytest.mark.parametrize(
+    ("codec", "suffix"),
+    [("gzip", "gz"), ("bz2", "bz2"), ("zstd", "zst"), ("lz4", "lz4"), ("brotli", "br")],
+)
+def test_compressions(tmp_path, codec, suffix):
+    path = tmp_path / f"a.{suffix}"
     with pa.output_stream(path, compression=codec) as file:
         file.write(b"y,p\n" + b"1,3\n" * 99)
     assert mae(path).result() == 2

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
@@ -19,12 +20,8 @@ LONGEST_LINE = 250_000_000
 
 Readable: TypeAlias = os.PathLike[str]  # which prints as the name that users know it by
 
-_CODECS = {
-    "gzip": rb"\x1f\x8b",
-    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
-    "zstd": rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18",
-    "lz4": rb"\x04\x22\x4d\x18",
-}
+CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".br": "brotli"}
+PARQUET_START = b"PAR1\x15"  # with the first byte of a page, since a CSV header may start with PAR1
 
 # Files joined end to end have a byte-order mark at the start of later lines too.
 _BYTE_ORDER_MARK = re.compile("\ufeff(?<![^\r\n]\ufeff)\ufeff*")
@@ -42,11 +39,10 @@ class Block(NamedTuple):
 def opened(path: Readable) -> Iterator[tuple[Any, Any]]:
     """The file itself, and a stream of its content, which differ if it is compressed."""
     with pa.OSFile(os.fspath(path)) as raw:
-        start = raw.read(10)
+        # In `df.parquet.gz`, the suffix may name the codec of the pages inside.
+        is_parquet = raw.read(len(PARQUET_START)) == PARQUET_START
         raw.seek(0)
-        codec = next((name for name, magic in _CODECS.items() if re.match(magic, start)), None)
-        if os.fspath(path).lower().endswith(".br") and not start.startswith(b"PAR1"):
-            codec = "brotli"  # It has no signature.
+        codec = None if is_parquet else CODECS.get(Path(path).suffix.lower())
         yield raw, pa.CompressedInputStream(raw, codec) if codec else raw
 
 
@@ -128,7 +124,8 @@ def count_lines(text: str, newline: str = "") -> int:
 def wrong_encoding(path: Readable, line: int, encoding: str) -> InputError:
     return InputError(
         f"{path}, row {line}: this is not {encoding} text. Name its encoding with --encoding or "
-        "encoding=, such as cp1252 or utf-16. Save a spreadsheet as CSV first."
+        "encoding=, such as cp1252 or utf-16. Save a spreadsheet as CSV first. Give a "
+        "compressed file its suffix, such as .gz, or unpack it into the pipe."
     )
 
 

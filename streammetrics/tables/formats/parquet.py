@@ -7,12 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from streammetrics.tables.formats.arrow import Columnar
-from streammetrics.tables.formats.content import naming_errors, opened, seekable
+from streammetrics.tables.formats.content import PARQUET_START, naming_errors, opened, seekable
 from streammetrics.tables.formats.sources import Chunk, Piece
 from streammetrics.tables.nested import arrow_fields, field_path
 from streammetrics.tables.streams import BATCH_ROWS
 
-SIGNATURE = b"PAR1\x15"  # with the first byte of a page, since a CSV header may start with PAR1
 SMALLEST_SPLIT = 2**20  # bytes
 PIECE_ROWS = 2**19
 
@@ -22,7 +21,7 @@ def split(whole: Piece) -> list[Piece]:
     if whole.size < SMALLEST_SPLIT:
         return [whole]
     with naming_errors(whole.file), opened(whole.file) as (raw, _):
-        if raw.read(len(SIGNATURE)) != SIGNATURE:
+        if raw.read(len(PARQUET_START)) != PARQUET_START:
             return [whole]
         metadata = pyarrow.parquet.read_metadata(raw)
     pieces, start, first_row, rows = [], 0, 0, 0

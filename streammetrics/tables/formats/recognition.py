@@ -4,23 +4,22 @@ import re
 
 from streammetrics.errors import InputError
 from streammetrics.tables.formats.arrow import ArrowFile, ArrowStream
-from streammetrics.tables.formats.content import opened
+from streammetrics.tables.formats.content import CODECS, PARQUET_START, opened
 from streammetrics.tables.formats.delimited import Delimited
 from streammetrics.tables.formats.json_array import JsonArray
 from streammetrics.tables.formats.json_lines import JsonLines
-from streammetrics.tables.formats.parquet import SIGNATURE, Parquet
+from streammetrics.tables.formats.parquet import Parquet
 from streammetrics.tables.formats.sources import Source
 from streammetrics.tables.listing import DataFile
 
 _SIGNATURES: dict[bytes, type[Source]] = {
-    SIGNATURE: Parquet,
+    PARQUET_START: Parquet,
     b"ARROW1\0\0": ArrowFile,
     b"\xff\xff\xff\xff": ArrowStream,
 }
 # Zip, old Excel, xz, Avro, ORC and framed Snappy.
 _UNREADABLE_STARTS = b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\xfd7zXZ", b"Obj\1", b"ORC\n", b"\xff\6\0\0"
 _UNREADABLE = {".avro", ".deflate", ".ods", ".orc", ".snappy", ".xls", ".xlsx", ".xz", ".zip"}
-_COMPRESSED = {".br", ".bz2", ".gz", ".gzip", ".lz4", ".zst", ".zstd"}
 
 # A damaged file goes to the reader that can say so.
 _SUFFIXES: dict[str, type[Source]] = {
@@ -38,7 +37,7 @@ def reader_of(file: DataFile, encoding: str) -> type[Source]:
         if start.startswith(signature):
             return reader
     path = file.location
-    suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
+    suffix = (path.with_suffix("") if path.suffix.lower() in CODECS else path).suffix.lower()
     if suffix in _UNREADABLE or start.startswith(_UNREADABLE_STARTS):
         raise InputError(f"{file} is in a format that cannot be read. Save it as CSV or Parquet.")
     named, text = _SUFFIXES.get(suffix), start.decode(encoding, "replace").lstrip("\ufeff \t\r\n")

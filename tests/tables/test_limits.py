@@ -13,23 +13,12 @@ import streammetrics as sm
 from streammetrics.errors import LimitError, SettingError
 from streammetrics.tables import listing, periods, scoring
 from streammetrics.tables.formats import content, json_array, json_lines, rows
-
-ROWS = "y,p\n1,3\n"
+from tests.tables.test_folders import ROWS, mae, put
 
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def put(*names, text=ROWS):
-    for name in names:
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text)
-
-
-def mae(source, **columns):
-    return sm.evaluate(source, sm.MAE(), **{"y_true": "y", "y_pred": "p"} | columns)
 
 
 @pytest.mark.parametrize("source", ["logs", "logs/**/*.csv", "logs/**/*.parquet"])
@@ -44,7 +33,7 @@ def test_a_folder_is_not_read_again_through_a_link(source, link, target):
 @pytest.mark.parametrize("source", ["logs", "logs/**/*.csv"])
 def test_a_link_to_a_folder_elsewhere_is_followed(source):
     put("logs/x.csv")
-    put("elsewhere/x.csv", text="y,p\n1,5\n")
+    put("elsewhere/x.csv", content="y,p\n1,5\n")
     Path("logs/more").symlink_to("../elsewhere")
     assert mae(source).result() == 3
 
@@ -96,7 +85,7 @@ def test_unpacking_does_not_fill_the_disk(small_disk):
 def test_a_long_object_in_an_array(monkeypatch):
     monkeypatch.setattr(content, "BLOCK_SIZE", 100)
     monkeypatch.setattr(json_array, "LONGEST_OBJECT", 1000)
-    put("a.json", text=json.dumps([{"y": 1, "p": 1, "x": "a" * n} for n in (950, 1200)]))
+    put("a.json", content=json.dumps([{"y": 1, "p": 1, "x": "a" * n} for n in (950, 1200)]))
     with pytest.raises(LimitError, match="row 2: this object has over 1,000 characters"):
         mae("a.json")
 
@@ -111,13 +100,13 @@ def test_long_objects_make_short_batches(layout, monkeypatch):
         add(self, columns, *rest)
 
     monkeypatch.setattr(scoring.Scorer, "add", spy)
-    put("a.json", text=layout.format(json.dumps({"y": 1, "p": 3, "x": "a" * 600})))
+    put("a.json", content=layout.format(json.dumps({"y": 1, "p": 3, "x": "a" * 600})))
     assert (mae("a.json").result(), sizes) == (2, [2, 2, 2])
 
 
 @pytest.mark.parametrize("layout", ["{}", "[{}]"])
 def test_json_nested_too_deeply(layout):
-    put("a.json", text=layout.format('{"y": 1, "p": ' + "[" * 10**6 + "]" * 10**6 + "}"))
+    put("a.json", content=layout.format('{"y": 1, "p": ' + "[" * 10**6 + "]" * 10**6 + "}"))
     with pytest.raises(sm.InputError, match="row 1: this object is nested too deeply"):
         mae("a.json")
 
@@ -129,10 +118,10 @@ def test_a_field_nested_too_deeply():
 
 def test_a_header_that_is_too_long(monkeypatch):
     monkeypatch.setattr(rows, "LONGEST_HEADER", 100)
-    put("a.csv", text="y,p" + "," * 100 + "\n")
+    put("a.csv", content="y,p" + "," * 100 + "\n")
     with pytest.raises(LimitError, match=r"row 1: .* over 100 characters"):
         mae("a.csv")
-    put("b.csv", text="y,p,x\n1,3," + "a" * 200 + "\n")
+    put("b.csv", content="y,p,x\n1,3," + "a" * 200 + "\n")
     assert mae("b.csv").result() == 2
     with pytest.raises(sm.InputError, match="no column 'q'"):
         mae("b.csv", y_pred="q")
@@ -165,12 +154,12 @@ def test_a_time_of_very_many_digits():
 @pytest.mark.parametrize("column", ["p", "t"])
 def test_digits_before_a_letter_are_refused_without_backtracking(column):
     cells = {"y": "1", "p": "1", "t": "1", column: "1" * 300_000 + "x"}  # minutes if quadratic
-    put("a.csv", text=",".join(cells) + "\n" + ",".join(cells.values()))
+    put("a.csv", content=",".join(cells) + "\n" + ",".join(cells.values()))
     with pytest.raises(sm.InputError, match=f"column '{column}'"):
         mae("a.csv", time="t", every="day")
 
 
 def test_a_prediction_of_deeply_nested_lists():
-    put("a.jsonl", text='{"y": 1, "p": [1]}\n{"y": 1, "p": ' + "[" * 700 + "1" + "]" * 700 + "}")
+    put("a.jsonl", content='{"y": 1, "p": [1]}\n{"y": 1, "p": ' + "[" * 700 + "1" + "]" * 700 + "}")
     with pytest.raises(sm.InputError, match="row 2, column 'p' is nested too deeply"):
         mae("a.jsonl")

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from streammetrics.errors import InputWarning, MergeError, StateError
 from streammetrics.states.stored import parse
-from streammetrics.tables.columns import folded
+from streammetrics.tables.names import folded
 
 Fingerprints = list[tuple[str, str]]  # each with a name for messages
 Columns = dict[str, list[str]]  # by option, such as "pred"

@@ -9,9 +9,10 @@ from typing import Any
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.extras import import_extra
 from streammetrics.inputs.arrays import held_by_arrow
-from streammetrics.tables.columns import Request, find_columns, request
+from streammetrics.tables.columns import Request, request
 from streammetrics.tables.evaluation import score_frames
 from streammetrics.tables.findings import Findings
+from streammetrics.tables.names import find_columns
 from streammetrics.tables.nested import find_fields, pick
 from streammetrics.tables.scoring import Scored, merge_scored
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import INTEGERS, Scalar
-from streammetrics.tables.columns import PADDING
+from streammetrics.tables.names import PADDING
 from streammetrics.tables.stringified import KEEP_NESTED, MISSING_WORDS, is_stringified
 
 TRUTH_WORDS = {"true": 1, "false": 0}

@@ -1,8 +1,7 @@
 """Which columns of a table go to which argument of `update`."""
 
 import re
-import unicodedata
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +22,7 @@ from streammetrics.inputs.scalars import is_unicode, quote
 from streammetrics.inputs.tags import TagForm, require_sentences
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.models import as_y_pred, model_at_fault, models_of
+from streammetrics.tables.names import folded
 from streammetrics.tables.periods import Every, Periods, read_zone
 from streammetrics.tables.temporal import as_keys
 from streammetrics.tables.time_text import check_time_format
@@ -32,13 +32,9 @@ from streammetrics.wrappers.fairness import Fairness
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.time_window import TimeWindow
 
-PADDING = " \t\xa0"
-
 KEY_ARGUMENTS = "group", "key", "query"
 
 MOST_DOTS = 100
-
-_MOST_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -282,25 +278,3 @@ def _check_queries(wanted: Request) -> None:
             'Rows that query gathers have no item ids. Leave out ties="trec" and lists="ids", '
             "or give each query one row of {item: value} dicts."
         )
-
-
-def folded(name: object) -> str:
-    """A name in a form that ignores letter case, spacing and Unicode variants."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().strip(PADDING).split())
-
-
-def find_columns(wanted: Iterable[Any], present: Sequence[Any], where: str = "") -> dict[Any, int]:
-    """The position of each wanted column: by its exact name, or else by its folded one."""
-    positions = {}
-    for name in wanted:
-        found = [i for i, other in enumerate(present) if other == name] or [
-            i for i, other in enumerate(present) if folded(other) == folded(name)
-        ]
-        if len(found) > 1:
-            raise InputError(f"{where}{len(found)} columns are named {name!r}. Rename all but one.")
-        if not found:
-            listed = ", ".join(map(quote, present[:_MOST_LISTED])) or "none"
-            more = ", ..." * (len(present) > _MOST_LISTED)
-            raise InputError(f"{where}there is no column {name!r}. The columns are {listed}{more}.")
-        positions[name] = found[0]
-    return positions

@@ -102,6 +102,8 @@ def evaluate(
     where the file itself leaves that open. Metrics that need no labels read only `y_pred`.
     For retrieval metrics, `query` gathers consecutive rows into queries. With
     `y_pred={model: column}`, the metric is put in a `Comparison` of those models.
+    `every` groups by calendar period in the zone `tz`, `time_format` says how times are written,
+    and `missing_group` names the group of rows that have none.
 
     >>> import pyarrow
     >>> from streammetrics import MAE

@@ -7,7 +7,7 @@ from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
 from streammetrics.inputs.arrays import held_by_arrow, is_from, object_array, to_array
 from streammetrics.inputs.scalars import is_missing
-from streammetrics.tables.columns import find_columns, folded
+from streammetrics.tables.names import find_columns, folded
 from streammetrics.tables.stringified import KEEP_NESTED
 
 Fields = list[tuple[Any, Any]]  # names, each with its type or its values

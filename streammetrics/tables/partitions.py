@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 from urllib.parse import unquote
 
-from streammetrics.tables.columns import folded
+from streammetrics.tables.names import folded
 
 Partition: TypeAlias = tuple[tuple[str, str | None], ...]  # columns and their values, by name
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from streammetrics.inputs.scalars import quote
 from streammetrics.tables import cells
-from streammetrics.tables.columns import folded
 from streammetrics.tables.findings import Findings
+from streammetrics.tables.names import folded
 
 
 class TextLabels:

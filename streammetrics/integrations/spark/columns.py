@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from streammetrics.extras import import_extra
 from streammetrics.integrations.spark.vectors import as_lists
-from streammetrics.tables.columns import Request, find_columns
+from streammetrics.tables.columns import Request
+from streammetrics.tables.names import find_columns
 from streammetrics.tables.nested import Fields, field_path
 
 

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from streammetrics.tables.columns import PADDING, find_columns
 from streammetrics.tables.formats.content import Block
 from streammetrics.tables.formats.quote_checks import IF_RAW, QuoteChecks
 from streammetrics.tables.formats.quoting import DOUBLE, Dialect
 from streammetrics.tables.formats.rows import Body, find_header, is_blank, split_rows, whole_rows
 from streammetrics.tables.formats.sources import Chunk, Source
+from streammetrics.tables.names import PADDING, find_columns
 
 # What R and databases write for a missing value, unquoted, in a column of quoted strings.
 _NULL_WORDS = ("NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")

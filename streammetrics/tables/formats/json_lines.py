@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 from streammetrics.errors import InputError
-from streammetrics.tables.columns import find_columns, folded
 from streammetrics.tables.formats.content import text_lines
 from streammetrics.tables.formats.sources import Chunk, Source
+from streammetrics.tables.names import find_columns, folded
 from streammetrics.tables.nested import ABSENT, value_in
 
 # Whole objects are held, with the fields that nobody wants, so a batch is limited by size too.

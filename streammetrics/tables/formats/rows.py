@@ -5,7 +5,6 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from streammetrics.errors import InputError, LimitError
-from streammetrics.tables.columns import PADDING, folded
 from streammetrics.tables.formats.content import (
     Block,
     Readable,
@@ -15,6 +14,7 @@ from streammetrics.tables.formats.content import (
     wrong_encoding,
 )
 from streammetrics.tables.formats.quoting import DOUBLE, Dialect, csv_reader
+from streammetrics.tables.names import PADDING, folded
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 1000

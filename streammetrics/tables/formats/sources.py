@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from streammetrics.errors import SettingError
-from streammetrics.tables.columns import KEY_ARGUMENTS, Request, folded
+from streammetrics.tables.columns import KEY_ARGUMENTS, Request
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.formats.quoting import QUOTE_STYLES
 from streammetrics.tables.listing import DataFile
+from streammetrics.tables.names import folded
 from streammetrics.tables.partitions import partition_values, typed
 
 

@@ -28,11 +28,13 @@ cdef class PaneCounts:
         self.runs, self.count = self.runs and [], 0
         return 0
 
-    cdef int add(self, pane, count) except -1:
+    cpdef int add(self, pane, count) except -1:
         cdef dict by_pane = self.by_pane
         by_pane[pane] = by_pane.get(pane, 0) + count
+        if self.newest is None or pane > self.newest:
+            self.newest = pane
         if len(by_pane) > 2 * self.panes_kept:
-            first = max(by_pane) - self.panes_kept + 1
+            first = self.newest - self.panes_kept + 1
             for old in [old for old in by_pane if old < first]:
                 del by_pane[old]
         return 0

@@ -5,6 +5,7 @@ from streammetrics.inputs.keys import Key
 
 _Held: TypeAlias = tuple[int, Key, Any, int, Any]
 
+FAR_AHEAD: int
 LONGEST_RUN: int
 
 @final
@@ -15,5 +16,3 @@ class HeldEvents:
     def __init__(
         self, waiting: Iterable[_Held] = (), run: tuple[_Held, ...] = (), trusts_run: bool = False
     ) -> None: ...
-    def events(self) -> list[_Held]: ...
-    def __len__(self) -> int: ...

@@ -7,6 +7,7 @@ cimport cython
 
 from heapq import heapify, heappop, heappush
 
+FAR_AHEAD = 300_000_000  # microseconds
 LONGEST_RUN = 9  # With one more in a row, it is the clock that is behind.
 
 
@@ -15,13 +16,6 @@ cdef class HeldEvents:
     def __init__(self, waiting=(), tuple run=(), bint trusts_run=False):
         self.heap = sorted([(event[3], number, event) for number, event in enumerate(waiting)])
         self.run, self.trusts_run, self.numbered = run, trusts_run, len(self.heap)
-
-    def events(self):
-        """Those that wait for the clock, in the order in which it will reach them."""
-        return [event for _, _, event in sorted(self.heap)]
-
-    def __len__(self):
-        return len(self.heap) + len(self.run)
 
     cdef int begin(self) except -1:
         self.mark, self.popped = (self.run, self.trusts_run, self.numbered), []

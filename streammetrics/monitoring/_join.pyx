@@ -16,6 +16,7 @@ from streammetrics.monitoring._holding cimport HeldEvents
 from streammetrics.monitoring._waiting cimport WaitingRoom
 from streammetrics.wrappers.tree._axes cimport pane_of
 
+from streammetrics.monitoring._holding import FAR_AHEAD
 from streammetrics.monitoring._waiting import UNTIMED
 
 cpdef enum Side:
@@ -26,7 +27,7 @@ cdef enum:
     LEAD = 4  # by how many events of a batch each level of look-up is fetched ahead
 
 cdef int64_t NO_TIME = UNTIMED
-cdef int64_t FAR_AHEAD = 300_000_000  # microseconds
+cdef int64_t MOST_AHEAD = FAR_AHEAD
 
 
 cdef struct Counts:
@@ -169,7 +170,7 @@ cdef class Join:
     ) except -1:
         if moment == NO_TIME:
             return self.apply(side, id, value, moment, context, row)
-        if moment - FAR_AHEAD <= max(self.counts.clock, wall_clock):
+        if moment - MOST_AHEAD <= max(self.counts.clock, wall_clock):
             if self.held.run or self.held.trusts_run:
                 self.end_run()
             self.apply(side, id, value, moment, context, row)

@@ -183,7 +183,8 @@ class Checkpoint(NamedTuple):
         by_pane = stored.panes if _carries(self.window, join.scored.window) else _waiting_only(join)
         for counter, panes in zip((join.predicted, join.covered), by_pane, strict=True):
             require(all(count for _, count in panes), "a pane has no predictions")
-            counter.by_pane.update(panes)
+            for pane, count in panes:
+                counter.add(pane, count)
 
     def _restored(self, join: Join, admit: Callable[[Any, Context], Context]) -> Iterator[bool]:
         for row in self.stored.predictions:

@@ -1,7 +1,7 @@
 """What waits with a prediction: its group, weight and key."""
 
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from itertools import repeat
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,14 @@ from streammetrics.inputs.keys import Key, KeyColumn, as_coded
 Context: TypeAlias = tuple[Key, float | None, Key | None]
 
 _MOST_SHARED = 100_000
+
+
+class Extras(NamedTuple):
+    """The parts of a batch's contexts, as columns."""
+
+    groups: KeyColumn
+    weights: list[float | None] | None
+    keys: list[Key] | None
 
 
 class Contexts:
@@ -37,15 +45,19 @@ class Contexts:
         context = self._shared[group] = group, None, None
         return context
 
-    def of_groups(self, groups: KeyColumn, may_change_kind: bool) -> list[Context]:
+    def of_batch(self, extras: Extras, may_change_kind: bool) -> list[Context]:
+        shared = self._of_groups(extras.groups, may_change_kind)
+        if extras.weights is None and extras.keys is None:
+            return shared
+        rows = zip(
+            shared, extras.weights or repeat(None), extras.keys or repeat(None), strict=False
+        )
+        return [(context[0], weight, key) for context, weight, key in rows]
+
+    def _of_groups(self, groups: KeyColumn, may_change_kind: bool) -> list[Context]:
         coded = as_coded(groups)
         distinct = object_array([None] * len(coded.values))
         for code in np.flatnonzero(np.bincount(coded.codes)):
             distinct[code] = self.of_group(coded.values[code], may_change_kind)
             may_change_kind = False
         return list(distinct[coded.codes].tolist())
-
-
-def with_extras(contexts: list[Context], weights: Iterable[Any], keys: Iterable[Any]) -> list[Any]:
-    extras = zip(contexts, weights, keys, strict=True)
-    return [(context[0], weight, key) for context, weight, key in extras]

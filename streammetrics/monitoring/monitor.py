@@ -24,10 +24,11 @@ from streammetrics.inputs.times import (
     read_time,
 )
 from streammetrics.monitoring import rows
+from streammetrics.monitoring._holding import FAR_AHEAD
 from streammetrics.monitoring._join import Side
 from streammetrics.monitoring._waiting import UNTIMED
 from streammetrics.monitoring.checkpoint import Capture, Checkpoint
-from streammetrics.monitoring.contexts import Context, Contexts, with_extras
+from streammetrics.monitoring.contexts import Context, Contexts, Extras
 from streammetrics.monitoring.join import JoinCounts, JoinDetails, counts_of, details_of
 from streammetrics.monitoring.screening import Screen
 from streammetrics.monitoring.settings import MonitorSettings, feed_of
@@ -136,16 +137,10 @@ class Monitor:
         ids, values = self._events(ids, "y_pred", y_pred)
         count, wall_clock = len(ids), now()
         moments = np.full(count, wall_clock) if time is None else self._moments(time, count)
-        groups = rows.all_keys("group", group, count, if_missing=UNGROUPED)
-        weights = rows.all_weights(self._form, sample_weight, count)
-        keys = [None] * count if key is None else rows.all_ids("key", self._allowed(key), count)
+        extras = self._extras(count, group, sample_weight, key)
+        sides = bytes([Side.PREDICTION]) * count
         with self._lock:
-            is_afresh = count > 0 and self._is_afresh(int(moments[0]))
-            self._screen.check_all(values, is_afresh)
-            contexts = self._contexts.of_groups(groups, is_afresh)
-            if sample_weight is not None or key is not None:
-                contexts = with_extras(contexts, weights, keys)
-            sides = bytes([Side.PREDICTION]) * count
+            contexts = self._all_admitted(values, moments, extras)
             self._join.log_many(sides, ids, values, moments, contexts, wall_clock)
 
     def log_labels(self, ids: Any, y_true: Any, *, time: Any = None) -> None:
@@ -172,21 +167,15 @@ class Monitor:
         `group`, `sample_weight` and `key` have an entry for each prediction, and an error found
         before the join may number its row among the predictions alone.
         """
-        form, labels = self._form, np.asarray(is_label, bool)
+        labels = np.asarray(is_label, bool)
+        if labels.ndim != 1:
+            raise refusal("is_label", None, is_label, "but it needs True or False for each event.")
         ids, moments = rows.each_id(ids, len(labels)), self._moments(time, len(labels))
-        values = rows.each_value(form, labels, values)
+        values = rows.each_value(self._form, labels, values)
         y_pred = list(compress(values, (~labels).tolist()))
-        count = len(y_pred)
-        groups = rows.all_keys("group", group, count, if_missing=UNGROUPED)
-        weights = rows.all_weights(form, sample_weight, count)
-        keys = [None] * count if key is None else rows.all_ids("key", self._allowed(key), count)
+        extras = self._extras(len(y_pred), group, sample_weight, key)
         with self._lock:
-            is_afresh = count > 0 and self._is_afresh(int(moments[0]))
-            self._screen.check_all(y_pred, is_afresh)
-            own = self._contexts.of_groups(groups, is_afresh)
-            if sample_weight is not None or key is not None:
-                own = with_extras(own, weights, keys)
-            following = iter(own)
+            following = iter(self._all_admitted(y_pred, moments[~labels], extras))
             contexts = [None if label else next(following) for label in labels.tolist()]
             self._join.log_many(labels.tobytes(), ids, values, moments, contexts, now())
 
@@ -282,6 +271,18 @@ class Monitor:
         shared = self._contexts.of_group(context[0], is_afresh)
         return shared if context == shared else context
 
+    def _extras(self, count: int, group: Any, sample_weight: Any, key: Any) -> Extras:
+        return Extras(
+            rows.all_keys("group", group, count, if_missing=UNGROUPED),
+            None if sample_weight is None else rows.all_weights(self._form, sample_weight, count),
+            None if key is None else rows.all_ids("key", self._allowed(key), count),
+        )
+
+    def _all_admitted(self, y_pred: list[Any], moments: Array, extras: Extras) -> list[Context]:
+        is_afresh = len(moments) > 0 and self._is_afresh(int(moments[0]))
+        self._screen.check_all(y_pred, is_afresh)
+        return self._contexts.of_batch(extras, is_afresh)
+
     def _shared(self, y_pred: Any, context: Context) -> Context:
         """An earlier release let predictions wait unchecked, and its checkpoints must load."""
         shared = self._contexts.of_group(context[0], may_change_kind=True)
@@ -325,15 +326,23 @@ class Monitor:
         self._plausible = min(latest, moment + 3600 * MICROSECONDS)
 
     def _is_afresh(self, moment: int) -> bool:
-        """Whether all earlier events will be gone, so that labels and groups may change kind."""
-        return moment - self._join.clock > self._settings.span + self._settings.timeout
+        """Whether all earlier predictions will be gone, so that labels and groups may change kind.
+
+        Labels keep the clock going while predictions are refused, so the clock alone cannot tell.
+        """
+        if (newest := self._join.predicted.newest) is None:
+            return True
+        settings, clock = self._settings, self._join.clock
+        gone_at = newest * settings.axis.step + settings.span + settings.timeout
+        # One that is held does not move the clock.
+        return moment > gone_at and (clock > gone_at or moment - FAR_AHEAD <= max(clock, now()))
 
     def _last_pane(self, at: int | None) -> int:
         """The newest pane with predictions; with a lag, the newest that ended that long ago."""
         settings, clock = self._settings, self._join.clock
         if settings.lag:
             return last_pane(settings.shown, clock if at is None else max(clock, at), settings.lag)
-        newest = max(self._join.predicted.by_pane, default=0)
+        newest = self._join.predicted.newest or 0
         return newest if at is None else max(newest, at // settings.axis.step)
 
     def _overdue(self, at: int | None, last: int) -> Iterator[Any]:

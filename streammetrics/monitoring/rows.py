@@ -1,13 +1,14 @@
 """The arguments of a monitor's calls as plain values, which the caller cannot change later."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sized
 from contextlib import suppress
 from math import isfinite
 from typing import Any
 
 import numpy as np
 
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, InputWarning
 from streammetrics.inputs._objects import is_plain_key
 from streammetrics.inputs.arrays import Array, frame_columns, to_array
 from streammetrics.inputs.batches import read_weights, unnumbered
@@ -36,6 +37,9 @@ def one_id(id: Any, value: Any, batch_method: str) -> Key:
         if len(ids) == len(values) > 1:
             problem = f"but this logs one event. Use {batch_method}(), or a tuple for one id."
             raise refusal("id", None, ids, problem)
+    if getattr(id, "ndim", 0) and len(id) > 1:
+        doubt = f"id is an array, but counts as one id. Use {batch_method}(), or a tuple for one."
+        warnings.warn(doubt, InputWarning, stacklevel=3)
     return one_key("id", id)
 
 
@@ -155,8 +159,6 @@ def all_times(time: Any, rows: int) -> Array:
 
 def all_weights(form: Form, sample_weight: Any, rows: int) -> list[float | None]:
     form.check_weights_allowed(sample_weight)
-    if sample_weight is None:
-        return [None] * rows
     weights = _one_each("sample_weight", read_weights(sample_weight, rows), rows)
     if not form.omits_missing and (missing := np.isnan(weights)).any():
         raise InputError.missing("sample_weight", int(missing.argmax()))
@@ -164,6 +166,8 @@ def all_weights(form: Form, sample_weight: Any, rows: int) -> list[float | None]
 
 
 def _one_each(argument: str, values: Any, rows: int) -> Any:
+    if not isinstance(values, Sized):
+        raise refusal(argument, None, values, "which has no length. Pass a list or an array.")
     if len(values) != rows:
         raise InputError(f"has length {len(values)}, but there are {rows} events.", argument)
     return values

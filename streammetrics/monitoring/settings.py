@@ -49,9 +49,7 @@ class MonitorSettings:
         )
         immature = -(-self.lag // self.axis.step) + 1 if self.lag else 0
         self.span = (self.axis.panes + immature) * self.axis.step
-        self.kept = TimeWindow(
-            self.shown.metric, self.span / MICROSECONDS, step, max_ahead=max_ahead
-        )
+        self.kept = self._kept()
         self.unlabelled = self._unlabelled(on_prediction)
         self.takes_keys = any(map(takes_keys, filter(None, (self.shown, self.unlabelled))))
 
@@ -59,6 +57,17 @@ class MonitorSettings:
         feeds = feed_of(window), None if unlabelled is None else feed_of(unlabelled)
         limits = self.timeout, self.stored["max_pending"]
         return Join(*feeds, axis_of(window), *limits, self.default_label)
+
+    def _kept(self) -> TimeWindow:
+        """The shown window, with the panes that are too young to show."""
+        settings: Any = self.shown.settings | {"length": self.span / MICROSECONDS}
+        try:
+            return TimeWindow(**settings)
+        except SettingError:
+            raise SettingError(
+                f"lag is {self.stored['lag']:g} (with a default_label, it is by default timeout), "
+                "but lag and length together may span at most 1,000,000 steps. Use a longer step."
+            ) from None
 
     def _default_label(self, label: Any) -> Any:
         try:

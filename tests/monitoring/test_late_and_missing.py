@@ -306,3 +306,53 @@ def test_saving_removes_what_a_kill_left(tmp_path):
         (tmp_path / name).touch()
     sm.Monitor(sm.MAE(), 60, 60).save(tmp_path / "m[1].sm")
     assert {path.name for path in tmp_path.iterdir()} == {"m[1].sm", *names[1:]}
+
+
+def test_a_held_prediction_does_not_decide_the_kind_of_group():
+    monitor = sm.Monitor(sm.MAE(), 600, 60)
+    monitor.log_prediction(1, 1, group="fr")
+    with pytest.raises(sm.InputError, match="mixes 7 with 'fr'"):
+        monitor.log_prediction(2, 1, group=7, time=time.time() + 2 * HOUR)
+    monitor.log_prediction(3, 1, group="fr")
+
+
+def test_a_refused_prediction_does_not_decide_the_kind_of_group():
+    monitor = sm.Monitor(sm.ROCAUC(), 600, 60)
+    monitor.log_label(1, "x", time=0)
+    with pytest.raises(sm.InputError, match="y_true"):
+        monitor.log_prediction(1, 0.5, group=7, time=1)
+    monitor.log_prediction(2, 0.5, group="fr", time=2)
+
+
+@pytest.mark.parametrize(("label", "group"), [("a", 7), (1, "fr")])
+def test_kinds_may_change_once_the_old_rows_are_gone_though_labels_kept_coming(
+    label, group, tmp_path
+):
+    monitor = sm.Monitor(sm.Accuracy(), 60, 10, timeout=10)
+    monitor.log_prediction(0, "a", group="fr", time=0)
+    monitor.log_labels(range(100), ["a"] * 100, time=range(100))
+    monitor.save(tmp_path / "monitor.sm")
+    for own in (monitor, sm.Monitor.load(tmp_path / "monitor.sm")):
+        own.log_prediction("new", label, group=group, time=100)
+        own.log_label("new", label, time=100)
+        assert own.snapshot().result() == {group: 1}
+
+
+def test_an_array_of_ids_beside_one_label_is_doubted():
+    monitor = sm.Monitor(sm.MAE(), 60, 10)
+    with pytest.warns(sm.InputWarning, match="log_labels") as caught:
+        monitor.log_label(np.arange(3), 1)
+    assert (caught[0].filename, monitor.counts().pending_labels) == (__file__, 1)
+
+
+@pytest.mark.parametrize("argument", ["ids", "group"])
+def test_a_generator_is_refused_by_name(argument):
+    given = {"ids": [1, 2], "y_pred": [1, 2], argument: (each for each in "ab")}
+    with pytest.raises(sm.InputError, match=f"^{argument} .*list"):
+        sm.Monitor(sm.MAE(), 60, 10).log_predictions(**given)
+
+
+@pytest.mark.parametrize("settings", [{"lag": 2e6}, {"timeout": 2e6, "default_label": 0}])
+def test_a_lag_of_too_many_steps_is_refused_by_name(settings):
+    with pytest.raises(sm.SettingError, match=r"^lag .*longer step"):
+        sm.Monitor(sm.MAE(), 60, 1, **settings)

@@ -21,7 +21,7 @@ from streammetrics.reports import require_report_extra
 from streammetrics.tables.time_text import check_time_format
 from streammetrics.watch import facts
 from streammetrics.watch.events import EventReader, Fields, as_number
-from streammetrics.watch.folder import SUFFIXES
+from streammetrics.watch.folder import SUFFIXES, raise_open_file_limit
 from streammetrics.watch.progress import Progress, locked
 from streammetrics.watch.reference import on_prediction_for, read_reference, reads_classes
 from streammetrics.watch.server import serving
@@ -40,6 +40,7 @@ def watch(options: Namespace) -> int:
     metric = with_intervals(metric, options)
     reader = _reader(metric, options)
     reference = _reference(metric, reader.fields, options)
+    raise_open_file_limit()
     with locked(options.state), _caught_signals() as signals:
         watcher = Watcher(
             options.folder,

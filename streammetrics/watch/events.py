@@ -4,6 +4,7 @@ import contextlib
 import datetime as dt
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from math import isfinite
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,7 +13,8 @@ import msgspec
 from streammetrics.errors import InputError
 from streammetrics.inputs._epoch import microseconds
 from streammetrics.inputs.scalars import UnusableValueError, quote, refusal
-from streammetrics.inputs.times import MICROSECONDS, now, read_time
+from streammetrics.inputs.times import now, read_time
+from streammetrics.monitoring._holding import FAR_AHEAD, LONGEST_RUN
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.nested import value_in
 from streammetrics.watch.log_file import Position
@@ -23,9 +25,8 @@ Event: TypeAlias = tuple[int, str, int, int, bool, Any, Any, int, Any, Any, Any]
 """Its place in the order: time, log, file and line. Then whether it is a label, and its id, value,
 own time, group, weight and key. A plain tuple, since millions are made and sorted."""
 
-
-# As in the monitor, which holds a few such events and trusts a run of them.
-_FAR_AHEAD, _TRUSTED_RUN = 300 * MICROSECONDS, 10
+LONGEST_KEY = 1000  # characters, since a million may wait
+DEEPEST_VALUE = 8  # A checkpoint could not hold one that is nested near the limit of recursion.
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
@@ -74,7 +75,7 @@ class EventReader:
         It runs for every line, so the usual values take no calls.
         """
         id_name, pred_name, true_name, time_name, by, weight_name, key_names = self.fields
-        log, serial, horizon = file.log, file.serial, now() + _FAR_AHEAD
+        log, serial, horizon = file.log, file.serial, now() + FAR_AHEAD
         events, is_plain_time = list[Event](), self._is_plain_time
         for line, record in self._records(lines, first, file.name, tally):
             y_pred, y_true, id = record.get(pred_name), record.get(true_name), record.get(id_name)
@@ -95,8 +96,8 @@ class EventReader:
                 else:
                     file.last_time, file.far_ahead = moment, 0
                 if is_prediction:
-                    if type(y_pred) is not float and self._reads_numbers:
-                        y_pred = as_number(y_pred)
+                    if type(y_pred) is not float:
+                        y_pred = self._value("y_pred", y_pred)
                     group = self._group(record) if by else None
                     weight = self._weight(record.get(weight_name)) if weight_name else None
                     key = self._key(record) if key_names else None
@@ -104,14 +105,27 @@ class EventReader:
                         (place, log, serial, line, False, id, y_pred, moment, group, weight, key)
                     )
                 if is_label:
-                    if type(y_true) is not int and self._reads_numbers:
-                        y_true = as_number(y_true)
+                    if type(y_true) is not int:
+                        y_true = self._value("y_true", y_true)
                     events.append(
                         (place, log, serial, line, True, id, y_true, moment, None, None, None)
                     )
             except InputError as error:
                 tally.bad_line(file.name, line, self.fields.describe(error))
         return events
+
+    def restored(self, events: list[Event]) -> list[Event]:
+        """From a checkpoint, whose JSON has turned the classes of scores back into text."""
+        if not self._reads_numbers:
+            return events
+        return [(*each[:6], as_number(each[6]), *each[7:]) for each in events]
+
+    def _value(self, argument: str, value: Any) -> Any:
+        if type(value) in (list, dict) and _is_too_deep(value):
+            raise InputError(
+                f"is nested deeper than the limit of {DEEPEST_VALUE} levels.", argument
+            )
+        return as_number(value) if self._reads_numbers else value
 
     def _records(
         self, lines: list[bytes], first: int, name: str, tally: Tally
@@ -146,14 +160,17 @@ class EventReader:
 
     def _group(self, record: Record) -> Any:
         by = self.fields.by
-        if len(by) == 1 and type(only := record.get(by[0])) is str:
+        if len(by) == 1 and type(only := record.get(by[0])) is str and len(only) <= LONGEST_KEY:
             return only
         parts = [self._missing_group if (own := record.get(name)) is None else own for name in by]
         if None in parts:
             raise InputError("is missing. To score such lines, pass --missing-group.", "group")
+        for part in parts:
+            _check_small("group", part)
         return parts[0] if len(parts) == 1 else tuple(parts)
 
     def _weight(self, weight: Any) -> Any:
+        _check_small("sample_weight", weight)
         return float("nan") if weight is None else as_number(weight)
 
     def _key(self, record: Record) -> Any:
@@ -171,6 +188,22 @@ def as_number(value: Any) -> Any:
     return value
 
 
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(DEEPEST_VALUE):
+        members = chain.from_iterable(own.values() if type(own) is dict else own for own in level)
+        if not (level := [each for each in members if type(each) in (list, dict)]):
+            return False
+    return True
+
+
+def _check_small(argument: str, value: Any) -> None:
+    if type(value) in (list, dict):
+        raise refusal(argument, None, value, "but it must be a single value.")
+    if type(value) is str and len(value) > LONGEST_KEY:
+        raise InputError(f"is longer than the limit of {LONGEST_KEY:,} characters.", argument)
+
+
 def _from_iso(text: str) -> float | str:
     """Epoch seconds, or else the text. It is many times faster than trying each spelling."""
     if text[13:14] != ":":  # Digits alone are epoch seconds, though they may look like a date.
@@ -185,12 +218,14 @@ def _from_iso(text: str) -> float | str:
 def _place_of_far_ahead(moment: int, file: Position) -> int:
     """Stray lines stay where they are. Sorted by their times, they would make a trusted run."""
     file.far_ahead += 1
-    return file.last_time if file.far_ahead < _TRUSTED_RUN else moment
+    return file.last_time if file.far_ahead <= LONGEST_RUN else moment
 
 
 def _one_spelling(argument: str, id: Any) -> int | str:
     """7, 7.0 and "7" are one id, whichever a worker's language writes."""
     if type(id) is str:
+        if len(id) > LONGEST_KEY:
+            _check_small(argument, id)
         if id >= ":" or not _WHOLE_NUMBER.fullmatch(id):  # Letters sort after digits.
             return id
     elif id is None:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import resource
 from collections.abc import Collection
 from pathlib import Path
 
@@ -23,7 +24,8 @@ SUFFIXES = ".jsonl", ".ndjson", ".json", ".log"
 
 _LOG = re.compile(rf"[^.].*({'|'.join(map(re.escape, SUFFIXES))})(?![a-z])", re.IGNORECASE)
 _NOT_TEXT = ".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip", ".z", ".tmp", ".lock"
-_MOST_GONE = 100
+_MOST_FILES, _MOST_GONE = 10_000, 100
+_SPARE_DESCRIPTORS = 100  # for the checkpoint, scrapes and imports
 _LINGER = 5  # seconds that a deleted file stays open after its last line, for its writer
 _SETTLED = 60  # seconds without a line, after which a rotated file is taken to be complete
 
@@ -45,7 +47,7 @@ class Folder:
         self._files: dict[int, LogFile] = {}
         self._unopened, self._gone = list(positions.followed), list(positions.gone)
         self._found, self._unreadable = positions.found, set[str]()
-        self._has_scanned = False
+        self._has_scanned, self._most_files = False, _room_for_files()
 
     @property
     def files(self) -> list[LogFile]:
@@ -90,19 +92,26 @@ class Folder:
         return {inode: name for *_, name, inode in sorted(found)}
 
     def _open(self, name: str, inode: int) -> int | None:
+        if len(self._files) >= self._most_files:
+            reason = f"{len(self._files):,} files are open. Remove old logs, or raise ulimit -n"
+            self._report_unreadable(name, reason)
+            return None
         try:
             descriptor = os.open(self._path / name, os.O_RDONLY)
         except FileNotFoundError:
             return None
         except OSError as error:
-            if name not in self._unreadable:
-                self._unreadable.add(name)
-                self._tally.possible_loss(_storable(name), f"cannot be read: {error.strerror}.")
+            self._report_unreadable(name, error.strerror)
             return None
         if os.fstat(descriptor).st_ino == inode:
             return descriptor
         os.close(descriptor)  # It was rotated just now, and the next scan finds it.
         return None
+
+    def _report_unreadable(self, name: str, reason: str | None) -> None:
+        if name not in self._unreadable:
+            self._unreadable.add(name)
+            self._tally.possible_loss(_storable(name), f"cannot be read: {reason}.")
 
     def _reopen(self, names: dict[int, str]) -> None:
         for position in [each for each in self._unopened if each.inode in names]:
@@ -186,6 +195,23 @@ class Folder:
                 self._drop(file)
         self._unopened = [each for each in self._unopened if each is not position]
         self._gone = [each for each in self._gone if each is not position]
+
+
+def raise_open_file_limit() -> None:
+    """The usual soft limit of 1,024 is soon reached by workers that restart."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, _capped(hard)), hard))
+
+
+def _room_for_files() -> int:
+    limit = _capped(resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+    return max(limit - _SPARE_DESCRIPTORS, limit // 4)
+
+
+def _capped(limit: int) -> int:
+    enough = _MOST_FILES + _SPARE_DESCRIPTORS
+    return enough if limit == resource.RLIM_INFINITY else min(limit, enough)
 
 
 def _is_log(name: str) -> bool:

@@ -18,7 +18,7 @@ from streammetrics.monitoring.monitor import Monitor
 from streammetrics.watch.events import Event, EventReader
 from streammetrics.watch.folder import Folder
 from streammetrics.watch.log_file import LogFile
-from streammetrics.watch.ordering import Ordering
+from streammetrics.watch.ordering import MOST_WAITING, Ordering
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.tally import Tally
 
@@ -55,7 +55,7 @@ class Watcher:
     ) -> None:
         self.monitor, self.tally = monitor, Tally(progress.counts, tell)
         self.folder = Folder(folder, [state, *ignored], progress.positions, self.tally)
-        self.ordering = Ordering(max_lag, progress.events())
+        self.ordering = Ordering(max_lag, reader.restored(progress.events()))
         self._state, self._reader, self._max_lag = state, reader, max_lag
         self._flags, self._latest = progress.flags, progress.latest
         self._scanned_at = -float("inf")
@@ -84,15 +84,15 @@ class Watcher:
             self.folder.scan()
             for each in self.folder.files:
                 each.has_more = each.has_more or each.unread > 0
-        while (file := self._furthest_behind()) is not None:
+        for file in self._behind():
             self._read(file)
-            if file.has_more:
+            if file.has_more or len(self.ordering.waiting) > MOST_WAITING:
                 break
-        if (file := self._furthest_behind()) is None:
-            self._log(self.ordering.take_due())
+        if behind := self._behind():
+            self._log(self.ordering.take_before(behind[0].position.frontier))
         else:
-            self._log(self.ordering.take_before(file.position.frontier))
-        return file is not None
+            self._log(self.ordering.take_due())
+        return bool(behind)
 
     def save(self) -> None:
         waiting, positions = json.dumps(self.ordering.waiting), self.folder.positions
@@ -118,10 +118,9 @@ class Watcher:
             self.tally.tell(f"cannot save {self._state}, and will try again: {error.strerror}.")
 
     def _behind(self) -> list[LogFile]:
-        return [file for file in self.folder.files if file.has_more]
-
-    def _furthest_behind(self) -> LogFile | None:
-        return min(self._behind(), key=lambda file: file.position.frontier, default=None)
+        """The files with more to read, the furthest behind first."""
+        behind = (file for file in self.folder.files if file.has_more)
+        return sorted(behind, key=lambda file: file.position.frontier)
 
     def _read(self, file: LogFile) -> None:
         position, first = file.position, file.position.line

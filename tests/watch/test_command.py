@@ -66,6 +66,9 @@ def test_lines_stamped_far_ahead_are_held_and_block_nothing(once):
         ({"p": 0.5, "t": 1}, "field 'id' is missing"),
         ({"id": [1], "p": 0.5, "t": 1}, "field 'id' is"),
         ({"id": "\ud800", "p": 0.5, "t": 1}, "field 'id' is"),
+        ({"id": "x" * 1001, "p": 0.5, "t": 1}, "limit of 1,000 characters"),
+        ({"id": 50, "p": json.loads("[" * 9 + "]" * 9), "t": 1}, "limit of 8 levels"),
+        ({"id": 50, "y": json.loads('{"a":' * 9 + "1" + "}" * 9), "t": 1}, "limit of 8 levels"),
         ({"id": 50, "p": 0.5}, "field 't' is missing"),
         ({"id": 50, "p": 0.5, "t": "soon"}, "field 't' is 'soon'"),
         ({"id": 50, "p": 0.5, "t": [1]}, "field 't' is"),
@@ -82,6 +85,14 @@ def test_a_bad_line_is_counted_and_shown(once, line, problem):
     assert (outcome.totals, outcome.tally["bad_lines"]) == ((4, 5, 0), 1)
     assert "a.jsonl, line 4: " in outcome.messages
     assert problem in outcome.messages
+
+
+@pytest.mark.parametrize("group", ["x" * 1001, ["a", "b"]], ids=["long", "list"])
+@pytest.mark.parametrize("by", [["--by", "g"], ["--by", "g", "--by", "id"]])
+def test_a_group_is_short_and_plain(once, by, group):
+    append("a.jsonl", *(line | {"g": "x" * 1000 if line["id"] else group} for line in pairs(0, 3)))
+    outcome = once(*by)
+    assert (outcome.counts.joined, outcome.tally["bad_lines"]) == (2, 1)
 
 
 @pytest.mark.parametrize("by", [["--by", "g"], ["--by", "g", "--by", "h"]])

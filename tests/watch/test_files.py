@@ -1,16 +1,20 @@
 """Rotation, truncation and the like, both under a running watcher and between two runs."""
 
 import gzip
+import math
 import os
+import resource
 import shutil
 from pathlib import Path
 
 import pytest
 
-from streammetrics import Accuracy, Monitor
+from streammetrics import Accuracy, LogLoss, Monitor
+from streammetrics.watch import watcher as watcher_module
 from streammetrics.watch.events import EventReader, Fields
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.watcher import Watcher
+from tests.helpers import close
 from tests.watch.conftest import append, encoded, pairs
 
 
@@ -150,3 +154,48 @@ def test_the_state_may_lie_among_the_logs(running, logs):
         append(name, b"not a log\n")
     append(os.fsdecode(b"\xff.jsonl"), *pairs(3, 4))
     assert running() == (4, 4, 0)
+
+
+def one_step(logs, metric, max_lag):
+    reader = EventReader(Fields("id", "p", "y", "t"), reads_numbers=True)
+    monitor = Monitor(metric, 3600, 60)
+    watcher = Watcher(
+        logs, Path("state"), monitor, Progress(1), reader, max_lag=max_lag, tell=print
+    )
+    watcher.step()
+    watcher.save()
+    watcher.folder.close()
+    return watcher
+
+
+def test_class_scores_that_wait_in_a_checkpoint_keep_their_classes(logs, once):
+    append("a.jsonl", {"id": 1, "p": {"0": 0.25, "1": 0.5, "2": 0.25}, "y": 2, "t": 0})
+    assert len(one_step(logs, LogLoss(), max_lag=3600).ordering.waiting) == 2
+    assert once(metric="log_loss").result["results"] == {"log_loss": close(math.log(4))}
+
+
+def test_many_small_files_are_not_all_read_at_once(logs, monkeypatch):
+    monkeypatch.setattr(watcher_module, "MOST_WAITING", 10)
+    for number in range(20):
+        append(f"{number}.jsonl", *pairs(number, number + 1))
+    assert one_step(logs, Accuracy(), max_lag=0).tally.counts.lines == 6
+
+
+@pytest.fixture
+def few_descriptors():
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (150, limits[1]))
+    for number in range(200):
+        append(f"{number}.jsonl", *pairs(number, number + 1))
+    yield
+    resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_the_command_raises_its_limit_of_open_files(few_descriptors, once):
+    assert once().totals == (200, 200, 0)
+
+
+def test_files_past_the_limit_are_reported_and_leave_room_to_save(few_descriptors, running):
+    joined, _, losses = running()
+    assert joined + losses == 200
+    assert 0 < joined < 150

@@ -309,3 +309,8 @@ def test_the_fraud_service_alerts_on_drift_first_and_then_on_the_worse_segment()
     assert firing.findall(before_labels) == [("ScoresDrifted", "br")]
     assert firing.findall(after) == [("ScoresDrifted", "br"), ("SegmentWorse", "de")]
     assert re.findall(r"(\w+) .* (\S+) +\S+ +(\S+)  flagged", after) == [("de", "0.95", "0.87")]
+
+
+def test_a_prefix_that_is_not_text():
+    with pytest.raises(sm.SettingError, match="prefix is None"):
+        Collector(sm.MAE(), prefix=None)

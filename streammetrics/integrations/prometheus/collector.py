@@ -49,7 +49,7 @@ class Collector(registry.Collector):
     ) -> None:
         if not callable(source):
             check_source(source)
-        if not re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_]*", prefix):
+        if not (isinstance(prefix, str) and re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_]*", prefix)):
             raise SettingError(f"prefix is {prefix!r}. Use letters, digits and underscores.")
         if not (at is None or callable(at)):
             raise SettingError(f"at is {quote(at)}, but it must be a function, such as time.time.")

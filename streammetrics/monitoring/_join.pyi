@@ -9,6 +9,7 @@ from streammetrics.monitoring._holding import HeldEvents
 from streammetrics.monitoring._waiting import WaitingRoom
 from streammetrics.wrappers.tree._axes import TimeAxis
 
+FAR_AHEAD: int
 UNTIMED: int
 
 class Side(IntEnum):

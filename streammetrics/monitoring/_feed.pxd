@@ -28,4 +28,5 @@ cdef class Feed:
     cdef int score_own_row(self) except -1
     cdef object plan(self)
     cdef int keep_deferred(self) except -1
+    cdef bint score_or_refuse(self, tuple row, set full_panes) except -1
     cpdef int score_deferred(self) except -1

@@ -14,11 +14,12 @@ from streammetrics.core._plan cimport Plan
 from streammetrics.core._state_set cimport admits
 from streammetrics.inputs._row cimport Row
 from streammetrics.monitoring._integers cimport push
-from streammetrics.wrappers.tree._axes cimport RowKeys
+from streammetrics.wrappers.tree._axes cimport RowKeys, TimeAxis, pane_of
 from streammetrics.wrappers.tree._guard cimport GuardState
 from streammetrics.wrappers.tree._router cimport take_row
+from streammetrics.wrappers.tree._split cimport Split
 
-from streammetrics.errors import StreamMetricsError, StreamMetricsWarning
+from streammetrics.errors import LimitError, StreamMetricsError, StreamMetricsWarning
 from streammetrics.inputs.values import NO_TRUTH
 from streammetrics.monitoring.plans import (
     FEWEST_FOR_A_BATCH,
@@ -112,6 +113,7 @@ cdef class Feed:
     cpdef int score_deferred(self) except -1:
         """A row leaves the list as it is scored, so an interrupt leaves the rest for later."""
         cdef Py_ssize_t done = 0
+        cdef set full_panes = set()
         if len(self.deferred) >= FEWEST_FOR_A_BATCH:
             columns = tuple(map(list, zip(*self.deferred)))
             if (plan := plan_if_accepted(self.window, columns, score_row)) is not None:
@@ -119,15 +121,27 @@ cdef class Feed:
                 self.deferred = []
         try:
             while done < len(self.deferred):
-                try:
-                    score_row(self.window, self.deferred[done])
-                except (StreamMetricsError, StreamMetricsWarning):
-                    self.refused += 1
+                self.refused += not self.score_or_refuse(self.deferred[done], full_panes)
                 done += 1
         finally:
             if done:
                 del self.deferred[:done]
         return 0
+
+    cdef bint score_or_refuse(self, tuple row, set full_panes) except -1:
+        """`full_panes` have no room for another group, which is slow to find out each time."""
+        cdef GuardState guard = self.window._guard
+        pane = pane_of(row[3], (<TimeAxis>(<Split>self.window.root).axis).step)
+        if pane in full_panes and len(guard.holders) >= guard.max_groups:
+            if row[4] not in guard.holders:
+                return False
+        try:
+            score_row(self.window, row)
+        except (StreamMetricsError, StreamMetricsWarning) as error:
+            if isinstance(error, LimitError):
+                full_panes.add(pane)
+            return False
+        return True
 
 
 cpdef score_row(Router window, tuple row):

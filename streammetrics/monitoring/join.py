@@ -18,7 +18,7 @@ class JoinCounts(NamedTuple):
 
 
 class JoinDetails(NamedTuple):
-    """Parts of `JoinCounts`."""
+    """How many of the events in `JoinCounts` were defaulted, held or refused."""
 
     defaulted: int  # never labelled, and so scored with `default_label`
     held_predictions: int  # pending, because their times are far ahead

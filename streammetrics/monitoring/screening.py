@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from streammetrics.core.structure import check_rows, form_of
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.elements import ElementForm
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.models import ModelsForm
@@ -22,6 +22,8 @@ class Screen:
         self._feed, self._form = feed, form_of(feed.window)
         self._default_label = NO_TRUTH if self._form.takes_values else default_label
         self._truth = 1 if self._default_label is None else self._default_label
+        if default_label is not None and self._form.takes_plain_rows:
+            self._check_default_label()
 
     def check_all(self, predictions: list[Any], is_after_gap: bool) -> None:
         if self._feed.admits(self._truth, predictions):
@@ -49,6 +51,13 @@ class Screen:
         for error in errors:
             if error.argument == "y_pred":
                 raise error
+
+    def _check_default_label(self) -> None:
+        label = self._default_label
+        scores = {label: 1.0} if isinstance(label, str | int) else label
+        errors = [self._refusal(label, each, is_after_gap=True) for each in (0.5, label, scores)]
+        if all(errors) and (error := errors[0]) and error.argument == "y_true":
+            raise SettingError(f"default_label {error.problem}")
 
     def _check_numbered(self, predictions: list[Any], is_after_gap: bool) -> None:
         for row, prediction in enumerate(predictions):

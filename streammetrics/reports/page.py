@@ -186,7 +186,9 @@ def _comparison(survey: Survey) -> Section | None:
         "difference: the models' own intervals may overlap although one is clearly better."
     )
     charts = charts_of(difference_panels(survey))
-    return Section("Comparison", lead, charts=charts, tables=[Table(columns, rows)])
+    shown = rows[:MOST_ROWS]
+    table = Table(columns, shown, note=left_out(len(shown), len(rows), "differences"))
+    return Section("Comparison", lead, charts=charts, tables=[table])
 
 
 def _history(survey: Survey, time_name: str) -> Section | None:

@@ -158,8 +158,3 @@ def grouped_view(accumulator: Accumulator) -> Grouped | None:
     """The `Grouped` inside any other wrappers, with the rows that count. It must not be changed."""
     is_grouped = isinstance(accumulator, Wrapper) and has_layer(accumulator, Grouped)
     return cast(Wrapper, accumulator)._by_group() if is_grouped else None
-
-
-def views_of(grouped: Grouped) -> Iterator[tuple[Key, Any]]:
-    """Each group with its accumulator, which unlike `grouped[group]` must not be changed."""
-    return ((group, grouped._at(group)) for group in grouped)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-import streammetrics as sm
-from tests.benchmarks.timing import compare, header, row
+from tests.benchmarks.timing import header, row
 from tests.decisions import simulations as simulated
 
-RUNS, BATCH, BATCHES = 1000, 65_536, 20
+RUNS = 1000
 
 
 def percent(*shares):
@@ -14,8 +13,6 @@ def percent(*shares):
 
 
 def main():
-    header("Job", "Peer", "Ours, a row", "Peer, a row", "Speed", "Target")
-    cost_of_a_comparison()
     header("Coverage of a 95% interval", "Own", "`Jackknife`")
     for case, (metric, *_) in simulated.COVERAGE.items():
         has_own = hasattr(metric, "interval")
@@ -32,24 +29,3 @@ def main():
     )
     for drop in (0, 0.085):
         row(f"One loses {drop} of an AUC of 0.85", *percent(*simulated.flagged_segments(200, drop)))
-
-
-def cost_of_a_comparison():
-    truth, *predictions = np.random.default_rng(0).random((3, BATCH))
-    by_model = dict(zip(simulated.MODELS, predictions, strict=True))
-
-    def compared():
-        comparison = sm.Comparison(sm.MAE(), simulated.MODELS)
-        for _ in range(BATCHES):
-            comparison.update(truth, by_model)
-        return list(comparison.result().values())
-
-    def apart():
-        metrics = sm.MAE(), sm.MAE()
-        for _ in range(BATCHES):
-            for metric, prediction in zip(metrics, predictions, strict=True):
-                metric.update(truth, prediction)
-        return [metric.result() for metric in metrics]
-
-    title, peer = "`Comparison` of two models, MAE", "two plain `MAE`s"
-    compare(title, peer, compared, apart, BATCH * BATCHES, 0.33, np.testing.assert_equal)

@@ -58,6 +58,26 @@ def grouped_batches(groups, target):
     compare(title, "DuckDB", lambda: fed().result(), theirs, SIZE, target, agree)
 
 
+def comparison():
+    batches = rng.normal(size=(SIZE // BATCH, 3, BATCH))
+
+    def paired():
+        both = sm.Comparison(sm.MAE(), ["old", "new"])
+        for y, old, new in batches:
+            both.update(y, {"old": old, "new": new})
+        return list(both.result().values())
+
+    def apart():
+        first, second = sm.MAE(), sm.MAE()
+        for y, old, new in batches:
+            first.update(y, old)
+            second.update(y, new)
+        return [first.result(), second.result()]
+
+    title, peer = "`Comparison(MAE())` of two models, batches", "two plain `MAE`s"
+    compare(title, peer, paired, apart, SIZE, 0.33, np.testing.assert_equal)
+
+
 def grouped_rows():
     numbers, keys = rng.normal(size=(2, ROWS)).tolist(), rng.integers(0, 20, ROWS)
 
@@ -201,6 +221,7 @@ def main():
     header("Job", "Peer", "Ours, a row", "Peer, a row", "Ratio", "Target")
     for groups, target in ((20, 1), (1000, 0.7), (50_000, 0.2)):
         grouped_batches(groups, target)
+    comparison()
     grouped_rows()
     confusion_of_strings()
     windows()

@@ -11,6 +11,7 @@ from sklearn import metrics
 
 import streammetrics as sm
 from streammetrics.core.structure import form_of
+from streammetrics.monitoring import plans
 from tests import catalog, freeze
 from tests.helpers import close
 
@@ -62,6 +63,16 @@ def test_a_timeout_that_the_window_refuses_fails_no_other_call():
     monitor.log_predictions(range(80), [1] * 80, time=0, group=["a", "b"] * 40)
     monitor.log_prediction("later", 1, time=20, group="a")
     assert (monitor.snapshot().count, monitor.details()) == (40, (80, 0, 0, 40))
+
+
+def test_groups_past_the_limit_are_refused_without_a_plan_each(monkeypatch):
+    monitor = sm.Monitor(sm.Grouped(sm.MAE(), max_groups=3), 60, 10, timeout=5, default_label=0)
+    monitor.log_predictions(range(2000), [1] * 2000, time=0, group=np.arange(2000) % 1000)
+    planned, plan = [], plans.plan_update
+    monkeypatch.setattr(plans, "plan_update", lambda *row: planned.append(row) or plan(*row))
+    monitor.log_label(-1, 1, time=20)
+    assert (monitor.snapshot().count, monitor.details().refused) == (6, 1994)
+    assert len(planned) < 10
 
 
 def test_coverage_is_undefined_after_a_silence():
@@ -260,8 +271,10 @@ def test_bad_calls_change_nothing(tmp_path, call, message):
 
 
 def test_a_default_label_that_cannot_be_scored():
+    with pytest.raises(sm.SettingError, match="default_label is 'no'"):
+        sm.Monitor(sm.ROCAUC(), 60, 60, default_label="no")
     with pytest.raises(sm.InputError, match="default_label is 'no'"):
-        sm.Monitor(sm.ROCAUC(), 60, 60, default_label="no").log_prediction(1, 0.5)
+        sm.Monitor(sm.LogLoss(), 60, 60, default_label="no").log_prediction(1, 0.5)
 
 
 def test_waiting_rows_carry_over_to_other_settings(tmp_path):

@@ -11,7 +11,8 @@ from streammetrics.inputs.scalars import quote
 from streammetrics.inputs.times import read_time
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.wrappers.fading import Fading
-from streammetrics.wrappers.grouped import grouped_view, views_of
+from streammetrics.wrappers.grouped import grouped_view
+from streammetrics.wrappers.parts import groups_of
 from streammetrics.wrappers.time_window import TimeWindow, moved_on
 
 Source: TypeAlias = Monitor | Accumulator | Sequence[Monitor] | Sequence[Accumulator]
@@ -73,7 +74,7 @@ def _faded(scores: Accumulator, at: Any) -> Current:
         )
     read_time(at, "at")  # which refuses what is no time
     grouped = grouped_view(scores)
-    parts = {None: scores} if grouped is None else dict(views_of(grouped))
+    parts = {None: scores} if grouped is None else groups_of(grouped)
     faded = frozenset(group for group, part in parts.items() if _has_faded(part, at))
     return Current(scores.empty()) if faded == parts.keys() else Current(scores, faded_groups=faded)
 

@@ -34,6 +34,16 @@ def is_from(values: object, library: str, *class_names: str) -> bool:
     )
 
 
+def tensor_view(values: Any) -> Any:
+    """A tensor as the array that shares its memory, if there is one. Anything else as it is."""
+    if is_from(values, "torch", "Tensor") and values.is_cpu:
+        try:
+            return values.numpy(force=True)
+        except TypeError:  # It is sparse, or NumPy lacks its type.
+            pass
+    return values
+
+
 def frame_columns(values: Any) -> list[tuple[Any, Any]] | None:
     """The names and columns of a data frame, or None for anything else."""
     if isinstance(values, LabelledScores):

@@ -9,7 +9,7 @@ import numpy as np
 from streammetrics.errors import InputError
 from streammetrics.inputs._batch import Batch, Column, plain_batch
 from streammetrics.inputs._in_place import ScoresInPlace
-from streammetrics.inputs.arrays import Array, frame_columns
+from streammetrics.inputs.arrays import Array, frame_columns, tensor_view
 from streammetrics.inputs.class_names import (
     class_labels,
     frame_row_scores,
@@ -46,7 +46,8 @@ def read_batch(
     classes: Sequence[Label] = (),
 ) -> Batch:
     """Check the rows as far as can be without the metric. `classes` is its `labels=`."""
-    if (batch := plain_batch(y_true, y_pred, sample_weight, logits)) is not None:
+    views = tensor_view(y_true), tensor_view(y_pred), tensor_view(sample_weight)
+    if (batch := plain_batch(*views, logits)) is not None:
         return batch
     if is_scalar(y_true):
         with unnumbered():

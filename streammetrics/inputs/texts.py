@@ -1,23 +1,21 @@
 """References and hypotheses as a checked batch: a tuple of strings and a string for each row."""
 
-from itertools import chain
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from streammetrics.errors import InputError, LimitError
 from streammetrics.inputs._batch import Batch, Column
+from streammetrics.inputs._plain_texts import LONGEST_TEXT, is_plain, plain_references, plain_texts
 from streammetrics.inputs.arrays import object_array, to_array
 from streammetrics.inputs.batches import find_missing, unnumbered
 from streammetrics.inputs.scalars import (
     UnusableValueError,
     is_scalar,
-    is_unicode,
     plain_scalar,
     refusal,
 )
-
-LONGEST_TEXT = 10_000_000
 
 _SHAPE = (
     "Give one item per sentence: y_true=[[ref 1a, ref 1b], [ref 2a, ref 2b], ...] with "
@@ -49,12 +47,20 @@ def _require_one_reference(batch: Batch, problem: str) -> None:
 
 
 def _read_sentences(y_true: Any, y_pred: Any, *, omit: bool) -> Batch:
-    if is_scalar(y_pred):
-        with unnumbered():
-            return _read_rows([y_true], [y_pred], omit=omit, single=True)
-    if is_scalar(y_true):
+    if single := is_scalar(y_pred):
+        y_true, y_pred = [y_true], [y_pred]
+    elif is_scalar(y_true):
         raise refusal("y_true", None, y_true, f"but y_pred is a batch. {_SHAPE}")
-    return _read_rows(_items("y_true", y_true), _items("y_pred", y_pred), omit=omit, single=False)
+    else:
+        y_true, y_pred = _items("y_true", y_true), _items("y_pred", y_pred)
+    if len(y_true) != len(y_pred):
+        raise InputError(
+            f"has length {len(y_true)}, but y_pred has {len(y_pred)}. {_SHAPE}", "y_true"
+        )
+    if (batch := plain_texts(y_true, y_pred, single)) is not None:
+        return batch
+    with unnumbered() if single else nullcontext():
+        return _read_rows(y_true, y_pred, omit=omit, single=single)
 
 
 def _items(argument: str, values: Any) -> list[Any]:
@@ -65,36 +71,17 @@ def _items(argument: str, values: Any) -> list[Any]:
 
 
 def _read_rows(y_true: list[Any], y_pred: list[Any], *, omit: bool, single: bool) -> Batch:
-    if len(y_true) != len(y_pred):
-        raise InputError(
-            f"has length {len(y_true)}, but y_pred has {len(y_pred)}. {_SHAPE}", "y_true"
-        )
-    references: list[tuple[str, ...] | None]
-    if _are_plain(y_true):
-        references = list(zip(y_true))
-    elif (
-        set(map(type, y_true)) <= {list, tuple} and all(y_true) and _are_plain(list(chain(*y_true)))
-    ):
-        references = list(map(tuple, y_true))
-    else:
-        references = [_references(row, item) for row, item in enumerate(y_true)]
-    if not _are_plain(y_pred):
-        y_pred = [_text("y_pred", row, item) for row, item in enumerate(y_pred)]
-    truth, prediction, weights = object_array(references), object_array(y_pred), None
+    truth = object_array([_references(row, item) for row, item in enumerate(y_true)])
+    prediction = object_array([_text("y_pred", row, item) for row, item in enumerate(y_pred)])
+    weights = None
     if (missing := find_missing({"y_true": truth, "y_pred": prediction}, omit=omit)) is not None:
         weights = np.where(missing, np.nan, 1.0)
     return Batch.of(Column(truth), Column(prediction), weights, single)
 
 
-def _are_plain(items: list[Any]) -> bool:
-    return (
-        set(map(type, items)) <= {str}
-        and max(map(len, items), default=0) <= LONGEST_TEXT
-        and is_unicode(items)
-    )
-
-
 def _references(row: int, item: Any) -> tuple[str, ...] | None:
+    if (plain := plain_references(item)) is not None:
+        return plain
     given = [item] if is_scalar(item) else _items("y_true", item)
     if not given:
         raise refusal("y_true", row, item, "but a sentence needs at least one reference.")
@@ -104,6 +91,8 @@ def _references(row: int, item: Any) -> tuple[str, ...] | None:
 
 
 def _text(argument: str, row: int, item: Any) -> str | None:
+    if is_plain(item):
+        return str(item)
     if not is_scalar(item):
         problem = f"where a string belongs. Join tokens with spaces. {_SHAPE}"
         raise refusal(argument, row, item, problem)

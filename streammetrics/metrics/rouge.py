@@ -11,9 +11,9 @@ from streammetrics.states._state import State
 from streammetrics.states.computed.rouge_sums import (
     MEASURES,
     RougeSum,
-    ngram_overlap,
-    skip_overlap,
-    subsequence_overlap,
+    ngram_matcher,
+    skip_matcher,
+    subsequence_matcher,
 )
 from streammetrics.text.tokenizers import ROUGE_TOKENIZERS, Tokenizer
 
@@ -32,12 +32,12 @@ class Rouge(TextMetric):
     stem: bool = setting(flag, default=False)
 
     @abstractmethod
-    def _overlap(self) -> tuple[Any, ...]:
-        """The function that counts shared units, and its arguments."""
+    def _matcher(self) -> tuple[Any, ...]:
+        """The function that makes its `Matcher` for a corpus, and that function's settings."""
 
     def _make_states(self) -> tuple[State, ...]:
         tokenizer = Tokenizer(self.tokenizer, stem=self.stem)
-        return tuple(RougeSum(measure, tokenizer, *self._overlap()) for measure in MEASURES)
+        return tuple(RougeSum(measure, tokenizer, *self._matcher()) for measure in MEASURES)
 
     def result(self) -> float:
         return self.details()[MEASURES.index(self.measure)]
@@ -60,8 +60,8 @@ class RougeN(Rouge, name="rouge_n"):
     def name(self) -> str:
         return f"rouge_{self.n}"
 
-    def _overlap(self) -> tuple[Any, ...]:
-        return ngram_overlap, self.n
+    def _matcher(self) -> tuple[Any, ...]:
+        return ngram_matcher, self.n
 
 
 class RougeL(Rouge, name="rouge_l"):
@@ -71,8 +71,8 @@ class RougeL(Rouge, name="rouge_l"):
     0.5
     """
 
-    def _overlap(self) -> tuple[Any, ...]:
-        return subsequence_overlap, False
+    def _matcher(self) -> tuple[Any, ...]:
+        return subsequence_matcher, False
 
 
 class RougeLsum(Rouge, name="rouge_lsum"):
@@ -82,8 +82,8 @@ class RougeLsum(Rouge, name="rouge_lsum"):
     1.0
     """
 
-    def _overlap(self) -> tuple[Any, ...]:
-        return subsequence_overlap, True
+    def _matcher(self) -> tuple[Any, ...]:
+        return subsequence_matcher, True
 
 
 class RougeS(Rouge, name="rouge_s"):
@@ -102,5 +102,5 @@ class RougeS(Rouge, name="rouge_s"):
     def name(self) -> str:
         return "rouge_su" if self.unigrams else "rouge_s"
 
-    def _overlap(self) -> tuple[Any, ...]:
-        return skip_overlap, self.max_gap, self.unigrams
+    def _matcher(self) -> tuple[Any, ...]:
+        return skip_matcher, self.max_gap, self.unigrams

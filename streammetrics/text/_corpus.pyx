@@ -6,13 +6,13 @@ A hypothesis numbers its distinct tokens from 1. In its references, every other 
 cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memcmp
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 from streammetrics.text._numbering cimport (
     Numbering,
-    claim,
     first_slot,
     next_slot,
+    number_at,
     number_of,
     resized,
     restart,
@@ -23,12 +23,45 @@ import numpy as np
 
 cdef enum:
     SHORT = 8  # An ASCII token this short is its own key, and needs no comparing.
+    WIDE = 0x80  # stands for NUL or any character outside ASCII, in a text's `narrow` form
+
+cdef uint64_t ANY_WIDE = 0x8080808080808080ULL
+cdef const unsigned char* SHORT_MASKS = b"\xff\xff\xff\xff\xff\xff\xff\xff\0\0\0\0\0\0\0\0"
 
 
 cdef struct Text:
     uint32_t* characters
+    unsigned char* narrow  # a byte for each character, and `SHORT` more
     Span* spans
-    Py_ssize_t count, capacity
+    Py_ssize_t length, count, capacity
+
+
+cdef void free_text(Text* text) noexcept:
+    PyMem_Free(text.characters)
+    PyMem_Free(text.narrow)
+    PyMem_Free(text.spans)
+
+
+cdef void fill_narrow(unsigned char* narrow, const uint32_t* characters, int32_t length) noexcept:
+    cdef Py_ssize_t i
+    for i in range(length):
+        narrow[i] = characters[i] if 0 < characters[i] < WIDE else WIDE
+
+
+cdef inline uint64_t packed(const unsigned char* narrow, int32_t length) noexcept:
+    """Up to `SHORT` bytes as one number, without a loop whose end would be mispredicted."""
+    cdef uint64_t word, mask
+    memcpy(&word, narrow, SHORT)
+    memcpy(&mask, SHORT_MASKS + SHORT - length, SHORT)
+    return word & mask
+
+
+cdef inline uint64_t hashed(const uint32_t* token, int32_t length) noexcept:
+    cdef uint64_t key = length
+    cdef int32_t i
+    for i in range(length):
+        key = (key << 7 | key >> 57) ^ token[i]
+    return key
 
 
 @cython.final
@@ -41,10 +74,8 @@ cdef class Reader:
     def __dealloc__(self):
         PyMem_Free(self.vocabulary.slots)
         PyMem_Free(self.vocabulary.keys)
-        PyMem_Free(self.hypothesis.characters)
-        PyMem_Free(self.hypothesis.spans)
-        PyMem_Free(self.reference.characters)
-        PyMem_Free(self.reference.spans)
+        free_text(&self.hypothesis)
+        free_text(&self.reference)
         PyMem_Free(self.spellings)
 
     cdef Text* read(self, str string, bint is_hypothesis) except NULL:
@@ -52,38 +83,36 @@ cdef class Reader:
         cdef Py_ssize_t length = len(string)
         if length >= text.capacity:
             text.characters = <uint32_t*>resized(text.characters, length * sizeof(uint32_t))
+            text.narrow = <unsigned char*>resized(text.narrow, length + SHORT)
             text.spans = <Span*>resized(text.spans, (length + 1) * sizeof(Span))
             if is_hypothesis:
                 self.spellings = <Span*>resized(self.spellings, (length + 1) * sizeof(Span))
             text.capacity = length + 1
         copy_characters(string, text.characters, length, 0)
-        text.count = scan(self.rules, text.characters, length, text.spans)
+        fill_narrow(text.narrow, text.characters, length)
+        text.length, text.count = length, scan(self.rules, text.characters, length, text.spans)
         if is_hypothesis:
             restart(&self.vocabulary, text.count)
         return text
 
     cdef inline int32_t number(self, const Text* text, Span span, bint admit) noexcept:
         cdef const uint32_t* token = text.characters + span.start
-        cdef int32_t i, known, length = span.stop - span.start
-        cdef uint64_t key = length, widest = 0
-        if length == 1:
-            return number_of(&self.vocabulary, <uint64_t>1 << 62 | token[0], admit)
-        for i in range(length):
-            key = (key << 7 | key >> 57) ^ token[i]
-            widest |= token[i]
-        if length <= SHORT and widest < 128:
+        cdef int32_t known, length = span.stop - span.start
+        cdef uint64_t key = packed(text.narrow + span.start, min(length, <int32_t>SHORT))
+        if length <= SHORT and not key & ANY_WIDE:
             return number_of(&self.vocabulary, key, admit)
-        key |= <uint64_t>1 << 63
+        if length == 1:
+            return number_of(&self.vocabulary, token[0] << 8 | WIDE, admit)
+        key = hashed(token, length) | <uint64_t>1 << 63  # No key above has that bit.
         cdef size_t slot = first_slot(&self.vocabulary, key)
         while self.vocabulary.slots[slot]:
             known = self.vocabulary.slots[slot]
             if self.vocabulary.keys[known] == key and self.spells(known, token, length):
                 return known
             slot = next_slot(&self.vocabulary, slot)
-        if not admit:
-            return 0
-        self.spellings[self.vocabulary.size + 1] = span
-        return claim(&self.vocabulary, slot, key)
+        if admit:
+            self.spellings[self.vocabulary.size + 1] = span
+        return number_at(&self.vocabulary, slot, key, admit)
 
     cdef inline bint spells(self, int32_t number, const uint32_t* token, int32_t length) noexcept:
         cdef Span span = self.spellings[number]
@@ -92,23 +121,55 @@ cdef class Reader:
         )
 
 
+cdef void mark_lines(const Text* text, unsigned char* opens_line) noexcept:
+    """Mark the first token, and the first after each newline."""
+    cdef const unsigned char* newline
+    cdef Py_ssize_t token = 0, start
+    memset(opens_line, 0, text.count)
+    while token < text.count:
+        opens_line[token], start = True, text.spans[token].start
+        newline = <const unsigned char*>memchr(text.narrow + start, c"\n", text.length - start)
+        if newline == NULL:
+            return
+        while token < text.count and text.narrow + text.spans[token].start <= newline:
+            token += 1
+
+
 cdef int append(Corpus corpus, Reader reader, str string, bint is_hypothesis) except -1:
     cdef Text* text = reader.read(string, is_hypothesis)
-    cdef Py_ssize_t i, gap, start = corpus.starts[corpus.texts]
+    cdef Py_ssize_t i, start = corpus.starts[corpus.texts]
     if start + text.count >= corpus.capacity:
         corpus.capacity = (start + text.count) * 3 // 2 + 1
         corpus.numbers = <int32_t*>resized(corpus.numbers, corpus.capacity * sizeof(int32_t))
         corpus.opens_line = <unsigned char*>resized(corpus.opens_line, corpus.capacity)
+    cdef int32_t* numbers = corpus.numbers + start
     for i in range(text.count):
-        corpus.numbers[start + i] = reader.number(text, text.spans[i], is_hypothesis)
-        corpus.opens_line[start + i] = i == 0
-    if "\n" in string:
-        for i in range(1, text.count):
-            for gap in range(text.spans[i - 1].stop, text.spans[i].start):
-                corpus.opens_line[start + i] |= text.characters[gap] == c"\n"
+        numbers[i] = reader.number(text, text.spans[i], is_hypothesis)
+    mark_lines(text, corpus.opens_line + start)
     corpus.texts += 1
     corpus.starts[corpus.texts] = start + text.count
     return 0
+
+
+cdef Py_ssize_t count_tokens(Tokens text) noexcept:
+    return text.length
+
+
+cdef Py_ssize_t count_lines(Tokens text) noexcept:
+    cdef Py_ssize_t i, lines = 0
+    for i in range(text.length):
+        lines += text.opens_line[i]
+    return lines
+
+
+cdef tuple largest(Corpus corpus, Py_ssize_t (*count)(Tokens) noexcept):
+    cdef Py_ssize_t sentence, text, size, most = 0, where = 0
+    for sentence in range(corpus.sentences):
+        for text in range(corpus.firsts[sentence], corpus.firsts[sentence + 1]):
+            size = count(tokens_of(corpus, text))
+            if size > most:
+                most, where = size, sentence
+    return most, where
 
 
 @cython.final
@@ -118,12 +179,13 @@ cdef class Corpus:
         cdef Reader reader = Reader()
         cdef tuple own
         reader.rules = rules_named(rules)
-        cdef list sentences = list(zip(hypotheses, references))
-        cdef Py_ssize_t first, texts = sum([1 + len(own) for _, own in sentences])
+        cdef Py_ssize_t first, texts = len(hypotheses)
+        for own in references:
+            texts += len(own)
         self.starts = <Py_ssize_t*>resized(NULL, (texts + 1) * sizeof(Py_ssize_t))
-        self.firsts = <Py_ssize_t*>resized(NULL, (len(sentences) + 1) * sizeof(Py_ssize_t))
+        self.firsts = <Py_ssize_t*>resized(NULL, (len(hypotheses) + 1) * sizeof(Py_ssize_t))
         self.starts[0] = self.firsts[0] = 0
-        for hypothesis, own in sentences:
+        for hypothesis, own in zip(hypotheses, references):
             first = self.starts[self.texts]
             append(self, reader, prepare(hypothesis), True)
             for reference in own:
@@ -141,24 +203,20 @@ cdef class Corpus:
     def sizes(self):
         """For each reference: its sentence, then the tokens of the hypothesis and of itself."""
         cdef Py_ssize_t sentence, text, first
-        cdef bytearray packed = bytearray(3 * (self.texts - self.sentences) * sizeof(Py_ssize_t))
-        cdef Py_ssize_t* row = <Py_ssize_t*><char*>packed
+        cdef bytearray rows = bytearray(3 * (self.texts - self.sentences) * sizeof(Py_ssize_t))
+        cdef Py_ssize_t* row = <Py_ssize_t*><char*>rows
         for sentence in range(self.sentences):
             first = self.firsts[sentence]
             for text in range(first + 1, self.firsts[sentence + 1]):
                 row[0] = sentence
                 row[1], row[2] = tokens_of(self, first).length, tokens_of(self, text).length
                 row += 3
-        return np.frombuffer(packed, np.intp).astype(np.int64, copy=False).reshape(-1, 3).T
+        return np.frombuffer(rows, np.intp).astype(np.int64, copy=False).reshape(-1, 3).T
+
+    def most_tokens(self):
+        """The most tokens that one text has, and that text's sentence."""
+        return largest(self, count_tokens)
 
     def most_lines(self):
         """The most lines with tokens that one text has, and that text's sentence."""
-        cdef Py_ssize_t sentence, text, token, lines, most = 0, where = 0
-        for sentence in range(self.sentences):
-            for text in range(self.firsts[sentence], self.firsts[sentence + 1]):
-                lines = 0
-                for token in range(self.starts[text], self.starts[text + 1]):
-                    lines += self.opens_line[token]
-                if lines > most:
-                    most, where = lines, sentence
-        return most, where
+        return largest(self, count_lines)

@@ -22,7 +22,7 @@ cdef inline void* resized(void* memory, size_t size) except NULL:
 
 
 cdef inline int restart(Numbering* table, Py_ssize_t most_keys) except -1:
-    table.size, table.bits = 0, 4
+    table.size, table.bits = 0, 9  # Collisions cost more than clearing a few hundred slots.
     while 1 << table.bits < 4 * most_keys:
         table.bits += 1
     cdef Py_ssize_t slots = 1 << table.bits
@@ -31,6 +31,7 @@ cdef inline int restart(Numbering* table, Py_ssize_t most_keys) except -1:
         table.keys = <uint64_t*>resized(table.keys, (slots // 4 + 1) * sizeof(uint64_t))
         table.capacity = slots
     memset(table.slots, 0, slots * sizeof(int32_t))
+    table.keys[0] = 0  # `number_of` reads it for an empty slot.
     return 0
 
 
@@ -42,17 +43,20 @@ cdef inline size_t next_slot(const Numbering* table, size_t slot) noexcept:
     return (slot + 1) & ((<size_t>1 << table.bits) - 1)
 
 
-cdef inline int32_t claim(Numbering* table, size_t slot, uint64_t key) noexcept:
-    table.size += 1
-    table.slots[slot], table.keys[table.size] = table.size, key
-    return table.size
+cdef inline int32_t number_at(Numbering* table, size_t slot, uint64_t key, bint admit) noexcept:
+    """The number in the key's slot. An empty one gets the next number if `admit` is true."""
+    cdef int32_t number = table.slots[slot]
+    if admit:  # Without a branch on whether the key is new, which is unpredictable.
+        table.size += number == 0
+        number |= table.size * (number == 0)
+        table.slots[slot], table.keys[number] = number, key
+    return number
 
 
 cdef inline int32_t number_of(Numbering* table, uint64_t key, bint admit) noexcept:
     """The key's number. A new key gets the next one if `admit` is true, else 0."""
     cdef size_t slot = first_slot(table, key)
-    while table.slots[slot]:
-        if table.keys[table.slots[slot]] == key:
-            return table.slots[slot]
+    # One test, for a slot that is taken and by another key, since either alone is unpredictable.
+    while min(<uint64_t>table.slots[slot], table.keys[table.slots[slot]] ^ key):
         slot = next_slot(table, slot)
-    return claim(table, slot, key) if admit else 0
+    return number_at(table, slot, key, admit)

@@ -1,12 +1,18 @@
 """Finds where tokens start and stop."""
 
 from cpython.mem cimport PyMem_Free
-from cpython.unicode cimport Py_UNICODE_ISSPACE
+from cpython.unicode cimport Py_UNICODE_ISSPACE, PyUnicode_DATA
 
 from streammetrics.text._numbering cimport resized
 
 import string
 import unicodedata
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+    str PyUnicode_New(Py_ssize_t length, uint32_t largest_character)
+
 
 RULES = ("words", "13a", "characters", "characters and spaces", "ascii", "unicode")
 
@@ -22,6 +28,7 @@ JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"
 
 cdef unsigned char ascii_roles[6][128]
 cdef unsigned char unicode_roles[0x110000]  # filled as characters are met
+cdef unsigned char edges_between[4][4]  # how many tokens stop or start between two roles
 
 
 cdef Role unicode_role(str character) except UNKNOWN:
@@ -56,7 +63,16 @@ cdef int fill_ascii_roles() except -1:
     return 0
 
 
+cdef void fill_edges_between() noexcept:
+    cdef int before, after
+    for before in (GAP, LETTER, SOLO):
+        for after in (GAP, LETTER, SOLO):
+            if not before == after == LETTER:
+                edges_between[before][after] = (before != GAP) + (after != GAP)
+
+
 fill_ascii_roles()
+fill_edges_between()
 
 
 cdef Rules rules_named(name) except *:
@@ -67,35 +83,55 @@ cdef inline bint is_digit(uint32_t code) noexcept:
     return c"0" <= code <= c"9"
 
 
+cdef inline Role mteval_role(
+    const uint32_t* text, int32_t length, int32_t i, int32_t* set_apart
+) noexcept:
+    """The role of a hyphen, a full stop or a comma, which depends on the digits around it."""
+    cdef bint after_digit = i > 0 and is_digit(text[i - 1])
+    if text[i] == c"-":
+        return SOLO if after_digit else LETTER
+    if not after_digit and set_apart[0] != i - 1:
+        # mteval-v13a's first pattern consumes the character before a full stop or comma,
+        # so in a run of them it catches only every other one.
+        set_apart[0] = i
+        return SOLO
+    return LETTER if i + 1 < length and is_digit(text[i + 1]) else SOLO
+
+
 cdef Py_ssize_t scan(Rules rules, const uint32_t* text, int32_t length, Span* spans) except -1:
     """Write each token's span and return how many. `spans` has room for `length + 1`."""
     cdef const unsigned char* roles = ascii_roles[<int>rules]
-    cdef Py_ssize_t count = 0
+    cdef int32_t* edges = <int32_t*>spans  # starts and stops in turn
     cdef int32_t i, set_apart = -2
-    cdef int role, previous = GAP
-    cdef bint after_digit, starts
+    cdef size_t role, previous = GAP, count = 0
     for i in range(length):
-        role = roles[text[i]] if text[i] < 128 else wide_role(rules, text[i])
-        if rules == MTEVAL and c"," <= text[i] <= c".":
-            after_digit = i > 0 and is_digit(text[i - 1])
-            if text[i] == c"-":
-                role = SOLO if after_digit else LETTER
-            elif not after_digit and set_apart != i - 1:
-                # mteval-v13a's first pattern consumes the character before a full stop or
-                # comma, so in a run of them it catches only every other one.
-                role, set_apart = SOLO, i
-            elif i + 1 == length or not is_digit(text[i + 1]):
-                role = SOLO
-        if role == MARK:
-            role, starts = previous, False
+        if text[i] >= 128:
+            role = wide_role(rules, text[i])
+            if role == MARK:
+                continue
+        elif rules == MTEVAL and c"," <= text[i] <= c".":
+            role = mteval_role(text, length, i, &set_apart)
         else:
-            starts = (role == SOLO) | (role == LETTER) & (previous != LETTER)
+            role = roles[text[i]]
         # Written always and kept only when needed, since word lengths defeat branch prediction.
-        spans[count].start = i
-        count += starts
-        spans[count - (role != GAP)].stop = i + 1
+        edges[count] = edges[count + 1] = i
+        count += edges_between[previous][role]
         previous = role
-    return count
+    edges[count] = length
+    return (count + 1) // 2
+
+
+def lowered(str text not None):
+    """`text.lower()`, which is several times slower on ASCII."""
+    if not PyUnicode_IS_ASCII(text):
+        return text.lower()
+    cdef Py_ssize_t i, length = len(text)
+    cdef str lower = PyUnicode_New(length, 127)
+    cdef const unsigned char* source = <const unsigned char*>PyUnicode_DATA(text)
+    cdef unsigned char* target = <unsigned char*>PyUnicode_DATA(lower)
+    for i in range(length):
+        target[i] = source[i] + (c"a" - c"A") * (c"A" <= source[i] <= c"Z")
+    return lower
 
 
 def split(str text not None, rules):

@@ -1,10 +1,8 @@
 from typing import Self, final
 
-from streammetrics.inputs.arrays import Array
 from streammetrics.text._corpus import Corpus
+from streammetrics.text._matcher import Matcher
 
 @final
-class Matcher:
-    def __new__(cls, longest: int) -> Self: ...
-
-def subsequence_matches(corpus: Corpus, by_line: bool) -> Array: ...
+class SubsequenceMatcher(Matcher):
+    def __new__(cls, corpus: Corpus, by_line: bool) -> Self: ...

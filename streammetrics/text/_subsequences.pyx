@@ -9,10 +9,9 @@ from cpython.mem cimport PyMem_Free
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
-from streammetrics.text._corpus cimport Corpus, Tokens, tokens_of
+from streammetrics.text._corpus cimport Corpus, Tokens
+from streammetrics.text._matcher cimport Matcher
 from streammetrics.text._numbering cimport resized
-
-import numpy as np
 
 
 cdef inline Tokens piece(Tokens text, Py_ssize_t start, Py_ssize_t stop) noexcept:
@@ -35,7 +34,10 @@ cdef inline int zero_bits(uint64_t bits) noexcept:
 
 
 @cython.final
-cdef class Matcher:
+cdef class SubsequenceMatcher(Matcher):
+    """The tokens in the longest common subsequence, of the whole texts or by line."""
+
+    cdef bint by_line
     cdef uint64_t* places  # in the current block, by token number; otherwise all zero
     cdef uint64_t* columns
     cdef int32_t* unmatched
@@ -43,7 +45,9 @@ cdef class Matcher:
     cdef unsigned char* carries
     cdef Py_ssize_t carries_size
 
-    def __cinit__(self, Py_ssize_t longest):
+    def __cinit__(self, Corpus corpus not None, bint by_line):
+        cdef Py_ssize_t longest = corpus.longest
+        self.by_line = by_line
         self.places = <uint64_t*>resized(NULL, (longest + 1) * sizeof(uint64_t))
         self.columns = <uint64_t*>resized(NULL, longest * sizeof(uint64_t))
         self.unmatched = <int32_t*>resized(NULL, (longest + 1) * sizeof(int32_t))
@@ -56,6 +60,11 @@ cdef class Matcher:
         PyMem_Free(self.unmatched)
         PyMem_Free(self.used)
         PyMem_Free(self.carries)
+
+    cdef int64_t shared(self, Tokens hypothesis, Tokens reference) except -1:
+        if self.by_line:
+            return self.union_length(reference, hypothesis)
+        return self.length(reference, hypothesis)
 
     cdef int clear_carries(self, Py_ssize_t size) except -1:
         if size >= self.carries_size:
@@ -138,19 +147,3 @@ cdef class Matcher:
                 self.unmatched[reference.numbers[i]] -= 1
                 hits += 1
         return hits
-
-
-def subsequence_matches(Corpus corpus not None, bint by_line):
-    """For each reference, the tokens in the longest common subsequence, whole or by line."""
-    cdef Matcher matcher = Matcher(corpus.longest)
-    cdef Py_ssize_t sentence, text
-    cdef Tokens hypothesis
-    cdef list hits = []
-    for sentence in range(corpus.sentences):
-        hypothesis = tokens_of(corpus, corpus.firsts[sentence])
-        for text in range(corpus.firsts[sentence] + 1, corpus.firsts[sentence + 1]):
-            if by_line:
-                hits.append(matcher.union_length(tokens_of(corpus, text), hypothesis))
-            else:
-                hits.append(matcher.length(tokens_of(corpus, text), hypothesis))
-    return np.array(hits, np.int64)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from streammetrics.errors import MissingExtraError
 from streammetrics.extras import import_extra
-from streammetrics.text._scanner import split
+from streammetrics.text._scanner import lowered, split
 from streammetrics.text.cleaning import squad_normalized
 
 BLEU_TOKENIZERS = (
@@ -29,12 +29,12 @@ class Tokenizer(NamedTuple):
     def steps(self) -> tuple[str, Callable[[str], str]]:
         """The scanner's rules, and what to do to a text before it is scanned."""
         if self.name in ROUGE_TOKENIZERS:
-            lower = _lower_and_compose if self.name == "unicode" else str.lower
+            lower = _lower_and_compose if self.name == "unicode" else lowered
             if self.stem:
                 return "words", lambda text: _stemmed(lower(text), self.name)
             return self.name, lower
         rules, prepare = _OWN.get(self.name) or ("words", _from_sacrebleu(self.name))
-        return rules, (lambda text: prepare(text.lower())) if self.lowercase else prepare
+        return rules, (lambda text: prepare(lowered(text))) if self.lowercase else prepare
 
     def split(self, text: str) -> list[str]:
         rules, prepare = self.steps()
@@ -42,7 +42,7 @@ class Tokenizer(NamedTuple):
 
 
 def _lower_and_compose(text: str) -> str:
-    return unicodedata.normalize("NFC", text.lower())
+    return unicodedata.normalize("NFC", lowered(text))
 
 
 def _without_markup(text: str) -> str:

@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import json
 import math
 import random
@@ -16,6 +17,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 import streammetrics as sm
 from streammetrics.text import sentences
+from streammetrics.text._scanner import lowered
 from streammetrics.text.tokenizers import Tokenizer
 from tests.helpers import close
 
@@ -198,6 +200,22 @@ def test_refusals(metric, arguments, message):
     with pytest.raises(sm.StreamMetricsError, match=message):
         metric.update(*arguments)
     assert metric == metric.empty()
+
+
+def test_a_refusal_counts_skipped_rows():
+    with pytest.raises(sm.LimitError, match="Row 2 has a text of 50,001 tokens"):
+        sm.RougeL(nan_policy="omit").update([None, "a", "a " * 50_001], ["a"] * 3)
+
+
+def test_nearly_equal_words_do_not_match():
+    words = ["a", "a\0", "\0", "\x80", "é", "è", "éa", "èa", "abcdefg", "abcdefgh", "abcdefghi"]
+    for truth, answer in itertools.product(words, repeat=2):
+        assert sm.TokenF1(normalize=None).update(truth, answer).result() == (truth == answer)
+
+
+def test_lowered_equals_lower():
+    for text in ("", "".join(map(chr, range(128))), "AİΣ"):
+        assert lowered(text) == text.lower()
 
 
 def test_a_long_document_needs_little_memory():

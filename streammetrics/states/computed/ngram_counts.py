@@ -46,7 +46,7 @@ class ChrfCounts(ComputedCounts):
         texts = [(tokenized(batch, tokenizer), count) for tokenizer, count in orders]
         counts = np.concatenate([_chrf_counts(*text) for text in texts], axis=1)
         text = texts[0][0]
-        if len(counts) > len(text.sentences.rows):
+        if not text.has_single_references:
             # In percent, as sacrebleu has it, so that near ties fall the same way.
             counts = counts[text.best(-100 * chrf(counts, beta))]
         return np.asarray(counts.sum(axis=0).ravel())

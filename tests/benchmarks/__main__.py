@@ -5,6 +5,7 @@ import platform
 
 SECTIONS = [
     "peers",
+    "calls",
     "segments",
     "accuracy",
     "scaling",

@@ -1,12 +1,10 @@
 """Each job beside its peer. A job makes a fresh metric, feeds it and returns its answer."""
 
 import gzip
-import json
 from functools import partial
 from pathlib import Path
 
 import bleuscore
-import fast_rouge
 import numpy as np
 import sacrebleu
 import torch
@@ -227,23 +225,6 @@ def text_jobs():
         *("chrF, WMT22 de-en", "sacrebleu", partial(scored, sm.ChrF(), meant, said)),
         lambda: sacrebleu.corpus_chrf(said, [meant]).score / 100,
         *(len(said), 15, 1e-9),
-    )
-    pairs = list(map(json.loads, lines("summaries/cnndm_pointer_gen_cov.jsonl.gz")))
-    corpus = [pair["ref"] for pair in pairs], [pair["hyp"] for pair in pairs]
-    rouges = sm.Collection([sm.RougeN(1), sm.RougeN(2), sm.RougeL()])
-
-    def rust():
-        flat = fast_rouge.score_batch_flat(*corpus)
-        return np.mean([flat.rouge1_fmeasure, flat.rouge2_fmeasure, flat.rougeL_fmeasure], axis=1)
-
-    yield (
-        "ROUGE-1+2+L, CNN/DM",
-        "rouge-rust",
-        partial(scored, rouges, *corpus),
-        rust,
-        len(pairs),
-        2,
-        1e-3,
     )
 
 

@@ -58,3 +58,11 @@ def test_a_missing_extra_is_named(module, code, extra):
         [sys.executable, "-c", script], capture_output=True, text=True, check=False
     )
     assert f'pip install ".[{extra}]"' in failed.stderr.splitlines()[-1]
+
+
+def test_the_least_weight_counts_at_the_start_of_a_half_life():
+    fading = sm.Fading(sm.MAE(), 10)
+    by_row = fading.empty().update(0, 1, 1e-10, time=0).update(0, 3, 1e-10, time=0)
+    fading.update([0, 0], [1, 3], [1e-10, 1e-10], time=0)
+    assert (fading.count, fading.result()) == (2, pytest.approx(2))
+    assert sm.from_bytes(fading.to_bytes()) == by_row

@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport M_LN2
 from libc.stdint cimport INT64_MIN
 
-from streammetrics.inputs._weight cimport rounded_weight
+from streammetrics.inputs._weight cimport is_usable_weight, rounded_weight
 
 import zlib
 
@@ -96,6 +96,8 @@ cdef class FadingAxis(TimeAxis):
         cdef Py_ssize_t i
         for i in range(times.shape[0]):
             grown[i] = rounded_weight(weights[i]) * self.growth(times[i])
+            if not is_usable_weight(grown[i]):  # Rounding takes the least weight below the limit.
+                grown[i] = max(grown[i], weights[i])
         return grown.base
 
 

@@ -53,6 +53,20 @@ def test_batches_refusals_and_dead_accumulators_let_go():
     assert (sys.getrefcount(label), sys.getrefcount(array)) == before
 
 
+def test_a_monitor_lets_go_of_events_that_it_swept_or_rolled_back():
+    label, ids = "".join(["la", "bel"]), [f"id {number}" for number in range(300)]
+    before = sys.getrefcount(label), sum(map(sys.getrefcount, ids))
+    monitor = sm.Monitor(sm.Accuracy(), 60, 10, timeout=20, max_pending=200, default_label=label)
+    for start in (0, 100):
+        monitor.log_predictions(ids, [label] * 300, time=start, group=label)
+        with pytest.raises(sm.InputError):
+            monitor.log_labels(ids, [label] * 299 + [7], time=start + 1)
+        monitor.log_labels(ids[:150], [label] * 150)
+    del monitor
+    gc.collect()
+    assert (sys.getrefcount(label), sum(map(sys.getrefcount, ids))) == before
+
+
 @pytest.fixture
 def eager_switching():
     interval = sys.getswitchinterval()

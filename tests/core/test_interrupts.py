@@ -31,6 +31,10 @@ TEMPLATES = {
     "jackknife": sm.Grouped(sm.Jackknife(sm.TimeWindow(sm.MAE(), 30, 10), 2)),
     "rolling": sm.Rolling(RANKING, 50),
     "rolling text": sm.Grouped(sm.Rolling(TEXT, 4)),
+    "fading comparison": sm.Fading(
+        sm.Comparison(sm.F1(threshold=0.5), ["a", "b"], buckets=2), 10, keep=2
+    ),
+    "grouped outputs": sm.Grouped(sm.MultiOutput(sm.F1(threshold=0.5))),
 }
 
 
@@ -42,9 +46,14 @@ def rows_for(name, size, seed):
     elif "tags" in name:
         tags = rng.choice(["O", "B-a", "I-a", f"B-{seed}"], (2, min(size, 4), 3)).tolist()
         rows = {"y_true": tags[0], "y_pred": tags[1]}
+    elif "outputs" in name:
+        shape = size, 2 + seed
+        rows = {"y_true": rng.integers(0, 2, shape), "y_pred": rng.random(shape)}
     else:
         scores = rng.dirichlet(np.ones(3), size) if name == "classes" else rng.random(size)
         rows = {"y_true": rng.integers(0, 2, size).astype(float), "y_pred": scores}
+    if "comparison" in name:
+        rows["y_pred"] = {"a": scores, "b": 1 - scores}
     size = len(rows["y_true"])
     keys = {
         "group": rng.integers(seed, seed + 2, size),
@@ -54,11 +63,18 @@ def rows_for(name, size, seed):
     return rows | {keyword: column for keyword, column in keys.items() if keyword in layers}
 
 
+def first_of(column):
+    if isinstance(column, dict):
+        return {model: first_of(own) for model, own in column.items()}
+    return np.asarray(column).tolist()[0]
+
+
 def changes(name, size):
     """An accumulator with rows, and the ways to change it."""
     old, new = rows_for(name, size, 0), rows_for(name, size, 1)
     start, other = (TEMPLATES[name].empty().update(**rows) for rows in (old, new))
-    row = {argument: np.asarray(column).tolist()[0] for argument, column in new.items()}
+    row = {argument: first_of(column) for argument, column in new.items()}
+    row = rows_for(name, 1, 1) if "outputs" in name else row  # A list is no row of outputs.
     actions = [
         lambda state: state.update(**new),
         lambda state: state.update(**row),

@@ -1,22 +1,39 @@
-"""Coverage-guided fuzzing: `python -m tests.fuzz {state,text,spec} [libFuzzer's options]`."""
+"""Coverage-guided fuzzing: `python -m tests.fuzz TARGET [libFuzzer's options]`.
 
+Each target takes bytes, in a folder of its own. Only the library's own errors may come out.
+"""
+
+import bz2
 import contextlib
+import io
+import json
+import os
+import random
+import shutil
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import atheris
 
 with atheris.instrument_imports(include=["streammetrics"]):
     import streammetrics as sm
+    import streammetrics.cli.watch
+    import streammetrics.tables.files
+    import streammetrics.tables.trec
+    from streammetrics.cli.main import main
     from streammetrics.cli.specs import parse_metric
     from streammetrics.text.tokenizers import Tokenizer
 
+import msgspec
+import pyarrow as pa
 import sacrebleu
+from pyarrow import feather, parquet
 from rouge_score.tokenize import tokenize
 
+from tests import hostile
 from tests.freeze import FOLDER
-from tests.hostile import load_and_use
 
 MTEVAL = sacrebleu.BLEU().tokenizer
 TEXT_METRICS = sm.Collection(
@@ -41,16 +58,156 @@ def spec(data):
         assert sm.from_bytes(metric.to_bytes()) == metric
 
 
+def state_seeds():
+    return [sm.load(path).to_bytes()[28:-4] for path in FOLDER.glob("*/*.sm")]
+
+
+def checkpoint(data):
+    hostile.resume_and_use(data, Path())
+
+
+def evaluate(path, **options):
+    with contextlib.suppress(sm.StreamMetricsError):
+        sm.evaluate(path, sm.MAE(nan_policy="omit"), y_true="y", y_pred="p", **options).records()
+
+
+def table(data):
+    """The file has no suffix, so its content must tell its format and its compression."""
+    Path("table").write_bytes(data)
+    evaluate("table", group="g")
+
+
+def table_seeds():
+    rows = [{"y": 1, "p": 0.5, "g": "a"}, {"y": None, "p": -2e3, "g": "é"}]
+    texts = [json.dumps(rows), "\n".join(map(json.dumps, rows)), 'y;p;g\n1;0,5;"a"\nNA;2;é\n']
+    seeds, columns = [each.encode() for each in texts], pa.Table.from_pylist(rows)
+    for write in (parquet.write_table, feather.write_feather, write_stream):
+        write(columns, file := io.BytesIO())
+        seeds.append(file.getvalue())
+    packed = [
+        pa.compress(each, by, asbytes=True) for each in seeds for by in ("gzip", "zstd", "lz4")
+    ]
+    return [*seeds, *packed, *map(bz2.compress, seeds)]
+
+
+def write_stream(columns, file):
+    with pa.ipc.new_stream(file, columns.schema) as stream:
+        stream.write(columns)
+
+
+def cells(data):
+    """Spellings of times and numbers."""
+    Path("cells.tsv").write_bytes(b"t\ty\tp\n" + data)
+    evaluate("cells.tsv", time="t", every="week", tz="Europe/Berlin")
+
+
+CELL_SEEDS = [
+    b"2024-03-31T02:30:00.5+01:00\t1\t1,234.5\n2024-03-31 01:00Z\ttrue\t1e3\n",
+    b"1700000000\t1.234,5\t0,5\n1700000000.25\tNA\t-,5\n",
+    b"31/03/2024 2:30 PM\t1\t1 000\n",
+    b"Sun, 31 Mar 2024 02:30:00 GMT\t0\tinf\n",
+    b"0001-01-08\t1\t2\n5138-01-01 23:59:59 UTC\t1\t2\n",
+]
+
+
+def hive(data):
+    """Values of partitions, in the names of folders."""
+    values = data[:200].replace(b"/", b"%2F").replace(b"\0", b"%00").split(b"|")
+    for value in values:
+        folder = Path("hive", os.fsdecode(b"g=" + value), os.fsdecode(b"y=" + values[0]))
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "part.csv").write_text("p\n1\n")
+    evaluate("hive", group="g")
+    shutil.rmtree("hive")
+
+
+def command(line):
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        return main(line.split())
+
+
+def trec(data):
+    qrels, _, run = data.partition(b"|")
+    Path("qrels").write_bytes(qrels)
+    Path("run").write_bytes(run)
+    command("eval --qrels qrels --run run -m map -m ndcg(3,exponential)")
+
+
+WATCH = "watch logs -m accuracy --id id --pred p --true y --time t --by g --weight w --once --json"
+LOG = b"""{"id": 1, "p": "a", "t": 1700000000, "g": "de", "w": 0.5}
+{"id": "1", "y": "a", "t": "2023-11-14T22:13:21Z"}
+{"id": 2.0, "p": {"a": 0.75, "b": NaN}, "y": true, "t": 1700000002.5, "g": [1], "w": "2"}
+"""
+
+
+def watch(log):
+    Path("logs").mkdir(exist_ok=True)
+    Path("logs/a.jsonl").write_bytes(log)
+    return command(f"{WATCH} --length 1h --step 1m --state state")
+
+
+def lines(data):
+    """No line may stop `watch`, or leave a checkpoint that it cannot continue from."""
+    Path("state").unlink(missing_ok=True)
+    assert watch(data) == 0
+    assert watch(data + LOG) == 0
+
+
+def positions(data):
+    hostile.write_sealed(Path("state"), data)
+    watch(LOG * 2)
+
+
+def position_seeds():
+    watch(LOG)
+    monitor = sm.Monitor.load("state")
+    time = 1_700_000_003_000_000
+    waiting = [(time, "a.jsonl", 1, 4, False, 3, "a", time, "de", 1, None)]
+    monitor.save("state", offset=monitor.offset | {"waiting": json.dumps(waiting)})
+    return [hostile.unsealed(Path("state"))]
+
+
+def mutate_stored(data, longest, seed):
+    """Few changes of bytes leave MessagePack whole, so most changes are of values."""
+    chance = random.Random(seed)
+    if chance.random() < 0.8:
+        with contextlib.suppress(msgspec.DecodeError, ValueError, TypeError, IndexError):
+            return hostile.tampered(data, chance)[:longest]
+    return atheris.Mutate(data, longest)
+
+
 TARGETS = {
-    "state": (load_and_use, [sm.load(path).to_bytes()[28:-4] for path in FOLDER.glob("*/*.sm")]),
-    "text": (text, ["It's 3.5, &amp; 1-2.\nit's|it's 3.5\n猫 é|".encode()]),
-    "spec": (spec, [b"f_beta(2, average=macro, labels=[-1, 'a'])", b"bleu(weights=[1, .5])"]),
+    "state": (hostile.load_and_use, state_seeds),
+    "checkpoint": (checkpoint, lambda: hostile.checkpoints(Path())),
+    "positions": (positions, position_seeds),
+    "text": (text, lambda: ["It's 3.5, &amp; 1-2.\nit's|it's 3.5\n猫 é|".encode()]),
+    "spec": (
+        spec,
+        lambda: [b"f_beta(2, average=macro, labels=[-1, 'a'])", b"bleu(weights=[1, .5])"],
+    ),
+    "table": (table, table_seeds),
+    "cells": (cells, lambda: CELL_SEEDS),
+    "hive": (hive, lambda: [b"1.0|-7|true", b"0|a%20b|__HIVE_DEFAULT_PARTITION__"]),
+    "trec": (trec, lambda: [b"1 0 a 2\n1 0 b 0\n2 0 a -1\n|1 Q0 a 1 0.5 x\n2 Q0 c 1 1e3 x\n"]),
+    "lines": (lines, lambda: [LOG]),
 }
+STORED = "state", "checkpoint", "positions"
+
+
+def fuzz(name, options):
+    target, seeds = TARGETS[name]
+    warnings.simplefilter("ignore", sm.StreamMetricsWarning)
+    findings = f"-artifact_prefix={Path.cwd()}/"
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("corpus").mkdir()
+        for number, seed in enumerate(seeds()):
+            Path("corpus", str(number)).write_bytes(seed)
+        mutator = {"custom_mutator": mutate_stored} if name in STORED else {}
+        atheris.Setup(
+            [name, "corpus", findings, *options], lambda data: target(data) and None, **mutator
+        )
+        atheris.Fuzz()
+
 
 if __name__ == "__main__":
-    target, seeds = TARGETS[sys.argv[1]]
-    with tempfile.TemporaryDirectory() as corpus:
-        for number, seed in enumerate(seeds):
-            Path(corpus, str(number)).write_bytes(seed)
-        atheris.Setup([sys.argv[0], corpus, *sys.argv[2:]], lambda data: target(data) and None)
-        atheris.Fuzz()
+    fuzz(sys.argv[1], sys.argv[2:])

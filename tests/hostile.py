@@ -1,10 +1,17 @@
 """Making states that pass the checksum, and what must hold for any that are accepted."""
 
+import contextlib
+import math
 import struct
 import warnings
 import zlib
 
+import msgspec
+
 import streammetrics as sm
+from tests.freeze import FOLDER
+
+encode, decode = msgspec.msgpack.encode, msgspec.msgpack.decode
 
 
 def sealed(state, metadata=b"", version=1):
@@ -26,4 +33,87 @@ def load_and_use(state):
             loaded.merge(loaded).records()
         except (sm.LimitError, sm.MissingExtraError):
             pass
+    return True
+
+
+ODD_VALUES = [None, True, -1, 0, 1, 2, 2**62, 2**63 - 1, 2**64 - 1, -(2**63)]
+ODD_VALUES += [0.5, math.nan, math.inf, "", "a", b"", [], {}]
+
+
+def places(node):
+    children = node.items() if isinstance(node, dict) else enumerate(node)
+    for key, child in children:
+        yield node, key
+        if isinstance(child, list | dict):
+            yield from places(child)
+
+
+def tampered(state, chance):
+    document = decode(state)
+    holder, key = chance.choice(list(places(document)))
+    value = holder[key]
+    if isinstance(value, bytes) and value and chance.random() < 0.8:
+        place = chance.randrange(len(value))
+        holder[key] = (
+            value[:place] + bytes([chance.choice([0, 1, 0x7F, 0xFF])]) + value[place + 1 :]
+        )
+    elif isinstance(value, list) and value and chance.random() < 0.7:
+        holder[key] = chance.choice([value[1:], value[::-1], value + value[-1:]])
+    else:
+        holder[key] = chance.choice(ODD_VALUES)
+    return encode(document)
+
+
+def unsealed(path):
+    """A file's state and metadata, as one MessagePack list."""
+    data = path.read_bytes()
+    end = 28 + int.from_bytes(data[12:20], "little")
+    return b"\x92" + data[28:end] + data[end:-4]
+
+
+def write_sealed(path, both):
+    """Undoes `unsealed`. What is not a list of two is written as it is."""
+    with contextlib.suppress(msgspec.DecodeError, RecursionError):
+        both = sealed(
+            *map(bytes, msgspec.msgpack.decode(both, type=tuple[msgspec.Raw, msgspec.Raw]))
+        )
+    path.write_bytes(both)
+
+
+def checkpoints(folder):
+    """The first release's, and one that has everything which was added since."""
+    monitor = sm.Monitor(
+        sm.Jackknife(sm.Accuracy(), 2),
+        60,
+        10,
+        timeout=20,
+        default_label="a",
+        max_ahead=1e10,
+        on_prediction=sm.Categories(),
+    )
+    monitor.log_predictions([1, 2], ["a", "b"], time=[1, 30], group="de", sample_weight=0.5, key=7)
+    monitor.log_prediction("held", "a", time=1e10, group="fr")
+    monitor.log_prediction(3, "a", time=31, group="fr")
+    monitor.log_labels([3, 4], ["a", "b"])
+    monitor.log_label("in a run", "b", time=1e10)
+    monitor.save(folder / "monitor.sm")
+    return [unsealed(FOLDER / "v1/monitor.checkpoint"), unsealed(folder / "monitor.sm")]
+
+
+def resume_and_use(checkpoint, folder):
+    """Whether the checkpoint is accepted. If it is, it must be a working monitor."""
+    write_sealed(path := folder / "monitor.sm", checkpoint)
+    try:
+        monitor = sm.Monitor.load(path)
+    except sm.StateError:
+        return False
+    for id, time in [("waits", 20), (2, 32), (4, 33), ("later", 500)]:
+        with contextlib.suppress(sm.StreamMetricsError):
+            monitor.log_label(id, "a", time=time)
+        with contextlib.suppress(sm.StreamMetricsError):
+            monitor.log_prediction(id, "a", time=time, group="de")
+            monitor.snapshot(at=time + 30).records()
+    monitor.coverage()
+    monitor.save(path)
+    assert sm.Monitor.load(path).counts() == monitor.counts()
     return True

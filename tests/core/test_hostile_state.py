@@ -1,5 +1,3 @@
-import contextlib
-import math
 import random
 import signal
 import subprocess
@@ -12,10 +10,10 @@ import pytest
 
 import streammetrics as sm
 from tests import catalog
-from tests.freeze import FOLDER, filled
-from tests.hostile import load_and_use, sealed
+from tests.freeze import filled
+from tests.hostile import checkpoints, load_and_use, resume_and_use, sealed, tampered
 
-encode, decode = msgspec.msgpack.encode, msgspec.msgpack.decode
+encode = msgspec.msgpack.encode
 
 
 def test_every_truncation_and_changed_byte_is_refused(tmp_path):
@@ -85,50 +83,6 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         sm.load(tmp_path / "huge.sm")
 
 
-ODD_VALUES = [
-    None,
-    True,
-    -1,
-    0,
-    1,
-    2,
-    2**62,
-    2**64 - 1,
-    0.5,
-    math.nan,
-    math.inf,
-    "",
-    "a",
-    b"",
-    [],
-    {},
-]
-
-
-def places(node):
-    children = node.items() if isinstance(node, dict) else enumerate(node)
-    for key, child in children:
-        yield node, key
-        if isinstance(child, list | dict):
-            yield from places(child)
-
-
-def tampered(state, chance):
-    document = decode(state)
-    holder, key = chance.choice(list(places(document)))
-    value = holder[key]
-    if isinstance(value, bytes) and value and chance.random() < 0.8:
-        place = chance.randrange(len(value))
-        holder[key] = (
-            value[:place] + bytes([chance.choice([0, 1, 0x7F, 0xFF])]) + value[place + 1 :]
-        )
-    elif isinstance(value, list) and value and chance.random() < 0.7:
-        holder[key] = chance.choice([value[1:], value[::-1], value + value[-1:]])
-    else:
-        holder[key] = chance.choice(ODD_VALUES)
-    return encode(document)
-
-
 @pytest.mark.parametrize(("accumulator", "kind"), catalog.all_cases(), ids=catalog.case_id)
 def test_tampered_content_is_refused_or_works(accumulator, kind):
     state, chance = filled(accumulator, kind).to_bytes()[28:-4], random.Random(0)
@@ -137,20 +91,11 @@ def test_tampered_content_is_refused_or_works(accumulator, kind):
 
 
 def test_a_tampered_checkpoint_is_refused_or_works(tmp_path):
-    data, chance, refused = (FOLDER / "v1/monitor.checkpoint").read_bytes(), random.Random(0), 0
-    end = 28 + int.from_bytes(data[12:20], "little")
-    for _ in range(400):
-        (tmp_path / "m.sm").write_bytes(sealed(data[28:end], tampered(data[end:-4], chance)))
-        try:
-            monitor = sm.Monitor.load(tmp_path / "m.sm")
-        except sm.StateError:
-            refused += 1
-            continue
-        with contextlib.suppress(sm.InputError):
-            monitor.log_label("waits", "a", time=20)
-        monitor.coverage()
-        monitor.save(tmp_path / "again.sm")
-    assert refused > 100
+    chance = random.Random(0)
+    for checkpoint in checkpoints(tmp_path):
+        assert resume_and_use(checkpoint, tmp_path)
+        works = [resume_and_use(tampered(checkpoint, chance), tmp_path) for _ in range(200)]
+        assert works.count(False) > 50
 
 
 SAVING_FOREVER = """

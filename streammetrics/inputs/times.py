@@ -26,7 +26,7 @@ def seconds(length: Any) -> float:
         length = length / np.timedelta64(1, "s")
     number = length.total_seconds() if isinstance(length, dt.timedelta) else plain_scalar(length)
     if not (isinstance(number, int | float) and 0 <= number <= _FARTHEST):
-        raise UnusableValueError("but it must be seconds or a timedelta, and not negative.")
+        raise UnusableValueError("but it must be seconds or a timedelta, from 0 to 4e12.")
     return round(number * MICROSECONDS) / MICROSECONDS
 
 

@@ -6,6 +6,8 @@ import time
 
 import msgspec
 
+from streammetrics.states.stored import Count
+
 LONGEST_LINE = 2**20
 BEFORE_ALL = -(2**62)
 HEAD, _TAIL = 1024, 256  # bytes by which a file is recognized
@@ -18,7 +20,7 @@ class Position(msgspec.Struct):
     log: str = ""  # the name without what rotation adds
     name: str = ""
     inode: int = 0
-    offset: int = 0
+    offset: Count = 0
     line: int = 1
     head: bytes = b""
     tail: bytes = b""

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from streammetrics.errors import SettingError, StateError
+from streammetrics.states.stored import require
 from streammetrics.watch.events import Event
 from streammetrics.watch.folder import Positions
 from streammetrics.watch.tally import Counts
@@ -40,6 +41,8 @@ class Progress(msgspec.Struct, forbid_unknown_fields=True):
             events = msgspec.convert(json.loads(self.waiting), list[Event])
         except ValueError:
             raise StateError("The lines that wait in this checkpoint are damaged.") from None
+        require(all(abs(each[7]) < 2**63 for each in events), "a waiting line lies outside time")
+        require(len({each[:5] for each in events}) == len(events), "a line waits twice")
         return [(*each[:8], _key(each[8]), each[9], _key(each[10])) for each in events]
 
 

@@ -29,7 +29,7 @@ assert main() == 0
 # Time zones are slow in SQL, so this looks each hour's day up instead of converting every row.
 DUCKDB = """
 import sys, duckdb
-duckdb.sql("SET threads = 1")
+duckdb.sql("SET threads = 1; SET enable_progress_bar = false")
 print(duckdb.sql('''
 WITH hours AS (
     SELECT epoch_us(range) // 3600000000 AS hour,

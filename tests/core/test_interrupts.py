@@ -250,6 +250,10 @@ def run_out_of_memory():
     print(refusals)
 
 
+@pytest.mark.skipif(
+    (3, 12) <= sys.version_info < (3, 14),
+    reason="CPython 3.12 and 3.13 free a function's code if the function cannot be allocated",
+)
 def test_running_out_of_memory_never_leaves_a_wrong_state():
     pytest.importorskip("_testcapi", reason="this Python cannot fail allocations on purpose")
     script = f"import {__name__} as tests; tests.run_out_of_memory()"

@@ -9,21 +9,25 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv"
-PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def python_in(home: Path) -> Path:
+    return home / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
 def run(extra: str, *arguments: str | Path) -> int:
     """Install the package with an extra, unless that is up to date, and run Python."""
-    if not PYTHON.exists():
+    python = python_in(HOME)
+    if not python.exists():
         venv.create(HOME, with_pip=True)
     stamp, fingerprint = HOME / f"installed-{extra}", _fingerprint()
     if not stamp.exists() or stamp.read_text() != fingerprint:
         print(f"Building streammetrics[{extra}] in {HOME.name} ...", file=sys.stderr)
-        install = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"]
+        install = [python, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"]
         if failure := subprocess.call(install, cwd=ROOT):
             return failure
         stamp.write_text(fingerprint)
-    return subprocess.call([PYTHON, *arguments], cwd=ROOT)
+    return subprocess.call([python, *arguments], cwd=ROOT)
 
 
 def _fingerprint() -> str:

@@ -106,6 +106,8 @@ def _from_arrow(column: Any) -> Coded | None:
     if isinstance(encoded, pyarrow.ChunkedArray):
         if is_coded and encoded.num_chunks > 1:  # Each chunk has a dictionary of its own.
             return _from_arrow(pyarrow.chunked_array(map(decoded, encoded.chunks)))
+        if not encoded.num_chunks:  # pyarrow 17 cannot combine none.
+            return Coded(np.empty(0, np.int64), [])
         encoded = encoded.combine_chunks()
     codes = encoded.indices.cast(pyarrow.int64())
     if len(encoded.dictionary) > len(codes):  # A slice keeps the whole column's dictionary.

@@ -1,7 +1,6 @@
 """A grouped time window, fed by predictions and labels that arrive apart."""
 
 import math
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, compress, takewhile
 from typing import Any, Self
@@ -30,6 +29,7 @@ from streammetrics.monitoring._waiting import UNTIMED
 from streammetrics.monitoring.checkpoint import Capture, Checkpoint
 from streammetrics.monitoring.contexts import Context, Contexts, Extras
 from streammetrics.monitoring.join import JoinCounts, JoinDetails, counts_of, details_of
+from streammetrics.monitoring.locks import Lock
 from streammetrics.monitoring.screening import Screen
 from streammetrics.monitoring.settings import MonitorSettings, feed_of
 from streammetrics.wrappers.time_window import (
@@ -79,7 +79,7 @@ class Monitor:
         self._start(settings.kept.empty(), settings.unlabelled and settings.unlabelled.empty())
         self._form, self._contexts = settings.form, Contexts()
         self._plausible = 0  # Times up to this are not past `max_ahead`.
-        self._lock, self._saving = threading.Lock(), threading.Lock()
+        self._lock, self._saving = Lock(), Lock()
         self._tidied: FilePath | None = None
         self.offset: Any = None
         """The source offset that was last given to `save`, also after `load`."""

@@ -36,7 +36,8 @@ def columns_of(value):
     """Each holds the value, and then a missing one."""
     pair = [value, None]
     yield from (pair, pd.Series(pair), pd.Series(pair, dtype="category"), pl.Series(pair))
-    yield from (pa.array(pair), pd.Series(pa.array(pair), dtype=pd.ArrowDtype(pa.array(pair).type)))
+    arrow = pa.array([ID.bytes, None], pa.uuid()) if value is ID else pa.array(pair)
+    yield from (arrow, pd.Series(arrow, dtype=pd.ArrowDtype(arrow.type)))
     if type(value) is not dt.timedelta:  # DuckDB's intervals are of another kind.
         yield from from_duckdb(value)
     if type(value) in (dt.date, dt.timedelta):

@@ -27,7 +27,7 @@ def counts(source, metric=None, **options):
 
 def in_every_format(frame, write):
     yield from (frame, pl.from_pandas(frame), pa.Table.from_pandas(frame))
-    yield frame.convert_dtypes(dtype_backend="pyarrow")
+    yield frame.copy().convert_dtypes(dtype_backend="pyarrow")  # pandas 3.0 overwrites NaT.
     yield from (write(frame.to_csv(index=False)), write(frame.to_parquet(), "a.parquet"))
     yield write(
         frame.assign(t=frame.t.astype(str)).to_json(orient="records", lines=True), "a.jsonl"

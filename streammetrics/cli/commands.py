@@ -1,6 +1,7 @@
 """What each subcommand does. Each returns the exit status."""
 
 import inspect
+import sys
 from argparse import Namespace
 from typing import Any
 
@@ -68,7 +69,9 @@ def _merged(earlier: Any, state: Any) -> Any:
 
 
 def watch(options: Namespace) -> int:
-    from streammetrics.cli.watch import watch  # It needs POSIX, which the other commands do not.
+    if sys.platform == "win32":
+        raise InputError("watch needs POSIX file locks, which Windows does not have. Use WSL.")
+    from streammetrics.cli.watch import watch  # It imports fcntl.
 
     return watch(options)
 

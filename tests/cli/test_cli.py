@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -283,3 +284,9 @@ def test_the_installed_command_shows_progress_only_on_a_terminal(run):
     assert b"%|" in os.read(screen, 1000)
     os.close(screen)
     os.close(terminal)
+
+
+def test_watch_says_that_windows_lacks_its_locks(run, monkeypatch):
+    flags = "--id id --pred p --true y --time t --length 1h --step 1m --state state -m mae --once"
+    monkeypatch.setattr("streammetrics.cli.commands.sys", SimpleNamespace(platform="win32"))
+    assert "Windows" in run("watch", ".", *flags.split(), status=1)

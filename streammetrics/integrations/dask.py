@@ -1,12 +1,12 @@
 """Scoring a Dask data frame on its workers."""
 
-import threading
 import uuid
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.locks import Lock
 from streammetrics.extras import import_extra
 from streammetrics.inputs.arrays import held_by_arrow
 from streammetrics.tables.columns import Request, request
@@ -20,7 +20,7 @@ __all__ = ["evaluate"]
 
 _FAN_IN = 8
 _PROCESS = uuid.uuid4()  # Process ids can repeat across machines.
-_RECORDING = threading.Lock()
+_RECORDING = Lock()
 
 
 def evaluate(

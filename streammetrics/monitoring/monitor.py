@@ -10,6 +10,7 @@ import numpy as np
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.files import FilePath, remove_drafts
 from streammetrics.core.loading import as_state_errors
+from streammetrics.core.locks import Lock
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs._objects import is_plain_key
 from streammetrics.inputs.arrays import Array
@@ -29,7 +30,6 @@ from streammetrics.monitoring._waiting import UNTIMED
 from streammetrics.monitoring.checkpoint import Capture, Checkpoint
 from streammetrics.monitoring.contexts import Context, Contexts, Extras
 from streammetrics.monitoring.join import JoinCounts, JoinDetails, counts_of, details_of
-from streammetrics.monitoring.locks import Lock
 from streammetrics.monitoring.screening import Screen
 from streammetrics.monitoring.settings import MonitorSettings, feed_of
 from streammetrics.wrappers.time_window import (

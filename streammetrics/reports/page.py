@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import math
-import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.locks import Lock
 from streammetrics.errors import SettingError, StreamMetricsWarning
 from streammetrics.extras import import_extra
 from streammetrics.plots.axes import percent
@@ -34,7 +34,7 @@ from streammetrics.tables.models import models_of
 
 MOST_CARDS, MOST_WARNINGS = 12, 3
 _TEMPLATES = Path(__file__).with_name("templates")
-_ONE_AT_A_TIME = threading.Lock()  # Warning filters and matplotlib's style are global.
+_ONE_AT_A_TIME = Lock()  # Warning filters and matplotlib's style are global.
 
 
 class Request(NamedTuple):

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from streammetrics.monitoring.locks import Lock
+from streammetrics.core.locks import Lock
 from tests.core.test_interrupts import signalled_after
 
 

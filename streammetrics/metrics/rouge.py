@@ -19,6 +19,8 @@ from streammetrics.text.tokenizers import ROUGE_TOKENIZERS, Tokenizer
 
 
 class RougeDetails(NamedTuple):
+    """The means, over the pairs, of ROUGE's three measures."""
+
     precision: float
     recall: float
     f: float

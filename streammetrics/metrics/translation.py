@@ -32,6 +32,8 @@ def _order_weights(values: Any) -> tuple[float, ...]:
 
 @dataclass(frozen=True)
 class BLEUDetails:
+    """The parts of a BLEU score, and the `signature` that names its settings."""
+
     score: float
     precisions: tuple[float, ...]
     brevity_penalty: float

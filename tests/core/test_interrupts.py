@@ -188,10 +188,15 @@ def test_real_signals(name):
 
 def with_a_signal_waiting(compiled):
     """Some C functions, such as long multiplication, look for signals by themselves."""
-    with pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        list(map(operator.call, [_thread.interrupt_main, compiled]))
-        while True:
-            pass
+    # A job that a shell starts in the background ignores Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            list(map(operator.call, [_thread.interrupt_main, compiled]))
+            for _ in range(1000):  # Python looks for signals in loops.
+                pass
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize("name", TEMPLATES)

@@ -4,6 +4,7 @@ import time
 from bisect import bisect_right
 from collections import deque
 from operator import itemgetter
+from typing import NamedTuple
 
 from streammetrics.inputs.times import MICROSECONDS
 from streammetrics.watch.events import Event
@@ -16,13 +17,31 @@ _STRAYS = 10  # So many of the latest times may be wrong without releasing the o
 _time_of = itemgetter(0)
 
 
+class _Scan(NamedTuple):
+    """How far things had come when the folder was searched for lines."""
+
+    clock: float
+    reached: int  # about the latest time that had been read
+
+
 class Ordering:
     def __init__(self, max_lag: float, waiting: list[Event]) -> None:
         self.waiting: list[Event] = []
         self._max_lag, self._lag = max_lag, round(max_lag * MICROSECONDS)
         self._recent: deque[tuple[float, list[int]]] = deque()  # each read, and its latest times
         self._overdue: list[int] = []  # the latest times of the reads before those
+        self._scans = deque([_Scan(-float("inf"), BEFORE_ALL)], maxlen=2)
         self.add(waiting)
+
+    def note_scan(self) -> None:
+        """Call it before each search of the folder.
+
+        Other files may have grown since a search, so only what was known before it can release
+        events. One search may miss a file that is being renamed, so the last but one counts.
+        """
+        self.waiting.sort()
+        reached = self.waiting[-_STRAYS][0] if len(self.waiting) >= _STRAYS else BEFORE_ALL
+        self._scans.append(_Scan(time.monotonic(), reached))
 
     def add(self, events: list[Event]) -> int:
         """Returns their median time, which stray ones do not move."""
@@ -36,21 +55,20 @@ class Ordering:
     def take_before(self, frontier: int) -> list[Event]:
         """While files have lines to read, the furthest behind of which is at `frontier`."""
         self.waiting.sort()
-        return self._take(frontier - self._lag - 1)
+        return self._take(min(frontier, self._scans[0].reached) - self._lag - 1)
 
     def take_due(self) -> list[Event]:
         """When all is read: those that are `max_lag` behind the latest, or have waited as long."""
         self.waiting.sort()
-        while self._recent and self._recent[0][0] <= time.monotonic() - self._max_lag:
+        scan = self._scans[0]
+        while self._recent and self._recent[0][0] <= scan.clock - self._max_lag:
             self._overdue += self._recent.popleft()[1]
         if not self._recent:
             return self.take_all()
         # One that is later than all that came after it waits for them to catch up, or to stop.
         latest = max(times[-1] for _, times in self._recent)
         limits = [each for each in self._overdue if each <= latest]
-        if len(self.waiting) >= _STRAYS:
-            limits.append(self.waiting[-_STRAYS][0] - self._lag - 1)
-        return self._take(max(limits, default=BEFORE_ALL))
+        return self._take(max([*limits, scan.reached - self._lag - 1]))
 
     def take_all(self) -> list[Event]:
         taken, self.waiting, self._overdue = sorted(self.waiting), [], []

@@ -81,6 +81,7 @@ class Watcher:
         """Read a part of the files, and log what is due. Returns whether more is there to read."""
         if not self._behind() or time.monotonic() - self._scanned_at >= _POLL:
             self._scanned_at = time.monotonic()
+            self.ordering.note_scan()
             self.folder.scan()
             for each in self.folder.files:
                 each.has_more = each.has_more or each.unread > 0

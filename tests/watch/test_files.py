@@ -199,3 +199,22 @@ def test_files_past_the_limit_are_reported_and_leave_room_to_save(few_descriptor
     joined, _, losses = running()
     assert joined + losses == 200
     assert 0 < joined < 150
+
+
+def test_lines_written_while_it_stalls_keep_their_order(logs):
+    monitor = Monitor(Accuracy(), 3600, 60, timeout=5)
+    reader = EventReader(Fields("id", "p", "y", "t"))
+    watcher = Watcher(logs, Path("state"), monitor, Progress(1), reader, max_lag=5, tell=print)
+    append("a.jsonl", {"id": 0, "p": 1, "t": 0})
+
+    def scan_and_stall():
+        del watcher.folder.scan
+        watcher.folder.scan()
+        append("b.jsonl", {"id": 0, "y": 1, "t": 1})
+        append("a.jsonl", *({"id": id, "p": 1, "t": id} for id in range(1, 100)))
+
+    watcher.folder.scan = scan_and_stall
+    watcher.step()
+    watcher.run(lambda: False, save_every=60, once=True)
+    watcher.folder.close()
+    assert monitor.counts().joined == 1

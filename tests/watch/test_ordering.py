@@ -13,6 +13,8 @@ def after(monkeypatch):
     def after(seconds, *times):
         monkeypatch.setattr(ordering, "time", SimpleNamespace(monotonic=lambda: seconds))
         waiting.add([(time * 10**6,) for time in times])
+        waiting.note_scan()
+        waiting.note_scan()
         return [event[0] // 10**6 for event in waiting.take_due()]
 
     return after

@@ -2,8 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Collection, Iterable
-from typing import Any, ClassVar, TypeAlias
+from collections.abc import Callable, Collection
+from itertools import starmap
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from streammetrics.core.checks import number, number_or_nan, optional
 from streammetrics.core.settings import setting
@@ -17,6 +18,7 @@ from streammetrics.states.labels.pairs import LabelPairs
 from streammetrics.states.scores.cuts import log_odds_reaching
 
 Counts: TypeAlias = tuple[float, float, float, float]  # tp, fp, fn, tn
+T = TypeVar("T")
 
 
 class LabelMetric(LabelledMetric):
@@ -129,23 +131,25 @@ class ConfusionMetric(LabelMetric):
             return {label: self._scored(counts) for label, counts in self._class_counts().items()}
         if average == "binary" or average == "micro":
             return self._scored(self._pooled())
-        # Means do not depend on order, which spares sorting the labels.
-        are_all = not self.labels and self._ignored_label is None
-        counts = self._pairs().outcomes() if are_all else self._class_counts().values()
-        score = self.score
         try:
-            scores = [score(tp, fp, fn, tn) for tp, fp, fn, tn in counts]
+            scores = self._for_each_class(self.score)
         except ZeroDivisionError:
-            return self._mean_of_defined(counts)
+            return self._mean_of_defined()
         if average == "macro":
             return math.fsum(scores) / len(scores) if scores else math.nan
-        return mean(scores, _supports(counts))
+        return mean(scores, self._for_each_class(_support))
 
-    def _mean_of_defined(self, counts: Iterable[Counts]) -> float:
+    def _for_each_class(self, formula: Callable[[float, float, float, float], T]) -> list[T]:
+        if self.labels or self._ignored_label is not None:
+            return list(starmap(formula, self._class_counts().values()))
+        return self._pairs().for_each_label(formula)  # A mean needs no sorted labels.
+
+    def _mean_of_defined(self) -> float:
         """As in scikit-learn, `zero_division=nan` leaves a label out of the average."""
-        kept = [each for each in counts if not math.isnan(self._scored(each))]
-        scores = list(map(self._scored, kept))
-        return mean(scores, None if self.average == "macro" else _supports(kept))
+        classes = self._for_each_class(lambda *counts: (self._scored(counts), _support(*counts)))
+        scores = [score for score, _ in classes if not math.isnan(score)]
+        supports = [support for score, support in classes if not math.isnan(score)]
+        return mean(scores, None if self.average == "macro" else supports)
 
     def _pooled(self) -> Counts:
         """The counts behind a binary or a micro average."""
@@ -167,5 +171,5 @@ class ConfusionMetric(LabelMetric):
             return self.zero_division
 
 
-def _supports(counts: Iterable[Counts]) -> list[float]:
-    return [tp + fn for tp, _, fn, _ in counts]
+def _support(tp: float, fp: float, fn: float, tn: float) -> float:
+    return tp + fn

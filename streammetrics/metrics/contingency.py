@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,14 +38,24 @@ class Contingency:
 
     def __init__(self, pairs: LabelPairs) -> None:
         self._cells = pairs.numbered()
-        self.classes, self.clusters = (self._totals(numbers) for numbers in self._cells[1:])
-        self.rows = sum(self.classes)
+        self._class_sizes, self._cluster_sizes = map(self._totals, self._cells[1:])
+        self.rows = int(self._class_sizes.sum())
         self.size = pairs.size
 
-    def _totals(self, numbers: Array) -> list[int]:
+    def _totals(self, numbers: Array) -> Array:
         totals = np.zeros(numbers.max(initial=-1) + 1, np.int64)
         np.add.at(totals, numbers, self._cells[0])
-        return list(totals.tolist())
+        return totals
+
+    @cached_property
+    def classes(self) -> list[int]:
+        """The size of each."""
+        return list(self._class_sizes.tolist())
+
+    @cached_property
+    def clusters(self) -> list[int]:
+        """The size of each."""
+        return list(self._cluster_sizes.tolist())
 
     def cells(self) -> Iterator[tuple[int, int, int]]:
         """The count, class and cluster of each cell."""
@@ -52,11 +63,12 @@ class Contingency:
 
     def pair_counts(self) -> Pairs:
         ss = self._pairs_within(self._cells[0])
-        sd, ds = self._pairs_within(self.clusters) - ss, self._pairs_within(self.classes) - ss
+        sd = self._pairs_within(self._cluster_sizes) - ss
+        ds = self._pairs_within(self._class_sizes) - ss
         return Pairs(ss, sd, ds, math.comb(self.rows, 2) - ss - sd - ds)
 
-    def _pairs_within(self, sizes: Array | list[int]) -> int:
-        exact = np.asarray(sizes).astype(np.int64 if self.rows < 2**31 else object, copy=False)
+    def _pairs_within(self, sizes: Array) -> int:
+        exact = sizes.astype(np.int64 if self.rows < 2**31 else object, copy=False)
         return int((exact * (exact - 1)).sum()) // 2
 
     def entropies(self) -> tuple[float, float]:

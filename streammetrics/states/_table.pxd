@@ -86,6 +86,14 @@ cdef inline size_t slot_of(const Table* table, const Cell* key) noexcept:
     return slot
 
 
+cdef inline size_t free_slot(const Table* table, const Cell* key) noexcept:
+    """The same for a key that is known to be new, without reading any cell."""
+    cdef size_t slot = home(table, key)
+    while table.slots[slot]:
+        slot = following(table, slot)
+    return slot
+
+
 cdef inline Cell* find(const Table* table, Cell* key) noexcept:
     if table.size == 0:
         return NULL
@@ -114,7 +122,7 @@ cdef inline int reserve(Table* table, Cell* kind, Py_ssize_t size) except -1:
     PyMem_Free(table.slots)
     table.slots, table.slot_bits, table.capacity = slots, slot_bits, capacity
     for position in range(table.size):
-        slots[slot_of(table, &cells[position])] = position + 1
+        slots[free_slot(table, &cells[position])] = position + 1
     return 0
 
 
@@ -124,7 +132,7 @@ cdef inline Cell* insert(Table* table, Cell* cell) except NULL:
     cdef Cell* stored = <Cell*>table.cells + table.size
     stored[0] = cell[0]
     table.size += 1
-    table.slots[slot_of(table, cell)] = table.size
+    table.slots[free_slot(table, cell)] = table.size
     return stored
 
 

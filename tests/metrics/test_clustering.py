@@ -69,6 +69,13 @@ def test_pair_counts():
     assert sm.PairJaccard().update(*SAMPLES[2]).result() == close(ss / (ss + sd + ds))
 
 
+def test_small_and_large_cluster_numbers_together():
+    names = np.array([0, 1, 5, 127, 128, -1, -7, 10**6, 2**62])
+    truth, clusters = names[np.random.default_rng(0).integers(0, len(names), (2, 150))]
+    for ours, oracle in ORACLES:
+        assert ours().update(truth, clusters).result() == close(oracle(truth, clusters))
+
+
 def test_a_hundred_thousand_clusters():
     truth, clusters = noisy(300_000, 100_000)
     rand = sm.AdjustedRand().update(truth, clusters * 2**40)

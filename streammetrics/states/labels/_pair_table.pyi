@@ -1,4 +1,6 @@
 import enum
+from collections.abc import Callable
+from typing import TypeVar
 
 from typing_extensions import disjoint_base
 
@@ -6,6 +8,8 @@ from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import Label
 from streammetrics.states._state import State
+
+_T = TypeVar("_T")
 
 @disjoint_base
 class PairTable(State):
@@ -25,6 +29,7 @@ class PairTable(State):
     def outcomes(
         self, labels: list[Label] | None = None
     ) -> list[tuple[float, float, float, float]]: ...
+    def for_each_label(self, formula: Callable[[float, float, float, float], _T]) -> list[_T]: ...
     def any_pair(self) -> tuple[Label, ...]: ...
     def numbered(self) -> Array: ...
     def agreement(self) -> float: ...

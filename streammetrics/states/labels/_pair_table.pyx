@@ -2,8 +2,7 @@
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
-from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memset
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from streammetrics.inputs._batch cimport INTEGERS, Batch, integers, load
 from streammetrics.inputs._condense cimport by_labels, by_threshold
@@ -13,7 +12,6 @@ from streammetrics.inputs._weight cimport (
     from_units,
     is_less,
     is_zero,
-    minus,
     plus,
     signed_by,
     to_double,
@@ -36,7 +34,14 @@ from streammetrics.states._table cimport (
     insert,
     release,
     remove,
-    reserve,
+)
+from streammetrics.states.labels._margins cimport (
+    Counts,
+    Margins,
+    add_to_margins,
+    counts_at,
+    margin_at,
+    margin_of,
 )
 
 import numpy as np
@@ -49,7 +54,7 @@ cdef enum:
     FEWEST_TO_SIFT = 512  # rows
     MOST_USUAL = 1 << 17
     LEAD = 8  # by how many pairs a slot is fetched ahead
-    SMALL_LABELS = 128
+    PAIRS_PER_KEPT_LABEL = 3  # With fewer, margins are cheap to work out and large to keep.
 
 
 cdef struct IntegerPair:
@@ -76,30 +81,30 @@ cpdef enum Outcome:
     WRONG = 4
 
 
-cdef inline MarginCell* margin_of(Table* margins, Label label) except NULL:
-    cdef MarginCell key
-    key.label = label
-    cdef MarginCell* margin = find(margins, &key)
-    if margin == NULL:
-        key.hits = key.truths = key.predictions = Weight(0, 0)
-        return insert(margins, &key)
-    return margin
-
-
-cdef inline MarginCell* known_margin(Table* margins, Label label, uint8_t* numbers) except NULL:
-    """`numbers` has the positions, plus one, of small integer labels, which spares hashing."""
-    if label.box != NULL or <uint64_t>label.code >= SMALL_LABELS:
-        return margin_of(margins, label)
-    if numbers[label.code]:
-        return <MarginCell*>margins.cells + numbers[label.code] - 1
-    cdef Py_ssize_t position = number_of(margins, label)
-    numbers[label.code] = position + 1 if position < 255 else 0
-    return <MarginCell*>margins.cells + position
-
-
-cdef inline Py_ssize_t number_of(Table* margins, Label label) except -1:
-    cdef MarginCell* margin = margin_of(margins, label)
-    return margin - <MarginCell*>margins.cells
+cdef int number_labels(const Table* pairs, bint predicted, int64_t* numbers) except -1:
+    """Number one side's labels from 0, as they first occur. Small integers need no hashing."""
+    cdef Py_ssize_t i, count = 0, small = 2 * pairs.size
+    cdef bytearray memory = bytearray(small * sizeof(uint32_t))
+    cdef uint32_t* of_small = <uint32_t*><char*>memory  # a number plus one, or 0
+    cdef Table others = Table(NULL, NULL, 0, 0, 0, 0)
+    cdef const PairCell* cells = <PairCell*>pairs.cells
+    cdef MarginCell* other
+    cdef Label label
+    try:
+        for i in range(pairs.size):
+            label = cells[i].prediction if predicted else cells[i].truth
+            if label.box == NULL and 0 <= label.code < small:
+                count += of_small[label.code] == 0
+                of_small[label.code] = of_small[label.code] or count
+                numbers[i] = of_small[label.code] - 1
+            else:
+                other = margin_of(&others, label)  # whose total stands in for the number
+                count += other.truths.whole == 0
+                other.truths.whole = other.truths.whole or count
+                numbers[i] = other.truths.whole - 1
+    finally:
+        release(&others)
+    return 0
 
 
 cdef class PairTable(State):
@@ -109,6 +114,7 @@ cdef class PairTable(State):
     """
 
     cdef Table table  # owns a reference to each boxed label
+    cdef Margins margins  # empty, or kept up to date since the last read
     cdef Classes classes
     cdef bint thresholded
     cdef double threshold
@@ -127,6 +133,7 @@ cdef class PairTable(State):
             Py_XDECREF(self.cell(i).truth.box)
             Py_XDECREF(self.cell(i).prediction.box)
         release(&self.table)
+        self.forget_margins()
 
     @property
     def size(self):
@@ -156,9 +163,12 @@ cdef class PairTable(State):
             cell = insert(&self.table, pair)
             Py_XINCREF(cell.truth.box)
             Py_XINCREF(cell.prediction.box)
-            return 0
-        cell.weight = plus(cell.weight, signed_by(pair.weight, sign))
+        else:
+            cell.weight = plus(cell.weight, signed_by(pair.weight, sign))
+        if self.margins.labels.size:
+            add_to_margins(&self.margins, cell, signed_by(pair.weight, sign))
         if is_zero(cell.weight):
+            self.forget_margins()  # They may borrow this cell's labels.
             emptied = cell[0]
             remove(&self.table, cell)
             Py_XDECREF(emptied.truth.box)
@@ -324,18 +334,13 @@ cdef class PairTable(State):
 
     def numbered(self):
         """Three arrays: each cell's whole weight, and a number from 0 for either of its labels."""
-        cdef Table truths = Table(NULL, NULL, 0, 0, 0, 0), predictions = truths
         cdef Py_ssize_t i, size = self.table.size
         cdef bytes packed = PyBytes_FromStringAndSize(NULL, 3 * size * sizeof(int64_t))
         cdef int64_t* out = <int64_t*><char*>packed
-        try:
-            for i in range(size):
-                out[i] = self.cell(i).weight.whole
-                out[size + i] = number_of(&truths, self.cell(i).truth)
-                out[2 * size + i] = number_of(&predictions, self.cell(i).prediction)
-        finally:
-            release(&truths)
-            release(&predictions)
+        for i in range(size):
+            out[i] = self.cell(i).weight.whole
+        number_labels(&self.table, False, out + size)
+        number_labels(&self.table, True, out + 2 * size)
         return np.frombuffer(packed, np.int64).reshape(3, size)
 
     def agreement(self):
@@ -347,44 +352,40 @@ cdef class PairTable(State):
                 total = plus(total, self.cell(i).weight)
         return to_double(total)
 
+    cdef inline void forget_margins(self) noexcept:
+        release(&self.margins.labels)
+        self.margins.total = Weight(0, 0)
+
+    cdef bytes counts(self, list labels):
+        """Packed `Counts` for each label. The labels are appended to `labels`, if that is given."""
+        cdef Py_ssize_t i
+        cdef bytes packed
+        cdef bint keep = False
+        try:
+            for i in range(0 if self.margins.labels.size else self.table.size):
+                add_to_margins(&self.margins, self.cell(i), self.cell(i).weight)
+            packed = PyBytes_FromStringAndSize(NULL, self.margins.labels.size * sizeof(Counts))
+            for i in range(self.margins.labels.size):
+                (<Counts*><char*>packed)[i] = counts_at(&self.margins, i)
+                if labels is not None:
+                    labels.append(label_object(margin_at(&self.margins, i).label))
+            keep = self.table.size > PAIRS_PER_KEPT_LABEL * self.margins.labels.size
+        finally:
+            if not keep:
+                self.forget_margins()
+        return packed
+
     def outcomes(self, list labels=None):
         """For each label against the rest: (tp, fp, fn, tn), each summed exactly.
 
         The labels, in the same order, are appended to `labels` if that is given.
         """
-        cdef Table margins = Table(NULL, NULL, 0, 0, 0, 0)
-        cdef Weight total = Weight(0, 0), fp, fn, tn
-        cdef MarginCell* margin
-        cdef list outcomes = []
-        cdef uint8_t[SMALL_LABELS] numbers
-        memset(numbers, 0, sizeof(numbers))
-        cdef Py_ssize_t i
-        try:
-            reserve(&margins, <MarginCell*>NULL, min(2 * self.table.size, 16))
-            for i in range(self.table.size):
-                total = plus(total, self.cell(i).weight)
-                add_to_margins(self.cell(i), &margins, numbers)
-            # Labels first: making a tuple can run the collector, and code that frees them.
-            for i in range(0 if labels is None else margins.size):
-                labels.append(label_object((<MarginCell*>margins.cells)[i].label))
-            for i in range(margins.size):
-                margin = <MarginCell*>margins.cells + i
-                fp, fn = minus(margin.predictions, margin.hits), minus(margin.truths, margin.hits)
-                tn = minus(minus(total, margin.truths), fp)
-                outcomes.append(
-                    (to_double(margin.hits), to_double(fp), to_double(fn), to_double(tn))
-                )
-        finally:
-            release(&margins)
-        return outcomes
+        cdef bytes packed = self.counts(labels)
+        cdef const Counts* counts = <Counts*><char*>packed
+        return [(c.tp, c.fp, c.fn, c.tn) for c in counts[: len(packed) // sizeof(Counts)]]
 
-
-cdef inline int add_to_margins(const PairCell* cell, Table* margins, uint8_t* numbers) except -1:
-    cdef MarginCell* margin = known_margin(margins, cell.truth, numbers)
-    margin.truths = plus(margin.truths, cell.weight)
-    if same_label(cell.truth, cell.prediction):
-        margin.hits = plus(margin.hits, cell.weight)
-    else:
-        margin = known_margin(margins, cell.prediction, numbers)
-    margin.predictions = plus(margin.predictions, cell.weight)
-    return 0
+    def for_each_label(self, formula):
+        """`formula(tp, fp, fn, tn)` of the same counts, in the same order."""
+        cdef bytes packed = self.counts(None)
+        cdef const Counts* counts = <Counts*><char*>packed
+        return [formula(c.tp, c.fp, c.fn, c.tn) for c in counts[: len(packed) // sizeof(Counts)]]

@@ -67,6 +67,7 @@ cdef class Batch:
     cdef Totals totals
 
     cdef bint count_rows(self) noexcept
+    cdef Weight weight_of_marked(self, const int64_t* marks) noexcept
     cdef void become_part(self, Batch whole, Py_ssize_t start, Py_ssize_t stop) noexcept
     cpdef Batch part(self, Py_ssize_t start, Py_ssize_t stop)
     cdef Batch gathered(self, Column rows, Batch first, Batch first_gathered)

@@ -7,10 +7,10 @@ from libc.math cimport isnan
 from libc.string cimport memcpy
 
 from streammetrics.inputs._weight cimport (
+    as_weight,
     is_usable_weight,
     overflows,
     plus,
-    rounded_weight,
     signed_by,
     to_weight,
 )
@@ -23,6 +23,7 @@ from streammetrics.inputs.scalars import refusal
 
 cdef extern from "streammetrics/inputs/scans.h":
     int top_exponent(const double* numbers, Py_ssize_t size)
+    int widen_all(const char* floats, Py_ssize_t size, double* numbers)
     bint all_below(const int64_t* integers, Py_ssize_t size, uint64_t limit)
     bint sum_usual_weights(const double* weights, Py_ssize_t size, double* sums)
 
@@ -30,10 +31,12 @@ cdef extern from "streammetrics/inputs/scans.h":
 cdef enum:
     UNKNOWN = -9999
     WEIGHT_BLOCK = 256
+    FEWEST_TO_WIDEN = 1024  # NumPy converts fewer numbers sooner.
     MOST_COPIED_LOGITS = 4096  # More are left in place.
 
 cdef object ndarray = np.ndarray, contiguous = np.ascontiguousarray
-cdef object FLOAT64 = np.dtype(np.float64), INT64 = np.dtype(np.int64)
+cdef object FLOAT64 = np.dtype(np.float64), FLOAT32 = np.dtype(np.float32)
+cdef object INT64 = np.dtype(np.int64)
 cdef dict WIDENED = {np.dtype(code): FLOAT64 for code in "efd"} | {
     np.dtype(code): INT64 for code in ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4"]
 }
@@ -155,7 +158,7 @@ cdef bint count_weights(const double* weights, Py_ssize_t size, Totals* totals) 
         if is_usable_weight(weights[i]):
             totals.rows += 1
             if not overflows(totals.weight):
-                totals.weight = plus(totals.weight, to_weight(rounded_weight(weights[i])))
+                totals.weight = plus(totals.weight, as_weight(weights[i]))
         else:
             totals.skipped += isnan(weights[i]) != 0
             totals.weightless += weights[i] == 0
@@ -195,6 +198,21 @@ cdef class Batch:
             plain &= count_weights(reals(self.weights, self.start + done), length, &self.totals)
             done += length
         return plain
+
+    cdef Weight weight_of_marked(self, const int64_t* marks) noexcept:
+        """The weight of the rows that are marked 1 rather than 0. There must be weights."""
+        cdef const double* weights = reals(self.weights, self.start)
+        cdef double[WEIGHT_BLOCK] block
+        cdef Totals totals = Totals(0, 0, 0, Weight(0, 0))
+        cdef Py_ssize_t i, filled = 0
+        for i in range(self.size):
+            block[filled] = weights[i]
+            filled += marks[i]
+            if filled == WEIGHT_BLOCK:
+                count_weights(block, filled, &totals)
+                filled = 0
+        count_weights(block, filled, &totals)
+        return totals.weight
 
     @property
     def skipped(self):
@@ -300,6 +318,16 @@ cdef Batch new_batch(Column truth, Column prediction, weights):
     return batch
 
 
+cdef Column widened(floats):
+    """A float32 array as a column, converted and scanned in one pass."""
+    cdef Column column = Column.__new__(Column, np.empty(floats.shape), None, 0)
+    cdef Py_buffer view
+    PyObject_GetBuffer(contiguous(floats), &view, PyBUF_C_CONTIGUOUS)
+    column.exponent = widen_all(<char*>view.buf, view.len // 4, <double*>column.view.buf) - 1022
+    PyBuffer_Release(&view)
+    return column
+
+
 cdef Column plain_column(array, bint may_be_matrix):
     if type(array) is not ndarray:
         return None
@@ -307,9 +335,11 @@ cdef Column plain_column(array, bint may_be_matrix):
     cdef int dimensions = array.ndim
     if dtype is None or not (dimensions == 1 or dimensions == 2 and may_be_matrix):
         return None
-    cdef Column column = Column.__new__(
-        Column, contiguous(array, dtype if dimensions == 1 else FLOAT64)
-    )
+    cdef Column column
+    if array.dtype is FLOAT32 and array.size >= FEWEST_TO_WIDEN:
+        column = widened(array)
+    else:
+        column = Column.__new__(Column, contiguous(array, dtype if dimensions == 1 else FLOAT64))
     if dimensions == 2 and column.width < 2:
         return None
     return column if is_finite(column) else None

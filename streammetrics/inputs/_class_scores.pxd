@@ -22,6 +22,13 @@ from streammetrics.inputs._row cimport (
 from streammetrics.inputs._weight cimport Weight, minus, plus, to_double, to_weight
 
 
+cdef extern from "streammetrics/inputs/highest.h":
+    enum:
+        MAXIMA
+
+    Py_ssize_t first_highest(const double* scores, Py_ssize_t size)
+
+
 cdef struct Classes:
     # The `pos_label`, `labels` and `from_logits` settings, borrowed from a state's parameters.
     Label positive
@@ -114,6 +121,9 @@ cdef inline Entry top_entry(const Classes* classes, const Value* scores) except 
     cdef Entry entry, top = Entry(0, Label(0, NULL), -INFINITY)
     cdef Py_ssize_t column
     if scores.kind == VECTOR and column_labels(classes, scores) == NULL:
+        if scores.width >= 4 * MAXIMA:
+            column = first_highest(scores.scores, scores.width)
+            return Entry(0, Label(column, NULL), scores.scores[column])
         for column in range(scores.width):
             top.label.code = column if scores.scores[column] > top.score else top.label.code
             top.score = max(top.score, scores.scores[column])

@@ -9,7 +9,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
 from streammetrics.inputs._batch cimport CODED, INTEGERS, REALS, cache_of, integers, reals
-from streammetrics.inputs._weight cimport Weight, is_zero, plus, rounded_weight, to_weight
+from streammetrics.inputs._weight cimport Weight, as_weight, is_zero, plus
 
 import numpy as np
 
@@ -68,7 +68,7 @@ cdef void add_weights(
     cdef Py_ssize_t i
     for i in range(size):
         if weights[i] > 0:
-            cells[found[i]] = plus(cells[found[i]], to_weight(rounded_weight(weights[i])))
+            cells[found[i]] = plus(cells[found[i]], as_weight(weights[i]))
 
 
 cdef Batch condensed(Batch batch, key, Column predictions, bint thresholded):

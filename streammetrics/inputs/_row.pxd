@@ -16,9 +16,9 @@ from libc.stdint cimport int64_t
 
 from streammetrics.inputs._weight cimport (
     Weight,
+    as_weight,
     is_usable_weight,
     rounded_weight,
-    to_weight,
 )
 
 
@@ -106,7 +106,7 @@ cdef inline void set_weight(Row* row, double weight) noexcept:
     if weight == 1:
         row.fixed_weight = Weight(1, 0)
     else:
-        row.fixed_weight = to_weight(row.weight)
+        row.fixed_weight = as_weight(weight)
 
 
 cdef inline bint read_integer(Value* value, item) noexcept:

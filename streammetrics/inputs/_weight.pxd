@@ -25,6 +25,14 @@ cdef inline Weight to_weight(double number) noexcept:
     return Weight(whole, <uint64_t>upper << 32 | <int64_t>((fraction - upper) * 2.0 ** 32))
 
 
+cdef inline Weight as_weight(double weight) noexcept:
+    """A row's weight, rounded to the nearest multiple of 2**-64."""
+    if weight < 2.0 ** -11:
+        return to_weight(rounded_weight(weight))
+    cdef int64_t whole = <int64_t>weight  # The last bit is 0, so one conversion gives the others.
+    return Weight(whole, <uint64_t><int64_t>((weight - whole) * 2.0 ** 63) << 1)
+
+
 cdef inline double to_double(Weight weight) noexcept:
     if weight.fraction == 0:
         return weight.whole

@@ -14,6 +14,21 @@ WIDE("avx2") static int top_exponent(const double *numbers, ptrdiff_t size) {
     return top;
 }
 
+/* Copies float32 numbers to float64, and returns their `top_exponent` or more. */
+WIDE("avx512f", "avx2")
+static int widen_all(const char *floats, ptrdiff_t size, double *__restrict numbers) {
+    int32_t top = 0;
+    for (ptrdiff_t i = 0; i < size; i++) {
+        float number;
+        int32_t bits;
+        memcpy(&number, floats + 4 * i, 4);
+        memcpy(&bits, floats + 4 * i, 4);
+        numbers[i] = number;
+        top = (bits & INT32_MAX) > top ? bits & INT32_MAX : top;
+    }
+    return top >> 23 == 255 ? 2047 : (top >> 23) + 1023 - 127;
+}
+
 /* The least and the greatest of some integers; 0 and 0 if there are none. */
 WIDE("avx2")
 static void exact_range(const int64_t *integers, ptrdiff_t size, int64_t *low, int64_t *high) {

@@ -123,6 +123,21 @@ def test_torch_tensors():
     assert sm.MAE().update(torch.tensor(1), tracked[0]).result() == 0.5
 
 
+def test_many_float32_numbers_count_as_their_float64_values():
+    rng = np.random.default_rng(0)
+    numbers = (rng.normal(size=6000) * 10.0 ** rng.integers(-44, 37, 6000)).astype(np.float32)
+    odd_address = np.frombuffer(b"\0" + numbers.tobytes(), np.float32, offset=1)
+    for given in (numbers, numbers[::2], odd_address):
+        wide = given.astype(np.float64)
+        assert sm.R2().update(given, given[::-1]) == sm.R2().update(wide, wide[::-1])
+    for bad in (np.nan, -np.nan, np.inf, -np.inf):
+        numbers[-1] = bad
+        with pytest.raises(sm.InputError, match=r"y_pred\[5999\]"):
+            sm.MAE().update(np.zeros(6000), numbers)
+    with pytest.raises(sm.InputError, match="y_true"):  # too large to be an exact label
+        sm.Accuracy().update(np.full(2000, 2.0**54, np.float32), np.zeros(2000, int))
+
+
 def test_exact_ids_stay_exact():
     assert sm.Accuracy().update(decimal.Decimal(2**53 + 1), 2**53).result() == 0
     assert sm.Accuracy().update(pl.Series([2**63], dtype=pl.Int128), [2**63]).result() == 1

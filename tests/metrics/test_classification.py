@@ -159,6 +159,47 @@ def test_a_tie_between_class_scores_goes_to_the_smallest_label():
     assert sm.TopKAccuracy(2).update([0, 1, 2], np.full((3, 3), 1 / 3)).result() == 2 / 3
 
 
+@pytest.mark.parametrize("classes", [127, 128, 129, 159, 1000])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_top_of_many_classes_is_the_first_of_the_highest(classes, dtype):
+    rng = np.random.default_rng(classes)
+    tied = rng.integers(-classes // 3, 1, (300, classes)) * rng.choice([1.0, 0.5], (300, classes))
+    tied[tied == 0] *= rng.choice([1, -1], (tied == 0).sum())
+    scores = np.vstack([tied, np.eye(classes), np.zeros((1, classes))]).astype(dtype)
+    assert quietly(sm.Accuracy().update, scores.argmax(axis=1), scores).result() == 1
+
+
+@pytest.mark.parametrize("name", [int, "class {}".format])
+def test_reading_between_changes_of_every_kind(name):
+    rng = np.random.default_rng(0)
+    metric, rows = sm.Specificity(average="macro"), []
+    for step in range(400):
+        classes = 5 + step // 100
+        row = (*map(name, rng.integers(0, classes, 2).tolist()), rng.choice([1, 0.25]))
+        rows.append(row)
+        if step % 50 == 7:
+            metric.merge(metric.empty().update(*row))
+        else:
+            metric.update(*(([value] for value in row) if step % 10 == 3 else row))
+        if step % 3 == 2:
+            metric.revert(*rows.pop(rng.integers(len(rows))))
+        found = metric.result()
+        assert found == metric.copy().result()
+    truth, prediction, weights = zip(*rows, strict=True)
+    (tn, fp), _ = sk.multilabel_confusion_matrix(
+        truth, prediction, sample_weight=weights
+    ).transpose(1, 2, 0)
+    assert found == close(np.mean(tn / (tn + fp)))
+
+
+def test_a_label_whose_rows_are_all_reverted_leaves_the_average():
+    truth, prediction = np.divmod(np.arange(100), 10)
+    metric = sm.Recall(average="macro").update(truth, prediction)
+    assert metric.result() == close(1 / 10)
+    assert metric.update(77, 77).result() == close(2 / 11)
+    assert metric.revert(77, 77).result() == close(1 / 10)
+
+
 def test_a_matrix_too_large_to_be_dense_is_refused():
     matrix = sm.ConfusionMatrix().update(np.arange(10_001), np.arange(10_001))
     with pytest.raises(sm.LimitError, match="ClassificationReport"):

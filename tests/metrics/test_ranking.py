@@ -1,4 +1,5 @@
 import math
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -203,6 +204,21 @@ def test_counting_a_large_batch_equals_adding_its_rows(shape):
     scores[::50] = np.resize([0.0, -0.0, 1.0, 0.5, 5e-324, -1e300, np.nextafter(1, 2)], 3000)
     counted = sm.ROCAUC().update(truth, scores)
     assert counted == sm.ROCAUC().update(truth, scores, np.ones(len(truth)))
+
+
+@pytest.mark.parametrize("weightless", [None, 0, 1])
+def test_a_weighted_batch_equals_its_rows_and_the_exact_total(weightless):
+    rng = np.random.default_rng(0)
+    truth, scores = rng.integers(0, 2, 1500), rng.random(1500)
+    weights = 2.0 ** np.r_[rng.uniform(-13, -9, 700), rng.uniform(-30, 40, 800)]
+    weights[truth == weightless] = 0
+    batch, singly = sm.ROCAUC().update(truth, scores, weights), sm.ROCAUC()
+    for row in zip(truth.tolist(), scores.tolist(), weights.tolist(), strict=True):
+        singly.update(*row)
+    assert batch == singly
+    assert batch._states[1].bins.units == sum(round(Fraction(w) * 2**64) for w in weights)
+    if weightless == 0:  # The negative label is still free.
+        batch.update(-1, 0.5)
 
 
 def test_counters_do_not_overflow():

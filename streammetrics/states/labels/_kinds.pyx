@@ -39,7 +39,7 @@ from streammetrics.inputs._row cimport (
     is_class_scores,
     is_text,
 )
-from streammetrics.inputs._weight cimport is_zero
+from streammetrics.inputs._weight cimport Weight, is_zero, minus
 from streammetrics.states._counters cimport Counters, Share, add_shares
 from streammetrics.states._state cimport State
 
@@ -252,14 +252,20 @@ cdef class KindCounters(Counters):
                 is_plain = prediction.names is None and self.classes.columns == NULL
                 return is_plain and all_below(truths, batch.size, prediction.width)
             return prediction.layout == INTEGERS
-        if self.reads_labels or prediction.layout != REALS or batch.weights is not None:
+        if self.reads_labels or prediction.layout != REALS:
             return 0
         cdef Py_ssize_t ones = count_ones(truths, batch.size)
-        if ones <= 0 or ones == batch.size:
-            return ones >= 0
+        if ones < 0:
+            return 0
+        cdef Weight of_ones = Weight(ones, 0)
+        if batch.weights is not None:
+            of_ones = batch.weight_of_marked(truths)
+        cdef Weight of_zeros = minus(batch.totals.weight, of_ones)
+        if is_zero(of_zeros) or is_zero(of_ones):
+            return 1
         rows[1] = rows[0]
-        rows[0].truth.label.code, rows[0].fixed_weight.whole = 0, batch.size - ones
-        rows[1].truth.label.code, rows[1].fixed_weight.whole = 1, ones
+        rows[0].truth.label.code, rows[0].fixed_weight = 0, of_zeros
+        rows[1].truth.label.code, rows[1].fixed_weight = 1, of_ones
         return 2
 
     cdef int check(self, Batch batch) except -1:

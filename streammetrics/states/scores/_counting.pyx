@@ -4,7 +4,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memset
 
-from streammetrics.inputs._weight cimport Weight, rounded_weight, to_weight
+from streammetrics.inputs._weight cimport Weight, as_weight
 from streammetrics.states._table cimport CountCell, WeightCell
 from streammetrics.states.scores._bins cimport CELL_BLOCK
 
@@ -68,7 +68,7 @@ cdef int weigh_scores(
         if weights[i] > 0:
             cells[filled].edge = bits_of(scores[i])
             cells[filled].weights[truths[i] != positive] = Weight(0, 0)
-            cells[filled].weights[truths[i] == positive] = to_weight(rounded_weight(weights[i]))
+            cells[filled].weights[truths[i] == positive] = as_weight(weights[i])
             filled += 1
         if filled == CELL_BLOCK:
             bins.add_weights(cells, filled)

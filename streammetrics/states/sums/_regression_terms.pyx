@@ -2,6 +2,7 @@
 
 from libc.math cimport fabs, fma, isfinite, isinf, log1p
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 from streammetrics.inputs._batch cimport INTEGERS, Batch, Column, integers, reals
 from streammetrics.inputs._row cimport Row, is_number
@@ -76,11 +77,9 @@ cdef inline void compute(
         for i in range(size):
             out[i] = p[i] - y[i]
     elif term == PREDICTION or term == PREDICTION_PREDICTION:
-        for i in range(size):
-            out[i] = p[i]
+        memcpy(out, p, size * sizeof(double))
     else:
-        for i in range(size):
-            out[i] = y[i]
+        memcpy(out, y, size * sizeof(double))
 
 
 cdef inline void split_product(double left, double right, double* parts) noexcept:

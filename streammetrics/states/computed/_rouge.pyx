@@ -1,14 +1,19 @@
 """Scores each sentence against its best reference, and sums the scores exactly."""
 
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport int64_t
 
 from streammetrics.inputs._batch cimport Batch, cache_of
+from streammetrics.states._state cimport State
 from streammetrics.states.sums._exact_sum cimport add_term
 from streammetrics.states.sums._term_sum cimport TermSum
 from streammetrics.text._corpus cimport Corpus, Tokens, tokens_of
 from streammetrics.text._matcher cimport Matcher
 
 from streammetrics.text.sentences import corpus_of
+
+MEASURES = ("precision", "recall", "f")
 
 
 cdef struct Score:
@@ -35,18 +40,17 @@ cdef Score best_score(Matcher matcher, Corpus corpus, Py_ssize_t sentence) excep
     return best
 
 
-cdef dict score_sums(Corpus corpus, Matcher matcher):
-    """The sum of each measure over the sentences."""
-    cdef TermSum precision = TermSum.__new__(TermSum), recall = TermSum.__new__(TermSum)
-    cdef TermSum f = TermSum.__new__(TermSum)
-    cdef Py_ssize_t sentence
-    cdef Score score
-    for sentence in range(corpus.sentences):
-        score = best_score(matcher, corpus, sentence)
-        add_term(&precision.exact.value, score.precision)
-        add_term(&recall.exact.value, score.recall)
-        add_term(&f.exact.value, score.f)
-    return {"precision": precision, "recall": recall, "f": f}
+@cython.final
+cdef class SentenceScores(State):
+    """The summary of a batch: a `Score` for each sentence."""
+
+    cdef bytes packed
+
+    def __cinit__(self, Corpus corpus not None, Matcher matcher not None):
+        cdef Py_ssize_t sentence
+        self.packed = PyBytes_FromStringAndSize(NULL, corpus.sentences * sizeof(Score))
+        for sentence in range(corpus.sentences):
+            (<Score*><char*>self.packed)[sentence] = best_score(matcher, corpus, sentence)
 
 
 cdef class RougeTerms(TermSum):
@@ -55,10 +59,29 @@ cdef class RougeTerms(TermSum):
     The three measures are worked out together, by whichever is asked first.
     """
 
+    cdef int measure  # its position in a `Score`
+    cdef tuple scoring  # the other parameters
+
+    def __init__(self, measure, *scoring):
+        super().__init__(measure, *scoring)
+        self.measure, self.scoring = MEASURES.index(measure), scoring
+        self.floor, self.ceiling, self.is_computed = 0, 1, True
+
     def summarize(self, Batch batch not None):
-        cdef tuple key = self.parameters[1:]
-        sums = cache_of(batch).get(key)
-        if sums is None:
-            corpus, make_matcher = corpus_of(batch, key[0]), key[1]
-            sums = batch.cached[key] = score_sums(corpus, make_matcher(batch, corpus, *key[2:]))
-        return sums[self.parameters[0]]
+        scores = cache_of(batch).get(self.scoring)
+        if scores is None:
+            corpus, make_matcher = corpus_of(batch, self.scoring[0]), self.scoring[1]
+            matcher = make_matcher(batch, corpus, *self.scoring[2:])
+            scores = SentenceScores.__new__(SentenceScores, corpus, matcher)
+            batch.cached[self.scoring] = scores
+        return scores
+
+    cdef int combine(self, State other, int sign) except -1:
+        if type(other) is not SentenceScores:
+            return TermSum.combine(self, other, sign)
+        cdef bytes packed = (<SentenceScores>other).packed
+        cdef const double* scores = <double*><char*>packed
+        cdef Py_ssize_t i
+        for i in range(self.measure, len(packed) // sizeof(double), 3):
+            add_term(&self.exact.value, sign * scores[i])
+        return 0

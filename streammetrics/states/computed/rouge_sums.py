@@ -1,8 +1,5 @@
 """Exact sums of per-sentence ROUGE scores."""
 
-from collections.abc import Callable
-from typing import Any
-
 from streammetrics.inputs._batch import Batch
 from streammetrics.states.computed._rouge import RougeTerms
 from streammetrics.states.sums.means import Sum
@@ -12,9 +9,7 @@ from streammetrics.text._ngrams import NgramMatcher
 from streammetrics.text._skip_bigrams import SkipMatcher, skip_bigrams
 from streammetrics.text._subsequences import SubsequenceMatcher
 from streammetrics.text.sentences import sentences_of
-from streammetrics.text.tokenizers import Tokenizer
 
-MEASURES = ("precision", "recall", "f")
 MOST_TOKENS = 50_000
 MOST_LINES = 5_000
 MOST_SKIP_BIGRAMS = 200_000_000
@@ -48,9 +43,3 @@ class RougeSum(Sum, RougeTerms):
     """One of the three measures, for each sentence's reference with the best F."""
 
     __slots__ = ()
-
-    def __init__(
-        self, measure: str, tokenizer: Tokenizer, matcher: Callable[..., Matcher], *arguments: Any
-    ) -> None:
-        super().__init__(measure, tokenizer, matcher, *arguments)
-        self.floor, self.ceiling, self.is_computed = 0, 1, True

@@ -2,14 +2,13 @@
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.string cimport memcpy
 
-from streammetrics.inputs._weight cimport is_less, plus, signed_by
+from streammetrics.inputs._weight cimport from_units, is_less, plus, signed_by, to_units
 from streammetrics.states._state cimport prefetch
 
 import numpy as np
 
-from streammetrics.states.stored import PackedWeights, pack_weights, parse, unpack_weights
+from streammetrics.states.stored import PackedWeights, pack_weights, parse, unpack_units
 
 
 cdef class Counters(State):
@@ -61,16 +60,20 @@ cdef class Counters(State):
                 self.counters[i] = plus(self.counters[i], signed_by(other.counters[i], sign))
         return 0
 
-    def weights(self):
-        """A row of (whole, fraction) for each counter."""
+    def totals(self):
+        """Each counter, in units of 2**-64."""
+        cdef Py_ssize_t i
         self.allocate()
-        words = PyBytes_FromStringAndSize(<char*>self.counters, self.size * sizeof(Weight))
-        return np.frombuffer(words, np.uint64).reshape(-1, 2)
+        return [to_units(self.counters[i]) for i in range(self.size)]
 
     def dump(self):
-        return pack_weights(self.weights())
+        self.allocate()
+        words = PyBytes_FromStringAndSize(<char*>self.counters, self.size * sizeof(Weight))
+        return pack_weights(np.frombuffer(words, np.uint64).reshape(-1, 2))
 
     def load(self, data):
-        cdef bytes words = unpack_weights(parse(data, PackedWeights), self.size).tobytes()
+        cdef list totals = unpack_units(parse(data, PackedWeights), self.size)
+        cdef Py_ssize_t i
         self.allocate()
-        memcpy(self.counters, <char*>words, len(words))
+        for i in range(self.size):
+            self.counters[i] = from_units(totals[i])

@@ -41,10 +41,11 @@ def stored_key(data: Any) -> Key:
 
 
 def unpack_array(data: bytes, dtype: str, size: int | None = None) -> Array:
+    """It may share the memory of `data`, and so be read-only."""
     stored = np.dtype(dtype)
     found, rest = divmod(len(data), stored.itemsize)
     require(rest == 0 and size in (None, found), "an array has the wrong length")
-    return np.frombuffer(data, stored).astype(stored.newbyteorder("="))
+    return np.frombuffer(data, stored).astype(stored.newbyteorder("="), copy=False)
 
 
 def pack_weights(weights: Array) -> PackedWeights:
@@ -53,20 +54,16 @@ def pack_weights(weights: Array) -> PackedWeights:
     return whole.tobytes(), fraction.tobytes() if fraction.any() else b""
 
 
-def unpack_weights(packed: PackedWeights, size: int) -> Array:
-    weights = np.zeros((size, 2), np.uint64)
-    weights[:, 0] = unpack_array(packed[0], "<u8", size)
-    if packed[1]:
-        weights[:, 1] = unpack_array(packed[1], "<u8", size)
-    return weights
+def unpack_weights(packed: PackedWeights, size: int) -> tuple[Array, Array]:
+    """The whole parts and the fractions."""
+    whole = unpack_array(packed[0], "<u8", size)
+    return whole, unpack_array(packed[1], "<u8", size) if packed[1] else np.zeros(size, np.uint64)
 
 
-def total_units(weights: Array) -> int:
-    """The exact sum of weights, in units of 2**-64."""
-    whole, fraction = (
-        (int((words >> 32).sum()) << 32) + int((words & 0xFFFFFFFF).sum()) for words in weights.T
-    )
-    return (whole << 64) + fraction
+def unpack_units(packed: PackedWeights, size: int) -> list[int]:
+    """The weights in units of 2**-64."""
+    wholes, fractions = unpack_weights(packed, size)
+    return [a << 64 | b for a, b in zip(wholes.tolist(), fractions.tolist(), strict=True)]
 
 
 def as_floats(weights: Array) -> Array:

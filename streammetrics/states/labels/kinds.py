@@ -6,7 +6,7 @@ from streammetrics.states import faults
 from streammetrics.states.faults import Fault
 from streammetrics.states.labels._kinds import Clash, KindCounters, ScoreFacts, ValueKind
 from streammetrics.states.labels.pairs import CategoryWeights, LabelPairs
-from streammetrics.states.stored import require, total_units
+from streammetrics.states.stored import require
 
 
 class LabelKinds(KindCounters):
@@ -99,13 +99,14 @@ class LabelKinds(KindCounters):
             self.rule.reading in ("label", "top class") and pairs.parameters[0] is None
         )
         labels = pairs.any_pair()[: 2 if predicts_labels else 1]
-        are_strings = bool(total_units(self.weights()[1:2]))
+        are_strings = bool(self.totals()[1])
         require(all(isinstance(x, str) == are_strings for x in labels), "labels are miscounted")
 
     def load(self, data: object) -> None:
         super().load(data)
         require(self.recount(), "labels of two kinds are mixed")
-        truths, others = map(total_units, (self.weights()[:2], self.weights()[2:]))
+        totals = self.totals()
+        truths, others = sum(totals[:2]), sum(totals[2:])
         counted_twice = self._is_binary or self.rule.reading in ("cluster", "category")
         require(truths == self.tally.units, "labels are miscounted")
         require(others == counted_twice * self.tally.units, "labels are miscounted")

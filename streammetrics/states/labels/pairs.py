@@ -15,7 +15,7 @@ from streammetrics.states.stored import (
     require,
     require_sorted,
     unpack_array,
-    unpack_weights,
+    unpack_units,
 )
 
 MOST_PAIRS = 50_000_000
@@ -65,8 +65,7 @@ class LabelPairs(PairTable):
         require(len(cells) <= self.limit, "there are too many cells")
         thresholded = self.parameters[0] is not None
         require(not thresholded or set(predictions) <= {0, 1}, "a threshold has a third side")
-        weights = unpack_weights(packed_weights, len(cells)).tolist()
-        units = [whole << 64 | fraction for whole, fraction in weights]
+        units = unpack_units(packed_weights, len(cells))
         require(all(units) and sum(units) == self.tally.units, "cells are miscounted")
         for cell, weight in zip(cells.tolist(), units, strict=True):
             row, column = divmod(cell, len(predictions))

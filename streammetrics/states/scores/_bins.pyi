@@ -19,5 +19,11 @@ class Bins:
     def cells(self) -> Array: ...
     def add_negatives(self, score: float, units: int) -> None: ...
     def restore(
-        self, shift: int, edges: Array, negatives: Array, positives: Array
+        self,
+        shift: int,
+        edges: Array,
+        negatives: Array,
+        negative_fractions: Array,
+        positives: Array,
+        positive_fractions: Array,
     ) -> str | None: ...

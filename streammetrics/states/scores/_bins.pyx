@@ -414,14 +414,18 @@ cdef class Bins:
     def add_negatives(self, double score, units):
         self.add_cell(score, from_units(units), Weight(0, 0), 1)
 
+    @cython.boundscheck(False)
+    @cython.wraparound(False)
     def restore(
         self, int shift, const double[::1] edges not None,
-        const uint64_t[:, ::1] negatives not None, const uint64_t[:, ::1] positives not None,
+        const uint64_t[::1] negatives not None, const uint64_t[::1] negative_fractions not None,
+        const uint64_t[::1] positives not None, const uint64_t[::1] positive_fractions not None,
     ):
         """Fill an empty histogram with stored cells. Returns what is wrong with them, or None."""
         cdef WeightCell[CELL_BLOCK] block
         cdef Py_ssize_t i, length, done = 0, size = edges.shape[0]
-        if negatives.shape[0] != size or positives.shape[0] != size or self.table.size:
+        lengths = {len(negatives), len(negative_fractions), len(positives), len(positive_fractions)}
+        if lengths != {size} or size > self.limit or self.table.size:
             raise ValueError("The cells do not fit this histogram.")
         regrid(self, max(0, min(shift, COARSEST)))
         self.expect(size)
@@ -429,8 +433,8 @@ cdef class Bins:
             length = min(size - done, <int>CELL_BLOCK)
             for i in range(length):
                 block[i].edge = bits_of(edges[done + i])
-                block[i].weights[0] = (<const Weight*>&negatives[0, 0])[done + i]
-                block[i].weights[1] = (<const Weight*>&positives[0, 0])[done + i]
+                block[i].weights[0] = Weight(negatives[done + i], negative_fractions[done + i])
+                block[i].weights[1] = Weight(positives[done + i], positive_fractions[done + i])
             if (problem := restore_block(self, block, length)) is not None:
                 return problem
             done += length
@@ -439,7 +443,7 @@ cdef class Bins:
 cdef object restore_block(Bins bins, WeightCell* cells, Py_ssize_t size):
     cdef CountCell[CELL_BLOCK] counted
     cdef Weight both, total = bins.total
-    cdef uint64_t beyond_counts = 0
+    cdef uint64_t fractions = 0
     cdef Py_ssize_t i
     for i in range(size):
         both = plus(cells[i].weights[0], cells[i].weights[1])
@@ -448,7 +452,7 @@ cdef object restore_block(Bins bins, WeightCell* cells, Py_ssize_t size):
             return "the total weight overflows"
         if is_zero(both):
             return "a bin is empty"
-        beyond_counts |= cells[i].weights[0].fraction | both.fraction | both.whole >> 32
+        fractions |= cells[i].weights[0].fraction | both.fraction
         counted[i].edge = cells[i].edge
         counted[i].counts[0] = cells[i].weights[0].whole
         counted[i].counts[1] = cells[i].weights[1].whole
@@ -456,7 +460,8 @@ cdef object restore_block(Bins bins, WeightCell* cells, Py_ssize_t size):
     for i in range(size):
         if number_of(counted[i].edge) != number_of(cells[i].edge):
             return "a bin is off the grid"
-    if beyond_counts:
+    if fractions or bins.is_weighted or total.whole >> 32:
         bins.add_weights(cells, size)
     else:
-        bins.add_counts(counted, size)
+        bins.total = total
+        add_cells(&bins.table, counted, size)  # `restore` has made room.

@@ -12,7 +12,7 @@ from streammetrics.inputs._class_scores cimport (
 from streammetrics.states._counters cimport Counters, Share
 
 from streammetrics.states import faults
-from streammetrics.states.stored import require, total_units
+from streammetrics.states.stored import require
 
 # A bin splits its weight twice: by outcome, and by the probability given to it.
 cdef enum:
@@ -62,7 +62,7 @@ cdef class CalibrationBins(Counters):
 
     def units(self):
         """Each bin's weight, hits and confidence, in units of 2**-64."""
-        exact = [whole << 64 | fraction for whole, fraction in self.weights().tolist()]
+        exact = self.totals()
         return [
             (exact[first + MISSES] + exact[first + HITS], exact[first + HITS],
              exact[first + CONFIDENCE])
@@ -72,6 +72,6 @@ cdef class CalibrationBins(Counters):
     def load(self, data):
         super().load(data)
         bins = self.units()
-        require(total_units(self.weights()) == 2 * self.tally.units, "bins are miscounted")
+        require(sum(self.totals()) == 2 * self.tally.units, "bins are miscounted")
         require(sum([bin[0] for bin in bins]) == self.tally.units, "bins are miscounted")
         require(all([bin[2] <= bin[0] for bin in bins]), "a probability is above 1")

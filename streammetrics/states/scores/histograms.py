@@ -20,7 +20,6 @@ from streammetrics.states.stored import (
     parse,
     require,
     require_sorted,
-    total_units,
     unpack_array,
     unpack_weights,
 )
@@ -147,7 +146,7 @@ class ClassHistograms(ClassBinning):
             bins = Bins(*self.parameters[:2])
             _unpack(packed, bins, self.parameters[2])
             require(0 < bins.units <= self.tally.units, "a class is miscounted")
-            positives += total_units(bins.cells()["weights"][:, 1])
+            positives += _total_units(bins.cells()["weights"][:, 1])
             self.put(label, bins, 1)
         require(positives == self.tally.units, "classes are miscounted")
 
@@ -194,6 +193,14 @@ class ValueHistogram(ValueBinning):
 def _as_units(weights: Array) -> Array:
     words = weights.astype(object)
     return np.asarray(words[..., 0] << 64 | words[..., 1])
+
+
+def _total_units(weights: Array) -> int:
+    """The exact sum of weights, in units of 2**-64."""
+    whole, fraction = (
+        (int((words >> 32).sum()) << 32) + int((words & 0xFFFFFFFF).sum()) for words in weights.T
+    )
+    return (whole << 64) + fraction
 
 
 def _ascending(bins: Bins) -> tuple[Array, Array]:
@@ -244,5 +251,5 @@ def _unpack(packed: PackedBins, bins: Bins, from_logits: bool) -> None:
     require(are_scores.all() and (edges[1:] > edges[:-1]).all(), "bins are out of order")
     negatives = unpack_weights(packed_negatives, len(edges))
     positives = unpack_weights(packed_positives, len(edges))
-    problem = bins.restore(shift, edges, negatives, positives)
+    problem = bins.restore(shift, edges, *negatives, *positives)
     require(problem is None, str(problem))

@@ -90,7 +90,7 @@ def _as_integer(label: Label) -> int | None:
 def _cores(names: Sequence[Any]) -> list[str]:
     """The names without the start and the end that all of them share."""
     texts = [str(name).casefold() for name in names]
-    for _ in ("start", "end"):
+    for _ in ("start", "end"):  # Each pass cuts the start, and then reverses the texts.
         shared = len(list(takewhile(lambda own: len(set(own)) == 1, zip(*texts, strict=False))))
         texts = [text[shared:][::-1] for text in texts]
     return texts

@@ -199,8 +199,7 @@ class Accuracy(LabelMetric, name="accuracy"):
         return self._uncertainty().interval(confidence)
 
     def _uncertainty(self) -> Proportion:
-        right = self._pairs().agreement()
-        return Proportion(right, self._tally.weight - right)
+        return Proportion.among(self._pairs().agreement(), self._tally.weight)
 
 
 class BalancedAccuracy(LabelMetric, name="balanced_accuracy"):

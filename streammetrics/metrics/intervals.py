@@ -1,7 +1,7 @@
 """How far a value may lie from that of endless rows, and the confidence interval that follows."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +20,10 @@ class Proportion(NamedTuple):
 
     hits: float
     misses: float
+
+    @classmethod
+    def among(cls, hits: float, total: float) -> Self:
+        return cls(hits, max(total - hits, 0))  # Rounding may take the hits past the total.
 
     @property
     def error(self) -> float:

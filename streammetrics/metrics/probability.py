@@ -178,5 +178,4 @@ class TopKAccuracy(ClassMetric, name="top_k_accuracy"):
         return self._uncertainty().interval(confidence)
 
     def _uncertainty(self) -> Proportion:
-        hits = self._states[1].total.over(1)
-        return Proportion(hits, max(self._tally.weight - hits, 0))
+        return Proportion.among(self._states[1].total.over(1), self._tally.weight)

@@ -202,8 +202,7 @@ class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
         return self._uncertainty().interval(confidence)
 
     def _uncertainty(self) -> Proportion:
-        right = self._states[1].total.over(1)
-        return Proportion(right, max(self._tally.weight - right, 0))
+        return Proportion.among(self._states[1].total.over(1), self._tally.weight)
 
     def _of_one_cell(self) -> Accuracy:
         return Accuracy(**{name: v for name, v in self._settings.items() if name != "outputs"})

@@ -73,7 +73,8 @@ class Capture:
         self._refused = sum(feed.refused for feed in (join.scored, join.unlabelled) if feed)
         self._rooms = [room.snapshot() for room in (join.predictions, join.labels, join.done)]
         self._held = list(join.held.heap), join.held.run, join.held.trusts_run
-        self._panes = [sorted(each.by_pane.items()) for each in (join.predicted, join.covered)]
+        kept = axis_of(self.window).panes
+        self._panes = [_newest(each.by_pane, kept) for each in (join.predicted, join.covered)]
 
     def metadata(self, settings: Settings) -> msgspec.Raw:
         predictions, labels, done = self._rooms
@@ -100,6 +101,12 @@ class Capture:
             [_dump_held(*event) for event in run],
             trusts_run,
         )
+
+
+def _newest(by_pane: dict[int, int], panes: int) -> list[tuple[int, int]]:
+    """Older panes are never read, and when they are forgotten depends on how rows were batched."""
+    first = max(by_pane, default=0) - panes + 1
+    return sorted((pane, count) for pane, count in by_pane.items() if pane >= first)
 
 
 def _encoded(waiting: Waiting, dump: Callable[..., object]) -> msgspec.Raw:

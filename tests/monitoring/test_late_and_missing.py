@@ -182,6 +182,18 @@ def test_batches_equal_single_events_through_refusals_and_restarts(tmp_path, mon
     assert [sum(counts[:4]), counts.joined + sum(counts[4:])] == list(logged.values())
 
 
+def test_a_batch_of_late_rows_after_a_jump_of_the_clock_gives_the_same_checkpoint(tmp_path):
+    singly, batched = (sm.Monitor(sm.MAE(), 10, 10, timeout=500) for _ in range(2))
+    times = [0, 200, 100, 100]
+    for id, moment in enumerate(times):
+        singly.log_prediction(id, 1, time=moment)
+    for id in range(4):
+        singly.log_label(id, 0)
+    batched.log_predictions(range(4), [1] * 4, time=times)
+    batched.log_labels(range(4), [0] * 4)
+    assert saved(batched, tmp_path) == saved(singly, tmp_path)
+
+
 CASES = [*catalog.metric_cases(), *catalog.shape_cases()[3:8], *catalog.comparison_cases()[:4]]
 
 

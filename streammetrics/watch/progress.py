@@ -29,7 +29,7 @@ class Progress(msgspec.Struct, forbid_unknown_fields=True):
     @classmethod
     def of(cls, offset: Any) -> Self:
         try:
-            return cls(1) if offset is None else msgspec.convert(offset, cls)
+            return msgspec.convert(offset, cls)
         except msgspec.ValidationError:
             raise StateError("Another program wrote this checkpoint. Name a new --state.") from None
 

@@ -1,6 +1,7 @@
 import json
 import math
 import random
+import shutil
 import socket
 import time
 from pathlib import Path
@@ -12,6 +13,7 @@ from streammetrics import MAE, Monitor
 from streammetrics.cli.main import main
 from streammetrics.watch import log_file, watcher
 from streammetrics.watch.progress import locked
+from tests.freeze import FOLDER
 from tests.helpers import close
 from tests.watch.conftest import COMMAND, START, append, pairs
 
@@ -187,6 +189,17 @@ def test_a_state_is_neither_shared_nor_overwritten(once):
     Path("state").write_text("precious")
     assert "state: " in once(status=1)
     assert Path("state").read_text() == "precious"
+
+
+@pytest.mark.parametrize("has_offset", [True, False])
+def test_the_checkpoint_of_a_program_is_refused_and_left_as_it_is(once, has_offset):
+    shutil.copyfile(FOLDER / "v1/monitor.checkpoint", "state")
+    if not has_offset:
+        Monitor.load("state").save("state")
+    before = Path("state").read_bytes()
+    append("a.jsonl", *pairs(0, 2))
+    assert "state: Another program wrote this checkpoint. Name a new --state." in once(status=1)
+    assert Path("state").read_bytes() == before
 
 
 def test_a_port_in_use(capsys):

@@ -17,6 +17,7 @@ from streammetrics.core.loading import read_file, restore
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import InputError, MergeError, StateError
 from streammetrics.extras import import_extra
+from streammetrics.tables.listing import is_pipe
 from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.jackknife import Jackknife
 
@@ -93,7 +94,8 @@ def _score(
     import_extra("pyarrow", "files")
     from streammetrics.cli.scoring import input_files, score
 
-    figure = prepare_outputs(options, input_files(predictions, options))
-    accumulator, provenance = score(template, predictions, options)
+    paths = input_files(predictions, options)
+    figure = prepare_outputs(options, [path for path in paths if not is_pipe(path)])
+    accumulator, provenance = score(template, predictions, paths, options)
     metadata = provenance.metadata() | {"name": typed_name}
     return write_outputs(accumulator, metadata, KeyNames.of(options), options, figure)

@@ -22,7 +22,6 @@ from streammetrics.tables.listing import (
     DataFile,
     check_file,
     data_files,
-    is_pipe,
     list_files,
 )
 from streammetrics.tables.partitions import partition_of
@@ -30,7 +29,7 @@ from streammetrics.tables.trec import score_runs
 
 
 def input_files(predictions: list[Any], options: Namespace) -> list[Path]:
-    """Every file that will be read, checked. Pipes are left out, and are not read yet."""
+    """Every file and pipe that will be read, checked. No pipe is read yet."""
     ReadOptions(options.encoding, options.quotes).check()
     if options.files:
         paths = list_files(options.files)
@@ -41,21 +40,23 @@ def input_files(predictions: list[Any], options: Namespace) -> list[Path]:
         paths = list(map(check_file, [*predictions, *(options.references or [options.qrels])]))
     if paths.count(STDIN) > 1:
         raise SettingError("- stands for stdin, which can be read only once. Name it once.")
-    return [path for path in paths if not is_pipe(path)]
+    return paths
 
 
-def score(template: Any, predictions: list[Any], options: Namespace) -> tuple[Any, Provenance]:
-    """`predictions` has each model's columns, or its file."""
+def score(
+    template: Any, predictions: list[Any], paths: list[Path], options: Namespace
+) -> tuple[Any, Provenance]:
+    """`predictions` has each model's columns, or its file. `paths` are from `input_files`."""
     if options.files:
-        return _score_tables(request_of(template, predictions, options), options)
-    with data_files([*predictions, *(options.references or [options.qrels])]) as files:
+        return _score_tables(request_of(template, predictions, options), paths, options)
+    with data_files(paths) as files:
         models, truths = files[: len(predictions)], files[len(predictions) :]
         return (_score_runs if options.qrels else _score_text)(template, models, truths, options)
 
 
-def _score_tables(wanted: Request, options: Namespace) -> tuple[Any, Provenance]:
+def _score_tables(wanted: Request, paths: list[Path], options: Namespace) -> tuple[Any, Provenance]:
     reading = ReadOptions(options.encoding, options.quotes)
-    with data_files(list_files(options.files)) as files:
+    with data_files(paths) as files:
         pieces = pieces_of(files, wanted)
         with _progress_bar({piece: piece.size for piece in pieces}) as progress:
             scored, with_rows = score_pieces(pieces, wanted, reading, progress, options.jobs)

@@ -165,3 +165,11 @@ def test_jobs_split_a_parquet_file(monkeypatch, capsys):
     assert Path("whole").read_bytes() == Path("split").read_bytes()
     assert run("eval a --true y --pred bad -m mae --jobs 2") == 1
     assert "a, row 150, column 'bad'" in capsys.readouterr().err
+
+
+def test_the_command_lists_a_folder_once(monkeypatch):
+    put("t/a.csv")
+    listed, iterdir = [], Path.iterdir
+    monkeypatch.setattr(Path, "iterdir", lambda folder: listed.append(folder) or iterdir(folder))
+    assert main(f"eval t {MAE}".split()) == 0
+    assert listed.count(Path("t")) == 1

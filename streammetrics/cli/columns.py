@@ -4,11 +4,11 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from streammetrics.cli.names import storable
 from streammetrics.cli.provenance import Columns
 from streammetrics.core.structure import keywords_of
 from streammetrics.errors import SettingError
 from streammetrics.tables.columns import Request, request
+from streammetrics.tables.listing import storable
 from streammetrics.tables.models import as_y_pred
 
 _NEEDS = [

@@ -1,10 +1,10 @@
 """What the models in a comparison are called."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from streammetrics.errors import SettingError
+from streammetrics.tables.listing import storable
 
 
 def model_names(predictions: Sequence[str | Path], chosen: Sequence[str] | None) -> list[str]:
@@ -24,8 +24,3 @@ def model_names(predictions: Sequence[str | Path], chosen: Sequence[str] | None)
     if len(set(names)) < len(names):
         names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
     return names
-
-
-def storable(name: str) -> str:
-    """An argument as valid Unicode, whatever bytes the shell passed."""
-    return os.fsencode(name).decode(errors="replace")

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from streammetrics.cli.columns import request_of, scored_columns
-from streammetrics.cli.names import storable
 from streammetrics.cli.provenance import Provenance
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
@@ -23,6 +22,7 @@ from streammetrics.tables.listing import (
     check_file,
     data_files,
     list_files,
+    storable,
 )
 from streammetrics.tables.partitions import partition_of
 from streammetrics.tables.trec import score_runs

@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from streammetrics.cli.columns import KeyNames
-from streammetrics.cli.names import storable
 from streammetrics.cli.outputs import prepare_outputs, write_outputs
 from streammetrics.cli.remedies import in_command_terms
 from streammetrics.cli.templates import build_template, with_intervals
@@ -18,10 +17,12 @@ from streammetrics.extras import import_extra
 from streammetrics.metrics.results import printable
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.reports import require_report_extra
+from streammetrics.tables.listing import storable
 from streammetrics.tables.time_text import check_time_format
 from streammetrics.watch import facts
 from streammetrics.watch.events import EventReader, Fields, as_number
-from streammetrics.watch.folder import SUFFIXES, raise_open_file_limit
+from streammetrics.watch.listing import SUFFIXES
+from streammetrics.watch.open_files import raise_open_file_limit
 from streammetrics.watch.progress import Progress, locked
 from streammetrics.watch.reference import on_prediction_for, read_reference, reads_classes
 from streammetrics.watch.server import serving

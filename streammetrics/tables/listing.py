@@ -61,6 +61,11 @@ def is_pipe(path: Path) -> bool:
     return path in (STDIN, Path("/dev/stdin")) or path.parent == Path("/dev/fd") or path.is_fifo()
 
 
+def storable(name: str) -> str:
+    """A file's name or an argument as valid Unicode, whatever bytes the system passed."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 def check_file(path: Path) -> Path:
     """For an input that must be one file or pipe."""
     if not is_pipe(path) and not stat.S_ISREG(path.stat().st_mode):

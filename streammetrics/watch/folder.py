@@ -1,14 +1,14 @@
 """Which files of a folder are followed, through renames, copies, truncation and deletion."""
 
-import contextlib
 import os
-import re
-import resource
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
+from streammetrics.tables.listing import storable
+from streammetrics.watch.listing import Entry, Listing, is_log, list_folder, log_of
 from streammetrics.watch.log_file import (
     HEAD,
     LogFile,
@@ -18,14 +18,10 @@ from streammetrics.watch.log_file import (
     seconds_since_written,
     was_read_within,
 )
+from streammetrics.watch.open_files import room_for_files
 from streammetrics.watch.tally import Tally
 
-SUFFIXES = ".jsonl", ".ndjson", ".json", ".log"
-
-_LOG = re.compile(rf"[^.].*({'|'.join(map(re.escape, SUFFIXES))})(?![a-z])", re.IGNORECASE)
-_NOT_TEXT = ".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip", ".z", ".tmp", ".lock"
-_MOST_FILES, _MOST_GONE = 10_000, 100
-_SPARE_DESCRIPTORS = 100  # for the checkpoint, scrapes and imports
+_MOST_GONE = 100
 _LINGER = 5  # seconds that a deleted file stays open after its last line, for its writer
 _SETTLED = 60  # seconds without a line, after which a rotated file is taken to be complete
 
@@ -34,6 +30,14 @@ class Positions(msgspec.Struct):
     followed: list[Position] = []
     gone: list[Position] = []  # A copy of one of these may yet turn up.
     found: int = 0
+
+
+class _Copy(NamedTuple):
+    """A file with nothing in it but the start of a followed one."""
+
+    entry: Entry
+    end: Position
+    original: int  # its inode
 
 
 class Folder:
@@ -45,9 +49,10 @@ class Folder:
         self._path, self._tally = path, tally
         self._ignored = {each.name for each in ignored if each.resolve().parent == path.resolve()}
         self._files: dict[int, LogFile] = {}
+        self._copies: dict[int, _Copy] = {}
         self._unopened, self._gone = list(positions.followed), list(positions.gone)
         self._found, self._unreadable = positions.found, set[str]()
-        self._has_scanned, self._most_files = False, _room_for_files()
+        self._has_scanned, self._most_files = False, room_for_files()
 
     @property
     def files(self) -> list[LogFile]:
@@ -59,18 +64,21 @@ class Folder:
         return Positions(followed, self._gone, self._found)
 
     def scan(self) -> None:
-        names = self._names()
-        self._reopen(names)
-        # Copies are told before truncation is, or one made in between would pass for a new file.
-        strangers = self._strangers(names, names)
+        listing = list_folder(self._path, self._ignored)
+        self._reopen(listing)
+        self._copies = {i: copy for i, copy in self._copies.items() if copy.entry == listing.get(i)}
+        # Look for new logs first. Otherwise a log that is copied and truncated between the two
+        # checks would seem intact, and its copy would be read again from the start.
+        new = self._new_logs(listing)
         truncated = [file for file in self.files if not continues(file.descriptor, file.position)]
         for file in truncated:
             self._drop_truncated(file)
         for inode, file in list(self._files.items()):
-            self._review(file, names.get(inode))
-        strangers |= self._strangers(names, {file.position.inode for file in truncated})
-        for inode, name in strangers.items():
-            self._follow(name, inode, names)
+            self._review(file, listing.get(inode))
+        rewritten = {file.position.inode for file in truncated}
+        new |= self._new_logs({i: entry for i, entry in listing.items() if i in rewritten})
+        for entry in new.values():
+            self._follow(entry, listing)
         if self._has_scanned:  # One listing can miss a file that is being renamed.
             self._give_up_unopened()
         self._has_scanned = True
@@ -79,19 +87,8 @@ class Folder:
         while self._files:
             os.close(self._files.popitem()[1].descriptor)
 
-    def _names(self) -> dict[int, str]:
-        """By inode, with the least recently written first, as rotated files are."""
-        found = []
-        with contextlib.suppress(FileNotFoundError), os.scandir(self._path) as entries:
-            for entry in entries:
-                with contextlib.suppress(OSError):
-                    if entry.name not in self._ignored and entry.is_file():
-                        status = entry.stat()
-                        is_current = _log_of(entry.name) == entry.name
-                        found.append((status.st_mtime_ns, is_current, entry.name, status.st_ino))
-        return {inode: name for *_, name, inode in sorted(found)}
-
-    def _open(self, name: str, inode: int) -> int | None:
+    def _open(self, entry: Entry) -> int | None:
+        name = entry.name
         if len(self._files) >= self._most_files:
             reason = f"{len(self._files):,} files are open. Remove old logs, or raise ulimit -n"
             self._report_unreadable(name, reason)
@@ -103,7 +100,7 @@ class Folder:
         except OSError as error:
             self._report_unreadable(name, error.strerror)
             return None
-        if os.fstat(descriptor).st_ino == inode:
+        if os.fstat(descriptor).st_ino == entry.inode:
             return descriptor
         os.close(descriptor)  # It was rotated just now, and the next scan finds it.
         return None
@@ -111,11 +108,11 @@ class Folder:
     def _report_unreadable(self, name: str, reason: str | None) -> None:
         if name not in self._unreadable:
             self._unreadable.add(name)
-            self._tally.possible_loss(_storable(name), f"cannot be read: {reason}.")
+            self._tally.possible_loss(storable(name), f"cannot be read: {reason}.")
 
-    def _reopen(self, names: dict[int, str]) -> None:
-        for position in [each for each in self._unopened if each.inode in names]:
-            if (descriptor := self._open(names[position.inode], position.inode)) is not None:
+    def _reopen(self, listing: Listing) -> None:
+        for position in [each for each in self._unopened if each.inode in listing]:
+            if (descriptor := self._open(listing[position.inode])) is not None:
                 self._unopened.remove(position)
                 self._files[position.inode] = LogFile(descriptor, position)
 
@@ -127,27 +124,37 @@ class Folder:
             self._remember(position)
         self._unopened = []
 
-    def _strangers(self, names: dict[int, str], among: Collection[int]) -> dict[int, str]:
-        """The logs that are not followed yet, and have something of their own to read."""
+    def _new_logs(self, listing: Listing) -> Listing:
+        """Those that are not followed yet, and have something of their own to read."""
         return {
-            inode: name
-            for inode, name in names.items()
-            if inode in among and inode not in self._files
-            if _is_log(name) and not self._is_copy(name, inode)
+            inode: entry
+            for inode, entry in listing.items()
+            if inode not in self._files and is_log(entry.name) and self._has_own_lines(entry)
         }
 
-    def _is_copy(self, name: str, inode: int) -> bool:
-        """Also if it is empty or cannot be opened: either way, there is nothing to read yet."""
-        if (descriptor := self._open(name, inode)) is None:
-            return True
-        whole = at_end(descriptor)
+    def _has_own_lines(self, entry: Entry) -> bool:
+        """Not if it is empty, cannot be opened, or is a copy of a file that is followed."""
+        if not entry.size or self._is_known_copy(entry):
+            return False
+        if (descriptor := self._open(entry)) is None:
+            return False
+        end = at_end(descriptor)
         os.close(descriptor)
-        return not whole.offset or any(continues(file.descriptor, whole) for file in self.files)
+        for inode, file in self._files.items():
+            if continues(file.descriptor, end):
+                self._copies[entry.inode] = _Copy(entry, end, inode)
+                return False
+        return end.offset > 0
 
-    def _review(self, file: LogFile, name: str | None) -> None:
+    def _is_known_copy(self, entry: Entry) -> bool:
+        if (copy := self._copies.get(entry.inode)) is None or copy.original not in self._files:
+            return False
+        return continues(self._files[copy.original].descriptor, copy.end)
+
+    def _review(self, file: LogFile, entry: Entry | None) -> None:
         position = file.position
-        if name is not None:
-            position.name = _storable(name)
+        if entry is not None:
+            position.name = storable(entry.name)
             is_settled = position.name != position.log and not file.unread
             position.is_finished = is_settled and seconds_since_written(file.descriptor) > _SETTLED
         else:
@@ -164,9 +171,10 @@ class Folder:
         self._drop(file)
         self._remember(file.position)
 
-    def _follow(self, name: str, inode: int, listed: Collection[int]) -> None:
-        if (descriptor := self._open(name, inode)) is None:
+    def _follow(self, entry: Entry, listed: Collection[int]) -> None:
+        if (descriptor := self._open(entry)) is None:
             return
+        name, inode = entry.name, entry.inode
         unlisted = [file.position for own, file in self._files.items() if own not in listed]
         earlier = [*unlisted, *self._unopened, *self._gone]
         if continued := [each for each in earlier if each.offset and continues(descriptor, each)]:
@@ -179,8 +187,8 @@ class Folder:
                 os.close(descriptor)
                 return
             self._found += 1
-            position.serial, position.log = self._found, _storable(_log_of(name))
-        position.name, position.inode, position.is_finished = _storable(name), inode, False
+            position.serial, position.log = self._found, storable(log_of(name))
+        position.name, position.inode, position.is_finished = storable(name), inode, False
         self._files[inode] = LogFile(descriptor, position)
 
     def _drop(self, file: LogFile) -> None:
@@ -195,32 +203,3 @@ class Folder:
                 self._drop(file)
         self._unopened = [each for each in self._unopened if each is not position]
         self._gone = [each for each in self._gone if each is not position]
-
-
-def raise_open_file_limit() -> None:
-    """The usual soft limit of 1,024 is soon reached by workers that restart."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, _capped(hard)), hard))
-
-
-def _room_for_files() -> int:
-    limit = _capped(resource.getrlimit(resource.RLIMIT_NOFILE)[0])
-    return max(limit - _SPARE_DESCRIPTORS, limit // 4)
-
-
-def _capped(limit: int) -> int:
-    enough = _MOST_FILES + _SPARE_DESCRIPTORS
-    return enough if limit == resource.RLIM_INFINITY else min(limit, enough)
-
-
-def _is_log(name: str) -> bool:
-    return bool(_LOG.match(name)) and not name.lower().endswith(_NOT_TEXT)
-
-
-def _log_of(name: str) -> str:
-    return match[0] if (match := _LOG.match(name)) else name
-
-
-def _storable(name: str) -> str:
-    return os.fsencode(name).decode(errors="replace")

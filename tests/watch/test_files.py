@@ -84,6 +84,20 @@ def test_copytruncate_reads_each_line_once(catch_up, logs, is_seen_between):
     assert catch_up() == catch_up() == (total, total, 1)
 
 
+def test_copies_and_empty_files_are_not_opened_again_until_they_change(running, logs, monkeypatch):
+    append("a.jsonl", *pairs(0, 3))
+    running()
+    shutil.copy(logs / "a.jsonl", logs / "b.jsonl")
+    append("c.jsonl")
+    running()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "open", lambda path, *_: pytest.fail(f"{path} was opened"))
+        assert running() == (3, 3, 0)
+    append("b.jsonl", *pairs(3, 4))
+    append("c.jsonl", *pairs(4, 5))
+    assert running() == (5, 8, 0)
+
+
 def test_a_file_whose_end_is_cut_off_goes_on_from_there(catch_up, logs):
     append("a.jsonl", *pairs(0, 60))
     catch_up()

@@ -52,8 +52,22 @@ def check_time_format(time_format: str) -> None:
     )
 
 
+def read_iso_time(text: str) -> dt.datetime | None:
+    """The usual spelling, such as 2024-03-31T14:05:00Z, read quickly. None for any other."""
+    if text[13:14] != ":":  # Digits alone are epoch seconds, though they may look like a date.
+        return None
+    if "M" in text or "m" in text:  # `fromisoformat` can skip an AM or PM before an offset.
+        return None
+    try:
+        return dt.datetime.fromisoformat(text)
+    except ValueError:
+        return None
+
+
 def read_time_text(cell: str, pattern: str | None) -> dt.date | int | float | None:
     """A `datetime` if it has a time of day, and None if it is missing."""
+    if not pattern and (moment := read_iso_time(cell)):
+        return moment
     text = " ".join(cell.split()).strip('"')
     if text.lower() in MISSING_WORDS or text == "NaT":
         return None

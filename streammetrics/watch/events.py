@@ -17,6 +17,7 @@ from streammetrics.inputs.times import now, read_time
 from streammetrics.monitoring._holding import FAR_AHEAD, LONGEST_RUN
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.nested import value_in
+from streammetrics.tables.time_text import read_iso_time
 from streammetrics.watch.log_file import Position
 from streammetrics.watch.records import Record, numbered_records
 from streammetrics.watch.tally import Tally
@@ -28,6 +29,8 @@ own time, group, weight and key. A plain tuple, since millions are made and sort
 LONGEST_KEY = 1000  # characters, since a million may wait
 DEEPEST_VALUE = 8  # A checkpoint could not hold one that is nested near the limit of recursion.
 
+_EPOCH, _EPOCH_UTC = dt.datetime(1970, 1, 1), dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_MICROSECOND = dt.timedelta(microseconds=1)
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
@@ -85,10 +88,11 @@ class EventReader:
                     is_prediction, is_label = self._sides_of_missing(record)
                 if type(id) is not int or id.bit_length() > 63:
                     id = _one_spelling("id", id)
-                if type(time := record.get(time_name)) is str and is_plain_time:
-                    time = _from_iso(time)
+                time = record.get(time_name)
                 if type(time) is float and is_plain_time and isfinite(time):
                     place = moment = microseconds(time)
+                elif type(time) is str and is_plain_time and (iso := read_iso_time(time)):
+                    place = moment = (iso - (_EPOCH_UTC if iso.tzinfo else _EPOCH)) // _MICROSECOND
                 else:
                     place = moment = self._moment(time)
                 if moment > horizon:
@@ -202,17 +206,6 @@ def _check_small(argument: str, value: Any) -> None:
         raise refusal(argument, None, value, "but it must be a single value.")
     if type(value) is str and len(value) > LONGEST_KEY:
         raise InputError(f"is longer than the limit of {LONGEST_KEY:,} characters.", argument)
-
-
-def _from_iso(text: str) -> float | str:
-    """Epoch seconds, or else the text. It is many times faster than trying each spelling."""
-    if text[13:14] != ":":  # Digits alone are epoch seconds, though they may look like a date.
-        return text
-    try:
-        moment = dt.datetime.fromisoformat(text)
-    except ValueError:
-        return text
-    return (moment if moment.tzinfo else moment.replace(tzinfo=dt.UTC)).timestamp()
 
 
 def _place_of_far_ahead(moment: int, file: Position) -> int:

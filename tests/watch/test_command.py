@@ -11,11 +11,15 @@ from sklearn.metrics import roc_auc_score
 
 from streammetrics import MAE, Monitor
 from streammetrics.cli.main import main
+from streammetrics.inputs.times import read_time
+from streammetrics.tables.event_times import TimeReader
 from streammetrics.watch import log_file, watcher
+from streammetrics.watch.events import EventReader, Fields
 from streammetrics.watch.progress import locked
+from streammetrics.watch.tally import Counts, Tally
 from tests.freeze import FOLDER
 from tests.helpers import close
-from tests.watch.conftest import COMMAND, START, append, pairs
+from tests.watch.conftest import COMMAND, START, append, encoded, pairs
 
 
 def test_it_prints_what_eval_prints_for_the_joined_rows(once, capsys):
@@ -132,6 +136,25 @@ def test_nested_fields_weights_and_spelled_times(once):
     flags = [{"p": "out.p"}.get(flag, flag) for flag in COMMAND]
     assert main([*flags, "-m", "mae", "--weight", "w", "--once"]) == 0
     assert Monitor.load("state").snapshot().overall().result() == {"mae": (3 * 1 + 5) / 4}
+
+
+@pytest.mark.parametrize(
+    ("text", "microseconds"),
+    [
+        ("1970-01-01T01:00:20.000001+01:00", 20_000_001),
+        ("1970-01-01 00:00:20,1234567", 20_123_456),
+        ("1970-W01-4T00:01Z", 60_000_000),
+        ("1601-01-01T00:00:00.000001Z", -11_644_473_599_999_999),
+        ("1970-01-01 01:00:00.000001 PM +13:00", 1),
+        ("1970-01-01 12:00:00.000001 am Z", 1),
+        ("1970-01-01", 0),
+        ("19700101", 19_700_101_000_000),
+    ],
+)
+def test_a_time_means_what_it_means_in_a_table(text, microseconds):
+    reader, line = EventReader(Fields("id", "p", "y", "t")), {"id": 1, "p": 1, "t": text}
+    (event,) = reader.read([encoded(line)], 1, log_file.Position(), Tally(Counts(), print))
+    assert event[0] == read_time(TimeReader().read_value(text)) == microseconds
 
 
 def test_missing_values_and_groups_on_request(once):

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple, TypedDict
 
 import msgspec
@@ -83,7 +84,7 @@ class Capture:
             (*(self._counts[name] for name in _COUNTS), *self._dropped),
             _encoded(predictions, _dump_prediction),
             _encoded(labels, _dump_label),
-            _encoded(done, _dump_done),
+            _encoded(done, itemgetter(0, 1)),  # the id and its arrival
             self._panes,
         ]
         if (additions := self._additions()) != _Additions():
@@ -109,26 +110,23 @@ def _newest(by_pane: dict[int, int], panes: int) -> list[tuple[int, int]]:
     return sorted((pane, count) for pane, count in by_pane.items() if pane >= first)
 
 
-def _encoded(waiting: Waiting, dump: Callable[..., object]) -> msgspec.Raw:
-    return encode_list(len(waiting), ([dump(*each) for each in own] for own in waiting.chunks()))
+def _encoded(waiting: Waiting, dump: Callable[[Any], object]) -> msgspec.Raw:
+    return encode_list(len(waiting), (list(map(dump, own)) for own in waiting.chunks()))
 
 
-def _dump_prediction(id: Any, arrival: int, y_pred: Any, moment: int, context: Context) -> object:
-    group, weight, key = context
+def _dump_prediction(event: Any) -> object:
+    id, arrival, y_pred, moment, (group, weight, key) = event
     row = id, arrival, dump_value(y_pred), moment, group
     return row if weight is None and key is None else (*row, (weight, key))
 
 
-def _dump_label(id: Any, arrival: int, y_true: Any, *_: object) -> object:
+def _dump_label(event: Any) -> object:
+    id, arrival, y_true, _, _ = event
     return id, arrival, dump_value(y_true)
 
 
-def _dump_done(id: Any, arrival: int, *_: object) -> object:
-    return id, arrival
-
-
 def _dump_held(side: int, id: Any, value: Any, moment: int, context: Any) -> tuple[Side, Any]:
-    return Side(side), _dump_prediction(id, moment, value, moment, context or (0, None, None))
+    return Side(side), _dump_prediction((id, moment, value, moment, context or (0, None, None)))
 
 
 class Checkpoint(NamedTuple):

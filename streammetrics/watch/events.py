@@ -25,6 +25,7 @@ from streammetrics.watch.tally import Tally
 Event: TypeAlias = tuple[int, str, int, int, bool, Any, Any, int, Any, Any, Any]
 """Its place in the order: time, log, file and line. Then whether it is a label, and its id, value,
 own time, group, weight and key. A plain tuple, since millions are made and sorted."""
+IS_LABEL, ID, VALUE, MOMENT, GROUP, WEIGHT, KEY = range(4, 11)
 
 LONGEST_KEY = 1000  # characters, since a million may wait
 DEEPEST_VALUE = 8  # A checkpoint could not hold one that is nested near the limit of recursion.

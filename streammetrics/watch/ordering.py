@@ -27,6 +27,7 @@ class _Scan(NamedTuple):
 class Ordering:
     def __init__(self, max_lag: float, waiting: list[Event]) -> None:
         self.waiting: list[Event] = []
+        self._is_sorted = True  # by time alone, which is quicker. `_take` settles the ties.
         self._max_lag, self._lag = max_lag, round(max_lag * MICROSECONDS)
         self._recent: deque[tuple[float, list[int]]] = deque()  # each read, and its latest times
         self._overdue: list[int] = []  # the latest times of the reads before those
@@ -39,7 +40,7 @@ class Ordering:
         Other files may have grown since a search, so only what was known before it can release
         events. One search may miss a file that is being renamed, so the last but one counts.
         """
-        self.waiting.sort()
+        self._sort()
         reached = self.waiting[-_STRAYS][0] if len(self.waiting) >= _STRAYS else BEFORE_ALL
         self._scans.append(_Scan(time.monotonic(), reached))
 
@@ -49,17 +50,16 @@ class Ordering:
             return BEFORE_ALL
         events.sort(key=_time_of)
         self.waiting += events
+        self._is_sorted = False
         self._recent.append((time.monotonic(), list(map(_time_of, events[-_STRAYS:]))))
         return events[len(events) // 2][0]
 
     def take_before(self, frontier: int) -> list[Event]:
         """While files have lines to read, the furthest behind of which is at `frontier`."""
-        self.waiting.sort()
         return self._take(min(frontier, self._scans[0].reached) - self._lag - 1)
 
     def take_due(self) -> list[Event]:
         """When all is read: those that are `max_lag` behind the latest, or have waited as long."""
-        self.waiting.sort()
         scan = self._scans[0]
         while self._recent and self._recent[0][0] <= scan.clock - self._max_lag:
             self._overdue += self._recent.popleft()[1]
@@ -74,9 +74,16 @@ class Ordering:
         taken, self.waiting, self._overdue = sorted(self.waiting), [], []
         return taken
 
+    def _sort(self) -> None:
+        if not self._is_sorted:
+            self.waiting.sort(key=_time_of)
+            self._is_sorted = True
+
     def _take(self, limit: int) -> list[Event]:
+        self._sort()
         due = bisect_right(self.waiting, limit, key=_time_of)
         count = max(due, len(self.waiting) - MOST_WAITING)
-        taken, self.waiting = self.waiting[:count], self.waiting[count:]
+        taken = sorted(self.waiting[:count])
+        del self.waiting[:count]
         self._overdue = [each for each in self._overdue if each > limit]
         return taken

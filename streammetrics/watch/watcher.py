@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import compress
-from operator import not_
+from operator import itemgetter, not_
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +16,24 @@ from streammetrics.errors import InputError, StreamMetricsError
 from streammetrics.inputs.arrays import object_array
 from streammetrics.inputs.times import MICROSECONDS, now
 from streammetrics.monitoring.monitor import Monitor
-from streammetrics.watch.events import Event, EventReader
+from streammetrics.watch.events import (
+    GROUP,
+    ID,
+    IS_LABEL,
+    KEY,
+    MOMENT,
+    VALUE,
+    WEIGHT,
+    Event,
+    EventReader,
+)
 from streammetrics.watch.folder import Folder
 from streammetrics.watch.log_file import LogFile
 from streammetrics.watch.ordering import MOST_WAITING, Ordering
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.tally import Tally
 
-_POLL = 0.1  # seconds
+_POLL, _LONGEST_WITHOUT_COLLECTING = 0.1, 1.0  # seconds
 _BATCH, _FEWEST_FOR_A_BATCH, _PARTS = 8192, 129, 8
 
 
@@ -64,8 +75,7 @@ class Watcher:
         """Until it is stopped, or with `once` until all that is there is logged. Then it saves."""
         saved_at = time.monotonic()
         while not is_stopped():
-            with _without_garbage_collection():
-                is_behind = self.step()
+            is_behind = self._catch_up(is_stopped, min(save_every, _LONGEST_WITHOUT_COLLECTING))
             if once and not is_behind:
                 self._log(self.ordering.take_all())
                 break
@@ -95,6 +105,7 @@ class Watcher:
             self._log(self.ordering.take_due())
         return bool(behind)
 
+    @_without_garbage_collection()
     def save(self) -> None:
         waiting, positions = json.dumps(self.ordering.waiting), self.folder.positions
         progress = Progress(1, self._flags, positions, self.tally.counts, waiting, self._latest)
@@ -111,6 +122,15 @@ class Watcher:
             return 0.0
         moment, logged_at = self._latest
         return min((moment + now() - logged_at) / MICROSECONDS, time.time() - self._max_lag)
+
+    @_without_garbage_collection()
+    def _catch_up(self, is_stopped: Callable[[], bool], seconds: float) -> bool:
+        """Take steps for about that long at most. Returns whether more is there to read."""
+        until = time.monotonic() + seconds
+        while self.step():
+            if is_stopped() or time.monotonic() >= until:
+                return True
+        return False
 
     def _try_to_save(self) -> None:
         try:
@@ -146,16 +166,16 @@ class Watcher:
                 self._log_or_split(events[start : start + size])
 
     def _log_batch(self, events: list[Event]) -> None:
-        *_, is_label, ids, values, moments, groups, weights, keys = zip(*events, strict=True)
-        fields, is_prediction = self._reader.fields, list(map(not_, is_label))
+        fields, is_label = self._reader.fields, _column(events, IS_LABEL)
+        predictions = list(compress(events, map(not_, is_label)))
         self.monitor.log_events(
             is_label,
-            ids,
-            values,
-            time=np.array(moments, np.int64).view("M8[us]"),
-            group=object_array(list(compress(groups, is_prediction))) if fields.by else None,
-            sample_weight=list(compress(weights, is_prediction)) if fields.weight else None,
-            key=object_array(list(compress(keys, is_prediction))) if fields.key else None,
+            _column(events, ID),
+            _column(events, VALUE),
+            time=np.array(_column(events, MOMENT), np.int64).view("M8[us]"),
+            group=object_array(_column(predictions, GROUP)) if fields.by else None,
+            sample_weight=_column(predictions, WEIGHT) if fields.weight else None,
+            key=object_array(_column(predictions, KEY)) if fields.key else None,
         )
         self._reach(events[-1][0])
 
@@ -181,3 +201,7 @@ class Watcher:
     def _reach(self, moment: int) -> None:
         if self._latest is None or moment > self._latest[0]:
             self._latest = moment, now()
+
+
+def _column(events: list[Event], part: int) -> list[Any]:
+    return list(map(itemgetter(part), events))

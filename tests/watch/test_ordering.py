@@ -32,5 +32,14 @@ def test_a_line_stamped_ahead_releases_no_others(after):
     assert after(9, 109) == [103, 104]
 
 
+def test_events_of_one_time_leave_in_the_order_of_their_files():
+    waiting = ordering.Ordering(0, [])
+    for name in "bac":
+        waiting.add([(time, name) for time in range(20)])
+    waiting.note_scan()
+    waiting.note_scan()
+    assert waiting.take_before(2) == [(time, name) for time in (0, 1) for name in "abc"]
+
+
 def test_a_fast_replay_does_not_wait_for_the_wall_clock(after):
     assert after(0, *range(100)) == list(range(85))

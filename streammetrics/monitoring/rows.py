@@ -82,10 +82,17 @@ def _are_numbers(array: Array) -> bool:
     """Whether it has one finite number a row."""
     if array.ndim != 1:
         return False
-    if array.dtype == object and set(map(type, array)) <= {float, int, bool}:
-        with suppress(OverflowError):
-            return bool((np.abs(array.astype(np.float64)) < 2.0**63).all())
+    if array.dtype == object:
+        return _are_python_numbers(array)
     return array.dtype.kind in "biuf" and bool(np.isfinite(array).all())
+
+
+def _are_python_numbers(values: list[Any] | Array) -> bool:
+    """Whether all are finite, and small enough to need no further check."""
+    if set(map(type, values)) <= {float, int, bool}:
+        with suppress(OverflowError):
+            return bool((np.abs(np.array(values, np.float64)) < 2.0**63).all())
+    return False
 
 
 def _entries(form: Form, argument: str, values: Any) -> list[Any]:
@@ -138,10 +145,8 @@ def each_id(ids: Any, rows: int) -> list[Any]:
 def each_value(form: Form, is_label: Array, values: Any) -> list[Any]:
     """From predictions and labels in one sequence."""
     plain = list(_one_each("values", values, len(is_label)))
-    with suppress(OverflowError):
-        is_numbers = set(map(type, plain)) <= {float, int, bool}
-        if is_numbers and (np.abs(np.array(plain, np.float64)) < 2.0**63).all():
-            return plain
+    if _are_python_numbers(plain):
+        return plain
     for row, label in enumerate(is_label.tolist()):
         try:
             plain[row] = one_value(form, "y_true" if label else "y_pred", plain[row])

@@ -251,6 +251,9 @@ def test_collectors_with_other_labels_share_a_page_but_not_another_registry():
     assert models(registry) == models(restricted) == {'"1': 1, '"2': 2}
     registry.unregister(a)
     assert models(registry) == models(apart) == models(b) == {'"2': 2}
+    registry.unregister(b)
+    registry.register(b)
+    assert models(restricted) == {'"2': 2}
 
 
 @needs_prometheus

@@ -12,7 +12,7 @@ class Remedy(StrEnum):
 
 
 class StreamMetricsError(ValueError):
-    """Base of every error. The accumulator that raised one is unchanged."""
+    """Base of every error, and a `ValueError`. The accumulator that raised one is unchanged."""
 
     remedy: Remedy | None = None
 
@@ -32,10 +32,17 @@ class NoIntervalError(SettingError, AttributeError):
 
 
 class InputError(StreamMetricsError):
-    """Rows were refused.
+    """Rows were refused, and none of them was added.
 
-    Where one value is at fault, `argument` and `row` locate it and `problem` is the message
-    without them, so that a caller can name the place in its own terms.
+    If one value is at fault, the attributes `argument` and `row` say where it is. Otherwise they
+    may be None. `problem` is the message without them.
+
+    >>> from streammetrics import MAE
+    >>> try:
+    ...     MAE().update([1, 2], [1, None])
+    ... except InputError as error:
+    ...     print(error.argument, error.row)
+    y_pred 1
     """
 
     lengths: tuple[int, int] | None = None  # the argument's and the batch's, where they differ
@@ -89,7 +96,7 @@ class MergeError(StreamMetricsError):
 
 
 class LimitError(StreamMetricsError):
-    """A documented limit would be passed."""
+    """A call would pass one of the documented limits, such as `max_groups`."""
 
 
 class StateError(StreamMetricsError):
@@ -97,11 +104,11 @@ class StateError(StreamMetricsError):
 
 
 class MissingExtraError(StreamMetricsError, ImportError):
-    """An optional dependency is not installed."""
+    """An optional dependency is not installed. This is also an `ImportError`."""
 
 
 class StreamMetricsWarning(UserWarning):
-    """Base of every warning."""
+    """Base of every warning, and a `UserWarning`."""
 
 
 class InputWarning(StreamMetricsWarning):
@@ -113,4 +120,4 @@ class IntervalWarning(StreamMetricsWarning):
 
 
 class ResolutionWarning(StreamMetricsWarning):
-    """A score histogram is too coarse to give a tight result."""
+    """A result's `bounds()` are wide, since many scores share a bin. `cuts=` narrows them."""

@@ -46,16 +46,22 @@ _LABELS = (int, np.integer, np.bool_, str)
 
 
 class Adapter:
-    """river's protocol over `metric`, a copy of the given accumulator.
+    """An adapter is a river metric that keeps its rows in an accumulator.
 
-    It is a copy because river's windows pass one template to as many adapters as you make.
+    An adapter class copies the accumulator that it is given, because river's windows pass the
+    same one to every adapter that they make. `to_river` does not copy it.
     """
 
     def __init__(self, metric: Accumulator) -> None:
         self._score = _score_in(metric)
         self.metric: Any = metric.copy()
+        """The accumulator that this adapter updates. Read, save or merge it as any other."""
         self.clock = _clock_of(metric)
-        self.diverged = 0  # predictions that were infinite, NaN or too large to score
+        self.diverged = 0
+        """How many predictions were left out for being infinite, NaN or too large to score.
+
+        With a window, it returns to 0 once the last of them would have left the window.
+        """
         self.rows_to_recover = 0  # until the last of those has left the window, if there is one
         self._as_given = frozenset([float, int, bool, str])
         needed = _adapter_for(self._score)
@@ -63,6 +69,7 @@ class Adapter:
             raise SettingError(f"metric is {metric!r}, which needs {needed.__name__}.")
 
     def update(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        """Add one row of weight `w`. A prediction of `None` or `{}` is skipped."""
         if type(y_pred) not in self._as_given and (y_pred := self._prepared(y_pred)) is None:
             return
         try:
@@ -82,6 +89,7 @@ class Adapter:
             self.diverged = self.diverged if self.rows_to_recover else 0
 
     def revert(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        """Take one row out again, exactly. `Rolling`, `Fading` and `Jackknife` refuse this."""
         if isinstance(self.metric, Rolling | Fading):
             kind = type(self.metric).__name__
             raise InputError(f"{kind} is a window already. Give river's windows a plain metric.")
@@ -103,9 +111,9 @@ class Adapter:
         return y_pred
 
     def get(self) -> float:
-        """The result, but 0.0 where that is undefined, since forests weigh their votes by it.
+        """The metric's result, with 0.0 in place of NaN, since forests weigh their votes by it.
 
-        While the model has `diverged`, it is the worst value there is.
+        While `diverged` is above 0, it is the worst possible value: `inf` or `-inf`.
         """
         if self.diverged:
             return -math.inf if self.bigger_is_better else math.inf
@@ -113,14 +121,17 @@ class Adapter:
         return 0.0 if math.isnan(result) else result
 
     def interval(self, confidence: float = 0.95) -> tuple[float, float]:
-        """The confidence interval of a `Jackknife`, or the metric's own. NaN once diverged."""
+        """The `(low, high)` confidence interval of a `Jackknife`, or else the metric's own.
+
+        Both ends are NaN while `diverged` is above 0.
+        """
         if not hasattr(self.metric, "interval"):
             raise SettingError(f"{self._score.empty()!r} has no interval(). Wrap it in Jackknife.")
         low, high = self.metric.interval(confidence)
         return (math.nan, math.nan) if self.diverged else (low, high)
 
     def merge(self, *others: Self) -> Self:
-        """Add the rows of other adapters."""
+        """Add the rows of other adapters, which stay as they are, and return self."""
         if not all(isinstance(other, Adapter) for other in others):
             raise MergeError("An adapter merges with adapters. For accumulators, use .metric.")
         self.metric.merge(*(other.metric for other in others))
@@ -131,6 +142,10 @@ class Adapter:
         return self
 
     def clone(self, new_params: Any = None, include_attributes: bool = False) -> Self:
+        """A new adapter with the same settings, and with `include_attributes` the same rows.
+
+        `new_params={"metric": accumulator}` gives it another metric.
+        """
         metric = (new_params or {}).get("metric", self.metric)
         twin = type(self)(metric if include_attributes else metric.empty())
         if include_attributes and metric is self.metric:
@@ -139,10 +154,12 @@ class Adapter:
 
     @property
     def bigger_is_better(self) -> bool:
+        """The metric's `higher_is_better`, or False if neither direction is better."""
         return bool(self._score.higher_is_better)
 
     @property
     def works_with_weights(self) -> bool:
+        """Whether `update` takes a weight other than 1."""
         return form_of(self._score).takes_weights
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -176,13 +193,19 @@ class _ClassificationAdapter(Adapter):
 
     @property
     def requires_labels(self) -> bool:
+        """Whether river should send predicted labels, and not probabilities."""
         return self._takes_labels
 
 
 class BinaryAdapter(_ClassificationAdapter, metrics.BinaryMetric):
-    """For a score of one class against the rest."""
+    """Adapts a metric of one class against the rest, such as `F1()` or `ROCAUC()`."""
 
     def works_with(self, model: Any) -> bool:
+        """Whether this metric can score `model`.
+
+        All can score a classifier or an anomaly filter. An anomaly detector needs a ranking
+        metric, or one with a `threshold`.
+        """
         if isinstance(model, models.Classifier | models.AnomalyFilter):
             return True
         # Anomaly scores can be ranked or cut, but they are no probabilities.
@@ -191,41 +214,48 @@ class BinaryAdapter(_ClassificationAdapter, metrics.BinaryMetric):
 
 
 class MultiClassAdapter(_ClassificationAdapter, metrics.MultiClassMetric):
-    """For a score of any number of classes, or of clusters."""
+    """Adapts a metric of any number of classes or clusters, such as `Accuracy()` or `Rand()`."""
 
     def works_with(self, model: Any) -> bool:
+        """Whether this metric can score `model`.
+
+        All can score a classifier. A clusterer or an anomaly filter needs a metric of labels.
+        """
         gives_labels = isinstance(model, models.Clusterer | models.AnomalyFilter)
         return isinstance(model, models.Classifier) or (gives_labels and self._takes_labels)
 
 
 class ProbabilityAdapter(BinaryAdapter, MultiClassAdapter):
-    """For a score of probabilities that is both binary and multiclass, as `LogLoss` is."""
+    """Adapts `LogLoss`, `MulticlassBrier` or `CalibrationError`, for two classes or more."""
 
 
 class RegressionAdapter(Adapter, metrics.RegressionMetric):
-    """For a regression score, or a `MeanMetric`."""
+    """Adapts a regression metric, or a `MeanMetric`."""
 
 
 class MultiLabelAdapter(Adapter, multioutput.MultiOutputClassificationMetric):
-    """For `SubsetAccuracy`, or a `MultiOutput` of a score of labels or probabilities."""
+    """Adapts `SubsetAccuracy`, or a `MultiOutput` of a metric of labels or probabilities."""
 
     _fmt = ",.6f"
 
     @property
     def requires_labels(self) -> bool:
+        """Whether river should send predicted labels, and not probabilities."""
         return form_of(self._score).prediction != "scores"
 
 
 class MultiTargetAdapter(Adapter, multioutput.MultiOutputRegressionMetric):
-    """For a `MultiOutput` of a regression score."""
+    """Adapts a `MultiOutput` of a regression metric."""
 
     _fmt = ",.6f"
 
 
 def to_river(metric: Accumulator, name: str | None = None) -> Any:
-    """A river metric that updates `metric`, a score, also in `Rolling`, `Fading` or `Jackknife`.
+    """A river metric that updates `metric` in place. It picks the adapter class for you.
 
-    river's reports call it `name`, by default the name of the metric's class.
+    `metric` must give one number, and may be inside `Rolling`, `Fading` or `Jackknife`. Text and
+    retrieval metrics, and those that need no labels, are refused. river's reports show `name`,
+    which is by default made of the class names, as in `RollingF1`.
     """
     adapter = _adapter_for(_score_in(metric))
     if name is None:

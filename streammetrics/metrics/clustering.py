@@ -34,6 +34,7 @@ class PairCounts(ContingencyMetric, name="pair_counts"):
     """
 
     def result(self) -> Pairs:
+        """The number of pairs of each of the four kinds."""
         return Contingency(self._states[1]).pair_counts()
 
 

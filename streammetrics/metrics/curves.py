@@ -15,27 +15,34 @@ from streammetrics.plots.classifiers import draw_precision_recall, draw_roc
 
 @dataclass(frozen=True, eq=False)
 class ROCPoints(ArrayResult):
-    """Rates for `score >= threshold`, from an infinite threshold down."""
+    """The result of `ROCCurve`: the false and true positive rates of `score >= threshold`.
+
+    Thresholds descend, and the first is infinite, so that the curve starts at (0, 0).
+    """
 
     fpr: Array
     tpr: Array
     thresholds: Array
 
     def records(self) -> Iterator[Record]:
-        """The same numbers as flat dicts."""
+        """A dict for each point, with the keys `threshold`, `fpr` and `tpr`."""
         return _points(threshold=self.thresholds, fpr=self.fpr, tpr=self.tpr)
 
 
 @dataclass(frozen=True, eq=False)
 class PRPoints(ArrayResult):
-    """From the lowest threshold up. A last point, precision 1 at recall 0, has no threshold."""
+    """The result of `PRCurve`: the precision and recall of `score >= threshold`.
+
+    Thresholds ascend. The last point, precision 1 at recall 0, has no threshold, so `thresholds`
+    is one shorter than the other two arrays.
+    """
 
     precision: Array
     recall: Array
     thresholds: Array
 
     def records(self) -> Iterator[Record]:
-        """The same numbers as flat dicts."""
+        """A dict for each point, with the keys `threshold`, `precision` and `recall`."""
         thresholds = np.append(self.thresholds, np.inf)
         return _points(threshold=thresholds, precision=self.precision, recall=self.recall)
 
@@ -48,6 +55,7 @@ class ROCCurve(HistogramMetric, name="roc_curve"):
     """
 
     def result(self) -> ROCPoints:
+        """The points of the curve, from the highest threshold down."""
         edges, negatives, positives, _ = self._ranking()
         thresholds = self._thresholds(edges)
         return ROCPoints(rates(negatives), rates(positives), np.append(np.inf, thresholds))
@@ -66,6 +74,7 @@ class PRCurve(HistogramMetric, name="pr_curve"):
     """
 
     def result(self) -> PRPoints:
+        """The points of the curve, from the lowest threshold up."""
         edges, negatives, positives, _ = self._ranking()
         thresholds = self._thresholds(edges)
         found = np.cumsum(positives)

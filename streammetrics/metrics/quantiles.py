@@ -67,7 +67,7 @@ class ErrorQuantile(Metric, name="streammetrics.error_quantile"):
         return Quantiles(self._states[0]).at(self.q).value
 
     def bounds(self) -> Interval:
-        """`(low, high)` around the value that unbinned errors would give."""
+        """A `(low, high)` that contains the exact quantile, also past `max_bins`."""
         return Quantiles(self._states[0]).at(self.q)[1:]
 
     def _make_form(self) -> Form:

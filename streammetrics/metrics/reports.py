@@ -24,7 +24,7 @@ MOST_MATRIX_LABELS = 10_000
 
 
 class Outcomes(NamedTuple):
-    """One label's weighted counts against the rest."""
+    """One label's weighted true and false positives and negatives, from `one_vs_rest`."""
 
     tp: float
     fp: float
@@ -34,14 +34,18 @@ class Outcomes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ConfusionTable(ArrayResult):
-    """The result of `ConfusionMatrix`. `counts` has the truth in rows, and integers if it can."""
+    """The result of `ConfusionMatrix`. It prints as a table.
+
+    `counts[i, j]` is the weight of the rows whose truth is `labels[i]` and whose prediction is
+    `labels[j]`. The array holds integers if every count is whole.
+    """
 
     labels: tuple[Label, ...]
     counts: Array
 
     @property
     def support(self) -> Array:
-        """The weight of each true label."""
+        """The weight of each true label, in the order of `labels`."""
         return np.asarray(self.counts.sum(axis=1))
 
     def one_vs_rest(self, label: Label) -> Outcomes:
@@ -53,7 +57,7 @@ class ConfusionTable(ArrayResult):
         return Outcomes(*(self.counts[np.ix_(*block)].sum().item() for block in blocks))
 
     def records(self) -> Iterator[Record]:
-        """The same numbers as flat dicts."""
+        """A dict for each cell, with the keys `true`, `predicted` and `value`."""
         for truth, row in zip(self.labels, self.counts.tolist(), strict=True):
             for prediction, count in zip(self.labels, row, strict=True):
                 yield {"true": truth, "predicted": prediction, "value": float(count)}
@@ -65,7 +69,7 @@ class ConfusionTable(ArrayResult):
 
 
 class ConfusionMatrix(LabelMetric, name="confusion_matrix"):
-    r"""How often each true label met each predicted one.
+    r"""How often each true label was predicted as each label.
 
     >>> print(ConfusionMatrix().update(["cat", "cat", "dog"], ["cat", "dog", "dog"]).result())
     true \ predicted  cat  dog
@@ -76,6 +80,7 @@ class ConfusionMatrix(LabelMetric, name="confusion_matrix"):
     higher_is_better = None
 
     def result(self) -> ConfusionTable:
+        """The labels, and the matrix of counts with the truth in rows."""
         index = {label: position for position, label in enumerate(self._counts())}
         if len(index) > MOST_MATRIX_LABELS:
             raise LimitError(
@@ -96,7 +101,7 @@ class ConfusionMatrix(LabelMetric, name="confusion_matrix"):
 
 
 class ReportRow(NamedTuple):
-    """Precision, recall and F1, and the weight of the true rows behind them."""
+    """One line of a `Report`. `support` is the weight of the rows with that true label."""
 
     precision: float
     recall: float
@@ -106,7 +111,10 @@ class ReportRow(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Report(ArrayResult):
-    """A `ReportRow` for each label and each average, and the accuracy."""
+    """The result of `ClassificationReport`. It prints as a table.
+
+    It has a `ReportRow` for each label and for each average, and the accuracy.
+    """
 
     by_label: dict[Label, ReportRow]
     micro: ReportRow
@@ -118,7 +126,7 @@ class Report(ArrayResult):
         return {"micro": self.micro, "macro": self.macro, "weighted": self.weighted}
 
     def records(self) -> Iterator[Record]:
-        """The same numbers as flat dicts."""
+        """A dict for each average and each label, with `label`, `average` and the row's fields."""
         for average, row in self._averages().items():
             yield {"label": None, "average": average, **row._asdict()}
         for label, row in self.by_label.items():
@@ -151,6 +159,7 @@ class ClassificationReport(LabelMetric, name="classification_report"):
     zero_division: float = setting(number_or_nan, default=0.0)
 
     def result(self) -> Report:
+        """The scores of each label, their averages, and the accuracy."""
         supports = {label: tp + fn for label, (tp, _, fn, _) in self._class_counts().items()}
         precisions, recalls, f1s = self._scores(None)
         total = math.fsum(supports.values())

@@ -58,7 +58,9 @@ class Mean(Metric, name="streammetrics.mean"):
 class DistributionSummary(ArrayResult):
     """The result of `Distribution`.
 
-    `std` divides by the total weight. `min` to `max` are quantiles, and have bounds.
+    `std` is that of the population: it divides by the total weight. `p01` is the first percentile,
+    and so on. Past `max_bins` distinct values, `min`, `max` and the percentiles are estimates
+    within `Distribution.bounds()`.
     """
 
     mean: float
@@ -74,7 +76,7 @@ class DistributionSummary(ArrayResult):
     max: float
 
     def records(self) -> Iterator[Record]:
-        """The same numbers as flat dicts."""
+        """A dict for each field, with the keys `statistic` and `value`."""
         return ({"statistic": name, "value": value} for name, value in asdict(self).items())
 
     def __str__(self) -> str:
@@ -94,6 +96,7 @@ class Distribution(Metric, name="streammetrics.distribution"):
     max_bins: int = setting(whole(8, MOST_BINS), default=8192)
 
     def result(self) -> DistributionSummary:
+        """The mean, the standard deviation, and nine quantiles from `min` to `max`."""
         quantiles = {name: estimate.value for name, estimate in self._estimates().items()}
         if not self._tally.rows:
             return DistributionSummary(math.nan, math.nan, **quantiles)
@@ -102,7 +105,10 @@ class Distribution(Metric, name="streammetrics.distribution"):
         return DistributionSummary(values.mean(), math.sqrt(variance), **quantiles)
 
     def quantile(self, q: float) -> float:
-        """NumPy's `averaged_inverted_cdf` at `q`, from 0 to 1, a weight being a repeat."""
+        """The quantile at `q`, which is from 0 to 1.
+
+        The method is NumPy's `averaged_inverted_cdf`. A row of weight 2 counts as two rows.
+        """
         return self._estimate(q).value
 
     @overload
@@ -110,7 +116,10 @@ class Distribution(Metric, name="streammetrics.distribution"):
     @overload
     def bounds(self, q: float) -> Interval: ...
     def bounds(self, q: float | None = None) -> Any:
-        """`(low, high)` around the unbinned quantile `q`; without `q`, around the result's."""
+        """A `(low, high)` that contains the exact quantile at `q`.
+
+        Without `q`, it gives a dict of those for the quantiles in the result, by field name.
+        """
         if q is None:
             return {name: estimate[1:] for name, estimate in self._estimates().items()}
         return self._estimate(q)[1:]
@@ -140,6 +149,7 @@ class Categories(Metric, name="streammetrics.categories"):
     result_range = (0, 1)
 
     def result(self) -> dict[Label, float]:
+        """`{value: share of the total weight}`."""
         weights: CategoryWeights = self._states[1]
         total = self._tally.units
         return {value: units / total for value, units in weights.units_by_category().items()}

@@ -109,7 +109,8 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
         def overall(self: "TimeWindow[Grouped[LeafT]]") -> LeafT: ...
         @overload
         def overall(self) -> Any: ...
-        def overall(self) -> Any: ...
+        def overall(self) -> Any:
+            """A new accumulator with the window's rows of all the groups inside."""
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the history, and return the axes."""

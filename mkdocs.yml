@@ -30,11 +30,10 @@ plugins:
         python:
           options:
             extensions: [docs/hooks/reference.py]
-            inherited_members: true
             merge_init_into_class: true
             separate_signature: true
             show_signature_annotations: true
-            show_if_no_docstring: true
+            show_if_no_docstring: true  # so that docs/hooks/pages.py can report them
             show_root_heading: true
             show_root_full_path: false
             show_bases: false

@@ -1,6 +1,7 @@
 """MkDocs hooks that make the home page, the menu and the API reference from what exists already.
 
 The README is the home page, its tables of pages are the menu, and `__all__` is the reference.
+A name or member that is shown without a docstring is a warning, which fails a strict build.
 """
 
 import importlib
@@ -13,13 +14,74 @@ from pathlib import Path
 from types import FunctionType, MethodDescriptorType
 from typing import ClassVar, get_origin
 
+from mkdocs.plugins import get_plugin_logger
 from mkdocs.structure.files import File
 
-import streammetrics
+import streammetrics as sm
 from streammetrics import integrations
+from streammetrics.integrations.prometheus import Collector
+from streammetrics.integrations.river import Adapter
+from streammetrics.wrappers.fairness import Fairness
 
 README = Path(__file__).parents[2] / "README.md"
-COMMON_BASES = (streammetrics.Accumulator, streammetrics.Metric, streammetrics.StreamMetricsError)
+
+# The pages of the reference: their modules or packages, and the guide that explains them.
+PAGES = {
+    "Accumulators": ("core", "accumulators.md"),
+    "Metrics of labels": ("metrics.classification metrics.reports", "metrics.md#labels"),
+    "Ranking metrics": (
+        "metrics.ranking metrics.curves metrics.operating_points",
+        "metrics.md#ranking",
+    ),
+    "Probability metrics": ("metrics.probability", "metrics.md#probabilities"),
+    "Regression metrics": ("metrics.regression metrics.quantiles", "metrics.md#regression"),
+    "Metrics without labels": ("metrics.values", "metrics.md#no-labels"),
+    "Clustering metrics": ("metrics.clustering metrics.contingency", "metrics.md#clustering"),
+    "Text metrics": (
+        "metrics.translation metrics.rouge metrics.text metrics.answers metrics.entities",
+        "text.md",
+    ),
+    "Retrieval metrics": ("metrics.retrieval", "retrieval.md"),
+    "Fairness metrics": ("wrappers.fairness", "metrics.md#fairness"),
+    "Your own metrics": ("metrics.custom metrics.confusion testing", "own-metrics.md"),
+    "Wrappers": ("wrappers", "monitoring.md#wrappers"),
+    "Monitor": ("monitoring", "monitoring.md#late-labels"),
+    "Tables": ("tables", "shards.md#tables-and-files"),
+    "Differences and drift": ("decisions metrics.differences", "decisions.md"),
+    "Reports": ("reports", "reports.md"),
+    "Errors and warnings": ("errors", "accumulators.md#errors-and-warnings"),
+    "river": ("integrations.river", "online-learning.md#with-river"),
+    "Dask": ("integrations.dask", "shards.md#dask"),
+    "Spark": ("integrations.spark", "spark.md"),
+    "torch": ("integrations.torch", "shards.md#torchdistributed"),
+    "Prometheus": ("integrations.prometheus", "prometheus.md"),
+}
+TITLES = {module: title for title, (modules, _) in PAGES.items() for module in modules.split()}
+
+# Their members are listed once, and not again under each subclass.
+COMMON_BASES = (sm.Accumulator, sm.Metric, sm.ConfusionMetric, Adapter)
+
+# Attributes that `__init__` sets, so that the class does not have them.
+ATTRIBUTES = {sm.Monitor: ["offset"], Adapter: ["diverged", "metric"]}
+
+# Wrappers pass these on to a layer inside. Those that can hold no such layer only raise.
+ABOUT_INNER_WRAPPERS = {"differences", "mean", "overall", "rollup", "truncation"}
+HIDDEN = {
+    sm.Comparison: ABOUT_INNER_WRAPPERS - {"differences"},
+    sm.Elementwise: ABOUT_INNER_WRAPPERS,
+    sm.MultiOutput: ABOUT_INNER_WRAPPERS,
+    sm.Rolling: ABOUT_INNER_WRAPPERS,
+    sm.Jackknife: {"differences"},
+    sm.TimeWindow: {"truncation"},
+    Fairness: ABOUT_INNER_WRAPPERS | {"bounds", "interval"},
+    Collector: {"collect", "describe", "samples"},  # for the registry to call
+}
+
+# The heading of a name or member, and what follows its signature up to the next tag with content.
+ENTRY = re.compile(
+    r'<h\d id="([^"]+)" class="doc doc-heading">.*?<div class="doc doc-contents[^>]*>\s*(<p>)?',
+    re.DOTALL,
+)
 
 
 def on_config(config):
@@ -29,16 +91,25 @@ def on_config(config):
     for heading, table in zip(sections[1::2], sections[2::2], strict=True):
         links = re.findall(r"^\| \[(.*?)\]\(docs/(.*?)\)", table, flags=re.M)
         config.nav.append({heading: [{title: page} for title, page in links]})
-    config.nav.append({"API": [{title: address(title)} for title in public_names()]})
+    config.nav.append({"API reference": [{title: address(title)} for title in PAGES]})
 
 
 def on_files(files, config):
     home = README.read_text(encoding="utf-8").replace("](docs/", "](")
     files.append(File.generated(config, "index.md", content=home))
     for title, names in public_names().items():
-        entries = [entry(module, name) for module, name in names]
-        page = "\n\n".join([f"# {title}", pointer_to_bases(names), *entries])
-        files.append(File.generated(config, address(title), content=page))
+        files.append(File.generated(config, address(title), content=reference_page(title, names)))
+
+
+def on_page_content(html, page, **kwargs):
+    if not page.file.src_uri.startswith("api/"):
+        return
+    log, entries = get_plugin_logger("reference"), ENTRY.findall(html)
+    if not entries:
+        log.warning(f"{page.file.src_uri} shows no names, or ENTRY no longer fits its HTML.")
+    for name, paragraph in entries:
+        if not paragraph:
+            log.warning(f"{name} has no docstring. Write one, or add it to HIDDEN in {__file__}.")
 
 
 def address(title):
@@ -46,53 +117,76 @@ def address(title):
 
 
 def public_names():
-    """`{page title: [(module, name), ...]}`, with a page for each package or family of metrics."""
-    pages = defaultdict(list)
-    for name in sorted(streammetrics.__all__, key=str.lower):
-        _, package, *rest = getattr(streammetrics, name).__module__.split(".")
-        title = f"Metrics: {rest[0].replace('_', ' ')}" if package == "metrics" else package
-        pages[title.capitalize()].append((streammetrics, name))
-    pages = dict(sorted(pages.items(), key=lambda page: (":" in page[0], page[0])))
+    """`{page title: {full name: object}}`."""
     adapters = [f"integrations.{each.name}" for each in pkgutil.iter_modules(integrations.__path__)]
-    for title in [*adapters, "testing"]:
-        module = importlib.import_module(f"streammetrics.{title}")
-        pages[title] = [(module, name) for name in module.__all__]
+    modules = [importlib.import_module(f"streammetrics.{name}") for name in [*adapters, "testing"]]
+    pages = defaultdict(dict)
+    for module in [sm, *modules]:
+        for name in sorted(module.__all__, key=str.lower):
+            public = getattr(module, name)
+            pages[title_for(public)][f"{module.__name__}.{name}"] = public
     return pages
 
 
-def pointer_to_bases(names):
-    classes = [each for module, name in names if inspect.isclass(each := getattr(module, name))]
-    bases = [base.__name__ for base in COMMON_BASES if any(base in c.__mro__[1:] for c in classes)]
-    links = " and ".join(f"[`{name}`][streammetrics.{name}]" for name in bases)
-    return f"The members that these classes share are listed under {links}." if links else ""
+def title_for(public):
+    _, package, *rest = public.__module__.split(".")
+    title = TITLES.get(".".join([package, *rest[:1]])) or TITLES.get(package)
+    if title is None:
+        raise LookupError(f"{public.__module__} is on no page. Add it to PAGES in {__file__}.")
+    return title
 
 
-def entry(module, name):
+def reference_page(title, names):
+    ancestors = {base for each in names.values() for base in getattr(each, "__mro__", ())[1:]}
+    parts = [f"# {title}", f"[The guide](../{PAGES[title][1]}) explains how to use these."]
+    bases = [base.__name__ for base in COMMON_BASES if base in ancestors and base is not Adapter]
+    if bases:
+        links = ", ".join(f"[`{name}`][streammetrics.{name}]" for name in bases)
+        parts.append(
+            f"Inherited members are listed under {links}. Shared settings, such as `nan_policy`, "
+            "are explained in [Conventions](../accumulators.md#conventions)."
+        )
+    parts += [entry(name, public) for name, public in names.items()]
+    if Adapter in ancestors:  # It is not public, but its members are.
+        name = f"{Adapter.__module__}.{Adapter.__name__}"
+        options = {"show_root_heading": False, "show_root_toc_entry": False, "heading_level": 3}
+        parts += ["## Members of every adapter", entry(name, Adapter, **options)]
+    return "\n\n".join(parts)
+
+
+def entry(name, public, **options):
     """What tells mkdocstrings to describe one name."""
-    public = getattr(module, name)
-    options = {"members": members_of(public)} if inspect.isclass(public) else {}
-    return f"::: {module.__name__}.{name}\n    options: {json.dumps(options)}"
+    if inspect.isclass(public):
+        options["members"] = options["inherited_members"] = members_of(public)
+    return f"::: {name}\n    options: {json.dumps(options)}"
 
 
 def members_of(cls):
-    """Its public methods and properties, apart from those that are listed under a common base."""
+    """Its public methods and attributes, apart from those that are listed under a common base."""
+    if issubclass(cls, Exception):
+        return []  # Their methods are for the library to build messages with.
     bases = [base for base in COMMON_BASES if base in cls.__mro__[1:]]
     listed = {owner for base in bases for owner in base.__mro__}
     members = {}
     for owner in reversed(cls.__mro__):
         if owner.__module__.startswith("streammetrics.") and owner not in listed:
             members |= vars(owner)
-    shown = [name for name, member in members.items() if is_worth_listing(name, member, bases)]
-    if cls in COMMON_BASES:
+    shown = {name for name, member in members.items() if is_worth_listing(name, member, cls, bases)}
+    shown.update(ATTRIBUTES.get(cls, ()))
+    if cls in (sm.Accumulator, sm.Metric):
         types = inspect.get_annotations(cls).items()
-        shown += [name for name, type_ in types if get_origin(type_) is ClassVar]
+        shown.update(name for name, type_ in types if get_origin(type_) is ClassVar)
+    shown.difference_update(*(HIDDEN.get(owner, ()) for owner in cls.__mro__))
     return sorted(name for name in shown if name[0] != "_")
 
 
-def is_worth_listing(name, member, bases):
-    is_in_a_base = any(hasattr(base, name) for base in bases)
-    if isinstance(member, property):
-        return member.__doc__ or not is_in_a_base
+def is_worth_listing(name, member, cls, bases):
     if isinstance(member, MethodDescriptorType):  # Each class has a copy of the compiled `update`.
-        return streammetrics.Metric not in bases
-    return isinstance(member, FunctionType | classmethod)
+        return sm.Metric not in bases
+    if not isinstance(member, FunctionType | classmethod | property):
+        return False
+    if not any(hasattr(base, name) for base in bases):
+        return True
+    # An override is listed if it has something to add. A metric's must be its own, since what a
+    # family says of `result` may not hold for each of its metrics.
+    return bool(member.__doc__) and (sm.Metric not in bases or name in vars(cls))

@@ -1,15 +1,32 @@
-"""A Griffe extension that shows settings as constructors, and doctests as code."""
+"""A Griffe extension that shows settings as constructors, doctests as code, and plain types."""
 
 import inspect
-import pkgutil
 import re
-import typing
 
 import griffe
 
 import streammetrics
 
 DOCTEST = re.compile(r"^>>> .*(\n.+)*", re.MULTILINE)
+AVERAGE = 'Literal["binary", "macro", "micro", "weighted"] | None'
+
+# Internal aliases and type variables, whose names would tell a reader nothing.
+SPELLED_OUT = {
+    "A": "Accumulator",
+    "Array": "numpy.ndarray",
+    "Average": AVERAGE,
+    "AverageT": AVERAGE,
+    "Family": "str",
+    "FilePath": "str | os.PathLike",
+    "Interval": "tuple[float, float]",
+    "Key": "str | int | tuple",
+    "Label": "str | int",
+    "LeafT": "Metric | Collection",
+    "Path": "dict[str, Any]",
+    "Record": "dict[str, Any]",
+    "Source": "Monitor | Accumulator | list",
+    "TemplateT": "Accumulator",
+}
 
 
 class Reference(griffe.Extension):
@@ -17,8 +34,16 @@ class Reference(griffe.Extension):
         if obj.docstring:  # Markdown would take `>>>` for a quotation.
             obj.docstring.value = DOCTEST.sub(r"```pycon\n\g<0>\n```", obj.docstring.value)
 
+    def on_attribute(self, *, attr, **kwargs):
+        if attr.parent.is_class and attr.docstring:
+            attr.annotation = spelled_out(attr.annotation)
+            if attr.labels == {"instance-attribute"}:  # Do not show how `__init__` computes it.
+                attr.value = None
+
     def on_function(self, *, func, **kwargs):
+        func.returns = spelled_out(func.returns)
         for parameter in func.parameters:
+            parameter.annotation = spelled_out(parameter.annotation)
             if parameter.default == "Ellipsis":  # as compiled methods report it
                 parameter.default = "..."
 
@@ -46,9 +71,6 @@ def constructor(cls, described):
 
 
 def spelled_out(annotation):
-    """A type variable's bound in place of its name, which would tell a reader nothing."""
-    if isinstance(annotation, griffe.ExprName) and "." in annotation.canonical_path:
-        named = pkgutil.resolve_name(annotation.canonical_path)
-        if isinstance(named, typing.TypeVar) and named.__bound__:
-            return re.sub(r"(\w+\.)+", "", inspect.formatannotation(named.__bound__))
-    return annotation
+    if annotation is None:
+        return None
+    return re.sub(r"\w+", lambda name: SPELLED_OUT.get(name[0], name[0]), str(annotation))

@@ -226,7 +226,7 @@ class MultiClassAdapter(_ClassificationAdapter, metrics.MultiClassMetric):
 
 
 class ProbabilityAdapter(BinaryAdapter, MultiClassAdapter):
-    """Adapts `LogLoss`, `MulticlassBrier` or `CalibrationError`, for two classes or more."""
+    """Adapts a metric of probabilities for two classes or more, such as `LogLoss()`."""
 
 
 class RegressionAdapter(Adapter, metrics.RegressionMetric):

@@ -62,7 +62,9 @@ class InputError(StreamMetricsError):
     @classmethod
     def wrong_length(cls, argument: str | None, length: int, rows: int, *, first: str) -> Self:
         """`first` names the argument that has set the number of rows."""
-        error = cls(f"has length {length}, but {first} has {rows}. Pass one a row.", argument)
+        error = cls(
+            f"has length {length}, but {first} has {rows}. Pass one for each row.", argument
+        )
         error.lengths = length, rows
         return error
 

@@ -89,6 +89,12 @@ class Fairness(ByGroup):
     def interval(self, confidence: float = 0.95) -> NoReturn:
         raise SettingError(needs_jackknife(type(self)))
 
+    def _by_group(self) -> NoReturn:
+        raise SettingError(
+            f"{type(self).__name__} is one number, so its result has no groups. "
+            "For each group's rates, call details()."
+        )
+
     def _readings(self) -> Iterator[Reading]:
         yield Reading({"metric": self.name}, self)
 

@@ -74,7 +74,8 @@ class Templated(Composite):
 
     def _method_of(self, view: Callable[[], Any], method: str) -> Any:
         if not callable(getattr(self._template, method, None)):
-            raise SettingError(f"{self._template!r} has no {method}().")
+            wrapped = self._settings.get("metric", self.empty())  # as the user wrote it
+            raise SettingError(f"{wrapped!r} has no {method}().")
         return getattr(view(), method)
 
     def _layers(self) -> Iterator[Accumulator]:

@@ -129,3 +129,16 @@ def test_a_jackknife_can_leave_own_intervals_alone():
         "roc_auc": scored(sm.ROCAUC()).interval(),
         "mae": scored(sm.Jackknife(sm.MAE())).interval(),
     }
+
+
+@pytest.mark.parametrize(
+    ("ask", "message"),
+    [
+        (lambda: sm.Comparison(sm.MAE(), ["a", "b"]).truncation(), r"^MAE\(\) has no truncation"),
+        (lambda: sm.DemographicParity().overall(), r"^DemographicParity\(\) has no overall"),
+        (lambda: sm.DemographicParity().mean(), r"is one number.*details"),
+    ],
+)
+def test_a_method_that_does_not_apply_names_only_what_the_user_made(ask, message):
+    with pytest.raises(sm.SettingError, match=message):
+        ask()

@@ -5,7 +5,7 @@ from streammetrics.core.loading import from_bytes, load, load_metadata
 from streammetrics.core.metric import Metric
 from streammetrics.decisions.drift import Drift, drift, drifts
 from streammetrics.decisions.estimate import EstimatedValue, estimate
-from streammetrics.decisions.segments import worse_segments
+from streammetrics.decisions.segments import Segments, worse_segments
 from streammetrics.errors import (
     InputError,
     InputWarning,
@@ -56,7 +56,7 @@ from streammetrics.metrics.contingency import Pairs
 from streammetrics.metrics.curves import PRCurve, PRPoints, ROCCurve, ROCPoints
 from streammetrics.metrics.custom import MeanMetric
 from streammetrics.metrics.differences import Difference
-from streammetrics.metrics.entities import EntityF1
+from streammetrics.metrics.entities import EntityF1, EntityScores
 from streammetrics.metrics.operating_points import (
     BestFBeta,
     PrecisionAtRecall,
@@ -118,6 +118,7 @@ from streammetrics.metrics.values import Categories, Distribution, DistributionS
 from streammetrics.monitoring.join import JoinCounts, JoinDetails
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.reports import to_html
+from streammetrics.states.computed.edit_counts import Edits
 from streammetrics.tables.evaluation import evaluate
 from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.comparison import Comparison
@@ -182,8 +183,10 @@ __all__ = [
     "Distribution",
     "DistributionSummary",
     "Drift",
+    "Edits",
     "Elementwise",
     "EntityF1",
+    "EntityScores",
     "EqualOpportunity",
     "EqualizedOdds",
     "ErrorQuantile",
@@ -254,6 +257,7 @@ __all__ = [
     "RougeLsum",
     "RougeN",
     "RougeS",
+    "Segments",
     "SettingError",
     "Specificity",
     "StateError",

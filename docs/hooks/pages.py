@@ -38,7 +38,8 @@ PAGES = {
     "Metrics without labels": ("metrics.values", "metrics.md#no-labels"),
     "Clustering metrics": ("metrics.clustering metrics.contingency", "metrics.md#clustering"),
     "Text metrics": (
-        "metrics.translation metrics.rouge metrics.text metrics.answers metrics.entities",
+        "metrics.translation metrics.rouge metrics.text metrics.answers metrics.entities "
+        "states.computed",
         "text.md",
     ),
     "Retrieval metrics": ("metrics.retrieval", "retrieval.md"),

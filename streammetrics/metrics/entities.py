@@ -14,6 +14,8 @@ from streammetrics.states.computed.entity_counts import EntityCounts
 
 
 class EntityScores(NamedTuple):
+    """One entity type's precision, recall and F1, and its number of true entities."""
+
     precision: float
     recall: float
     f1: float

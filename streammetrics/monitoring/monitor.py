@@ -182,7 +182,7 @@ class Monitor:
     def snapshot(self, at: Any = None) -> TimeWindow:
         """A copy of the window, which merges with those of other replicas.
 
-        `at` lets predictions mature, and time out in the copy, past the latest event.
+        With `at`, it is the window as of that later time, with `lag` and `timeout` applied.
         """
         moment, settings = None if at is None else self._moment(at), self._settings
         with self._lock:
@@ -210,7 +210,7 @@ class Monitor:
             return counts_of(self._join)
 
     def details(self) -> JoinDetails:
-        """How many of those were scored with the default label, or are held."""
+        """How many predictions got the default label, and how many events are held or refused."""
         with self._lock:
             return details_of(self._join)
 
@@ -220,7 +220,7 @@ class Monitor:
         return covered / predicted if predicted else math.nan
 
     def coverage_counts(self, at: Any = None) -> tuple[int, int]:
-        """The two numbers of `coverage`, which add up over replicas."""
+        """`(labelled, all)` predictions in the window, which add up over replicas."""
         moment, panes = None if at is None else self._moment(at), self._settings.axis.panes
         with self._lock:
             self._join.settle()

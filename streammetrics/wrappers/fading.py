@@ -79,7 +79,10 @@ class Fading(Paned, Generic[TemplateT], name="streammetrics.fading"):
         return split.dropped / (kept + split.dropped) if split.dropped else 0.0
 
     def interval(self, confidence: float = 0.95) -> Any:
-        """The intervals of a `Jackknife` inside. A metric's own would take weights for rows."""
+        """The intervals of a `Jackknife` inside.
+
+        A metric's own is refused, since it would read faded weights as counts of rows.
+        """
         if "key" not in keywords_of(self):
             raise SettingError(NO_INTERVAL)
         return super().interval(confidence)

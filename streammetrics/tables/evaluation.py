@@ -11,7 +11,7 @@ from streammetrics.extras import import_extra
 from streammetrics.inputs.arrays import is_from
 from streammetrics.tables.columns import KEY_ARGUMENTS, Request, request
 from streammetrics.tables.findings import Findings
-from streammetrics.tables.nested import find_fields, pick
+from streammetrics.tables.nested import find_fields, pick_all
 from streammetrics.tables.scoring import Scored, Scorer
 from streammetrics.tables.streams import count_rows, frames_of, named_columns
 from streammetrics.tables.temporal import as_periods, period_frequency
@@ -173,7 +173,7 @@ def _columns(frame: Any, request: Request) -> tuple[dict[str, list[Any]], int]:
     named = named_columns(frame) or []
     found = find_fields(request.names, [name for name, _ in named])
     rows = count_rows(dict(named[position] for position, _ in found.values()))
-    picked = {name: pick(name, named) for name in request.names}
+    picked = pick_all(request.names, named)
     is_arrow = is_from(frame, "pyarrow", "Table", "RecordBatch")
 
     def column(argument: str, name: Any) -> Any:

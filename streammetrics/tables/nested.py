@@ -7,7 +7,7 @@ from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
 from streammetrics.inputs.arrays import held_by_arrow, is_from, object_array, to_array
 from streammetrics.inputs.scalars import is_missing
-from streammetrics.tables.names import find_columns, folded
+from streammetrics.tables.names import ColumnIndex, find_columns, folded
 from streammetrics.tables.stringified import KEEP_NESTED
 
 Fields = list[tuple[Any, Any]]  # names, each with its type or its values
@@ -24,32 +24,36 @@ class Found(NamedTuple):
 
 def find_fields(wanted: Iterable[Any], present: Sequence[Any], where: str = "") -> dict[Any, Found]:
     """As `find_columns`, but `a.b` may also be inside the column `a`."""
-    found = {}
+    found, index = {}, ColumnIndex(present)
     for name in wanted:
-        column, inner = name, None
-        if name not in present:
-            splits = (split for split in _splits(name) if _is_among(split[0], present))
-            column, inner = next(splits, (name, None))
-        found[name] = Found(find_columns([column], present, where)[column], inner)
+        column, inner = next((way for way in name_splits(name) if way[0] in index), (name, None))
+        found[name] = Found(index.find(column, where), inner)
     return found
 
 
-def field_path(
-    name: Any, fields: Fields, children: Callable[[Any], Fields | None], where: str = ""
-) -> list[Any]:
-    """The names that lead through structs to `name`, or to a map that may hold it.
+def field_paths(
+    names: Iterable[Any], fields: Fields, children: Callable[[Any], Fields | None], where: str = ""
+) -> dict[Any, list[Any]]:
+    """For each name, those that lead through structs to it, or to a map that may hold it.
 
     `children` gives the fields of a struct type, and None for any other type.
     """
-    path: list[Any] = []
-    while True:
+
+    def paths_below(path: list[Any], names: Iterable[Any], fields: Fields) -> dict[Any, list[Any]]:
         present = [".".join([*path, own]) if path else own for own, _ in fields]
-        position, inner = find_fields([name], present, where)[name]
-        own, kind = fields[position]
-        path.append(own)
-        if inner is None or (inside := children(kind)) is None:
-            return path
-        fields = inside
+        found = find_fields(names, present, where)
+        paths = {name: [*path, fields[position][0]] for name, (position, _) in found.items()}
+        for position, inside in _inside_columns(found).items():
+            own, kind = fields[position]
+            if (inner_fields := children(kind)) is not None:
+                paths |= paths_below([*path, own], inside, inner_fields)
+        return paths
+
+    return paths_below([], names, fields)
+
+
+def field_path(name: Any, fields: Fields, children: Callable[[Any], Fields | None]) -> list[Any]:
+    return field_paths([name], fields, children)[name]
 
 
 def arrow_fields(kind: Any) -> Fields | None:
@@ -57,15 +61,39 @@ def arrow_fields(kind: Any) -> Fields | None:
     return [(field.name, field.type) for field in kind] if is_struct else None
 
 
-def pick(name: Any, columns: Fields, where: str = "") -> Any:
-    """The values of a column, or of a field inside one. A missing parent has missing fields."""
+def pick_all(names: Iterable[Any], columns: Fields, where: str = "") -> dict[Any, Any]:
+    """The values of columns, or of fields inside them. A missing parent has missing fields."""
     present = [own for own, _ in columns]
-    position, inner = find_fields([name], present, where)[name]
-    parent, column = columns[position]
-    if inner is None:
-        return column
-    if (children := _struct_columns(column)) is not None:
-        return pick(name, [(f"{parent}.{own}", values) for own, values in children], where)
+    found = find_fields(names, present, where)
+    picked = {name: columns[position][1] for name, (position, _) in found.items()}
+    for position, inside in _inside_columns(found).items():
+        parent, column = columns[position]
+        if (children := _struct_columns(column)) is not None:
+            picked |= pick_all(inside, [(f"{parent}.{own}", each) for own, each in children], where)
+        else:
+            for name, inner in inside.items():
+                picked[name] = _looked_up(name, inner, columns[position], present, where)
+    return picked
+
+
+def pick(name: Any, columns: Fields) -> Any:
+    return pick_all([name], columns)[name]
+
+
+def _inside_columns(found: Mapping[Any, Found]) -> dict[int, dict[Any, str]]:
+    """The names of fields, each with its inner part, by the position of their column."""
+    inside: dict[int, dict[Any, str]] = {}
+    for name, (position, inner) in found.items():
+        if inner is not None:
+            inside.setdefault(position, {})[name] = inner
+    return inside
+
+
+def _looked_up(
+    name: Any, inner: str, holder: tuple[Any, Any], present: list[Any], where: str
+) -> Any:
+    """What each map or dict of a column has under `inner`."""
+    parent, column = holder
     refusal = f"{where}there is no column {name!r}, since {parent!r} holds"
     if is_from(getattr(held := held_by_arrow(column), "type", None), "pyarrow", "MapType"):
         try:
@@ -93,7 +121,7 @@ def value_in(record: Any, name: str, default: Any = None) -> Any:
     if isinstance(inside := record.get(outer), dict) and inner in inside:
         return inside[inner]
     keys = {folded(key): key for key in record}
-    for outer, rest in _splits(name):
+    for outer, rest in name_splits(name):
         if (key := keys.get(folded(outer))) is not None:
             return record[key] if rest is None else value_in(record[key], rest, default)
     return default
@@ -103,11 +131,7 @@ def _is_blank(cell: Any) -> bool:
     return not cell if isinstance(cell, Mapping) else is_missing(cell)
 
 
-def _is_among(name: Any, present: Sequence[Any]) -> bool:
-    return folded(name) in map(folded, present)
-
-
-def _splits(name: Any) -> list[tuple[Any, str | None]]:
+def name_splits(name: Any) -> list[tuple[Any, str | None]]:
     """Each way to read a name as a column and a field inside it, longest column first."""
     dots = [i for i, letter in enumerate(name) if letter == "."] if isinstance(name, str) else []
     return [(name, None), *((name[:dot], name[dot + 1 :]) for dot in reversed(dots))]

@@ -10,7 +10,7 @@ from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
 from streammetrics.inputs.arrays import frame_columns, is_from
 from streammetrics.inputs.scalars import quote
-from streammetrics.tables.nested import Fields, arrow_fields, field_path
+from streammetrics.tables.nested import Fields, arrow_fields, field_paths
 
 BATCH_ROWS = 2**17
 
@@ -75,7 +75,7 @@ def _frames(source: Any, names: list[Any]) -> Iterable[Any] | None:
 def _paths(
     names: list[Any], fields: Any, children: Callable[[Any], Fields | None]
 ) -> dict[str, list[str]]:
-    paths = (field_path(name, list(fields), children) for name in names)
+    paths = field_paths(names, list(fields), children).values()
     return {".".join(path): path for path in paths}
 
 

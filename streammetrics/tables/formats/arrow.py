@@ -4,12 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from streammetrics.errors import LimitError
+from streammetrics.inputs.arrays import ARROW_TEXT
 from streammetrics.tables.formats.content import opened, seekable
 from streammetrics.tables.formats.sources import Chunk, Source
-from streammetrics.tables.nested import find_fields, pick
+from streammetrics.tables.nested import find_fields, pick_all
 from streammetrics.tables.streams import BATCH_ROWS
 from streammetrics.tables.temporal import period_frequency
+
+BATCH_BYTES = 2**26
+LARGEST_ROW = 2**30  # bytes
 
 
 class Columnar(Source):
@@ -27,9 +33,18 @@ class Columnar(Source):
                 self.period_frequencies[name] = frequency
         return names
 
+    def batch_rows(self, row_bytes: float) -> int:
+        """How many rows of this size to take at once."""
+        if row_bytes > LARGEST_ROW:
+            raise LimitError(
+                f"{self.path}: a row takes over {LARGEST_ROW:,} bytes once unpacked. "
+                "Split its lists or texts into several rows."
+            )
+        return max(1, min(BATCH_ROWS, int(BATCH_BYTES / max(row_bytes, 1))))
+
     def chunk(self, batch: Any, names: list[Any], share: float) -> Chunk:
         columns = list(zip(batch.schema.names, batch.columns, strict=True))
-        picked = {name: pick(name, columns, f"{self.path}: ") for name in names}
+        picked = pick_all(names, columns, f"{self.path}: ")
         # Fields of anything but a struct or a map come as Python objects.
         return Chunk(
             {name: own if isinstance(own, pa.Array) else list(own) for name, own in picked.items()},
@@ -37,24 +52,46 @@ class Columnar(Source):
             share,
         )
 
+
+class _Ipc(Columnar):
+    def only(self, names: list[Any], schema: Any) -> Any:
+        """Options under which no other column is read or unpacked."""
+        found = find_fields(names, schema.names, f"{self.path}: ").values()
+        return pa.ipc.IpcReadOptions(included_fields=sorted({at for at, _ in found}) or [0])
+
     def sliced(self, batch: Any, names: list[Any], share: float) -> Iterator[Chunk]:
-        for start in range(0, len(batch), BATCH_ROWS):
-            yield self.chunk(batch.slice(start, BATCH_ROWS), names, share)
+        batch.validate(full=True)  # Arrow trusts a file's offsets, and would read past its buffers.
+        rows = self.batch_rows(sum(map(_unpacked_bytes, batch.columns)) / max(len(batch), 1))
+        for start in range(0, len(batch), rows):
+            yield self.chunk(batch.slice(start, rows), names, share)
 
 
-class ArrowFile(Columnar):
+class ArrowFile(_Ipc):
     def stored_chunks(self) -> Iterator[Chunk]:
         with seekable(self.path) as content:
-            file = pa.ipc.open_file(content)
-            names, count = self.names_in(file.schema), file.num_record_batches
+            names = self.names_in(schema := pa.ipc.open_file(content).schema)
+            file = pa.ipc.open_file(content, options=self.only(names, schema))
+            count = file.num_record_batches
             for number in range(count):
                 yield from self.sliced(file.get_batch(number), names, (number + 1) / count)
 
 
-class ArrowStream(Columnar):
+class ArrowStream(_Ipc):
     def stored_chunks(self) -> Iterator[Chunk]:
+        with opened(self.path) as (_, content):
+            names = self.names_in(schema := pa.ipc.open_stream(content).schema)
         with opened(self.path) as (raw, content):
-            stream = pa.ipc.open_stream(content)
-            names = self.names_in(stream.schema)
-            for batch in stream:
+            for batch in pa.ipc.open_stream(content, options=self.only(names, schema)):
                 yield from self.sliced(batch, names, raw.tell() / raw.size())
+
+
+def _unpacked_bytes(column: Any) -> int:
+    """What a metric gets. A dictionary holds a repeated text once, and nulls take no room."""
+    if pa.types.is_dictionary(column.type) and str(column.type.value_type) in ARROW_TEXT:
+        lengths = pc.binary_length(column.dictionary.cast(pa.large_string()))
+        return int(pc.sum(lengths.take(column.indices), min_count=0).as_py())
+    if pa.types.is_struct(column.type):
+        return sum(map(_unpacked_bytes, column.flatten()))
+    if isinstance(column, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
+        return _unpacked_bytes(column.values)
+    return int(max(column.get_total_buffer_size(), 8 * len(column)))

@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,11 +12,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, LimitError
 from streammetrics.tables.temporary import temporary_copy
 
 BLOCK_SIZE = 2**20
-LONGEST_LINE = 250_000_000
+LONGEST_LINE = 50_000_000  # characters: room for five texts of the greatest length
 
 Readable: TypeAlias = os.PathLike[str]  # which prints as the name that users know it by
 
@@ -25,6 +25,8 @@ PARQUET_START = b"PAR1\x15"  # with the first byte of a page, since a CSV header
 
 # Files joined end to end have a byte-order mark at the start of later lines too.
 _BYTE_ORDER_MARK = re.compile("\ufeff(?<![^\r\n]\ufeff)\ufeff*")
+# By `newline`, as for `open`. The last line may have no end.
+_LINE = {"": re.compile("[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n"), "\n": re.compile("[^\n]++\n?|\n")}
 
 
 class Block(NamedTuple):
@@ -62,6 +64,11 @@ def naming_errors(path: Readable) -> Iterator[None]:
     """Turns a failure to read a file into an error that names it."""
     try:
         yield
+    except MemoryError:  # Arrow's is an ArrowException too, though the file is not damaged.
+        raise LimitError(
+            f"{path} needs more memory than there is. Save it with shorter rows, or in smaller "
+            "batches."
+        ) from None
     except (OSError, UnicodeError, pa.ArrowException) as error:
         raise InputError(
             f"{path} is unreadable, damaged or cut short: {str(error).rstrip('. ')}. "
@@ -80,24 +87,30 @@ def text_blocks(
     path: Readable, encoding: str, newline: str = "", longest: int | None = None
 ) -> Iterator[Block]:
     """The text in blocks of whole lines, without byte-order marks. `newline` is as for `open`."""
-    line, unfinished, longest = 1, "", longest or LONGEST_LINE
+    line, length, longest = 1, 0, longest or LONGEST_LINE
+    unfinished: list[str] = []  # Joined only once, since a string that grows is copied.
     try:
         for piece, share in text_pieces(path, encoding):
             # A final \r may be the first half of \r\n.
             end = 1 + max(piece.rfind("\n"), -1 if newline else piece.rfind("\r", 0, -1))
-            if end:
-                text, unfinished = unfinished + piece[:end], ""
+            # A long line gets a block to itself, which can then be split without a copy.
+            first = _LINE[newline].match(piece, 0, end) if length > BLOCK_SIZE else None
+            cut = first.end() if first else end
+            for lines in filter(None, (piece[:cut], piece[cut:end])):
+                text, unfinished, length = "".join([*unfinished, lines]), [], 0
                 yield _block(text, line, share)
                 line += count_lines(text, newline)
-            unfinished += piece[end:]
-            if len(unfinished) > longest:
+            unfinished.append(piece[end:])
+            if (length := length + len(piece) - end) > longest:
                 raise _too_long(path, line, longest)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
-            unfinished += error.object[: error.start].decode(encoding, "replace")
-        raise wrong_encoding(path, line + count_lines(unfinished, newline), encoding) from None
-    if unfinished:
-        yield _block(unfinished, line, 1.0)
+            unfinished.append(error.object[: error.start].decode(encoding, "replace"))
+        line += count_lines("".join(unfinished), newline)
+        raise wrong_encoding(path, line, encoding) from None
+    text, unfinished = "".join(unfinished), []
+    if text:
+        yield _block(text, line, 1.0)
 
 
 def text_lines(
@@ -111,8 +124,10 @@ def text_lines(
             yield number, line, block.share
 
 
-def split_lines(text: str, newline: str = "") -> io.StringIO:
+def split_lines(text: str, newline: str = "") -> Iterable[str]:
     """Unlike `str.splitlines`, this does not end a line at a form feed or at U+2028."""
+    if len(text) > 4 * BLOCK_SIZE:  # StringIO is faster, but takes four bytes a character.
+        return (line[0] for line in _LINE[newline].finditer(text))
     return io.StringIO(text, newline)
 
 

@@ -1,6 +1,6 @@
 """CSV and TSV as people save them. Every cell is read as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, reduce
 from itertools import chain, islice
 from typing import Any
@@ -15,6 +15,8 @@ from streammetrics.tables.formats.quoting import DOUBLE, Dialect
 from streammetrics.tables.formats.rows import Body, find_header, is_blank, split_rows, whole_rows
 from streammetrics.tables.formats.sources import Chunk, Source
 from streammetrics.tables.names import PADDING, find_columns
+
+COLUMNS_AT_ONCE = 50_000
 
 # What R and databases write for a missing value, unquoted, in a column of quoted strings.
 _NULL_WORDS = ("NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")
@@ -36,9 +38,10 @@ class Delimited(Source):
         positions = find_columns(names, self.with_partition(cells), f"{self.path}: ")
         checks = QuoteChecks(self._body, sorted(positions.values()), self.findings)
         quotes_all_text = cache(checks.quotes_all_text)
+        wanted = sorted(set(positions.values())) or [0]  # One is needed to count the rows.
         for block in self._blocks(checks):
-            table = self._parse(block)
-            columns = dict(enumerate(table.columns))
+            table = self._parse(block, wanted)
+            columns = dict(zip(wanted, table.columns, strict=True))
             if with_nulls := [
                 column
                 for column in positions.values()
@@ -46,11 +49,11 @@ class Delimited(Source):
                 and pc.any(pc.is_in(columns[column], pa.array(_NULL_WORDS))).as_py()
                 and quotes_all_text(column, self._dialect)
             ]:
-                nullable = self._parse(block, _NULL_WORDS)
-                columns |= {column: nullable.column(column) for column in with_nulls}
+                nullable = self._parse(block, with_nulls, _NULL_WORDS)
+                columns |= zip(with_nulls, nullable.columns, strict=True)
             chunk = {name: columns[column].combine_chunks() for name, column in positions.items()}
             rows = len(table)
-            if (is_data := self._data_rows(table, min(positions.values(), default=0))) is not None:
+            if (is_data := self._data_rows(block, table)) is not None:
                 chunk = {name: column.filter(is_data) for name, column in chunk.items()}
                 rows = is_data.true_count
             if rows:
@@ -75,14 +78,16 @@ class Delimited(Source):
             else:
                 yield block
 
-    def _parse(self, block: Block, null_words: Sequence[str] = ()) -> Any:
-        text = self._dialect.standardized(block.text)
+    def _parse(self, block: Block, columns: Iterable[int], null_words: Sequence[str] = ()) -> Any:
+        """These columns alone, each named by its position. Arrow takes kilobytes for each."""
+        text, wanted = self._dialect.standardized(block.text), list(map(str, columns))
         try:
-            return self._read_csv(text, null_words)
+            return self._read_csv(text, wanted, null_words)
         except pa.ArrowInvalid:
-            return self._read_csv("".join(self._full_rows(text, block.first_line)), null_words)
+            text = "".join(self._full_rows(text, block.first_line))
+            return self._read_csv(text, wanted, null_words)
 
-    def _read_csv(self, text: str, null_words: Sequence[str]) -> Any:
+    def _read_csv(self, text: str, wanted: list[str], null_words: Sequence[str]) -> Any:
         # Arrow's threads can outlive this call, and one that releases a Python object while the
         # interpreter exits aborts the process. So Arrow gets no callback, codec or Python buffer.
         copy = pa.BufferOutputStream()
@@ -93,7 +98,8 @@ class Delimited(Source):
             pyarrow.csv.ReadOptions(column_names=names, block_size=len(data), use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
+                include_columns=wanted,
+                column_types=dict.fromkeys(wanted, pa.string()),
                 null_values=null_words,
                 strings_can_be_null=bool(null_words),
                 quoted_strings_can_be_null=False,
@@ -116,15 +122,27 @@ class Delimited(Source):
                     f"{len(header.cells)}. {cause}",
                 )
 
-    def _data_rows(self, table: Any, probe: int) -> Any:
-        """A mask without empty rows and the headers of files joined end to end; None if all."""
+    def _data_rows(self, block: Block, table: Any) -> Any:
+        """A mask without empty rows and the headers of files joined end to end; None if all.
 
-        def equal_to(column: int, text: str) -> Any:
-            return pc.equal(pc.utf8_trim(table.column(column), PADDING), text.strip(PADDING))
+        The other columns are parsed only if those of `table` look like such a row.
+        """
+        cells, found = self._body.header.cells, []
+        for filler in ([""] * len(cells), cells):
+            matches = _rows_like(filler, table)
+            for start in range(0, len(cells), COLUMNS_AT_ONCE):
+                if matches is not None:
+                    more = range(start, min(start + COLUMNS_AT_ONCE, len(cells)))
+                    matches = _rows_like(filler, self._parse(block, more), matches)
+            found += [] if matches is None else [matches]
+        return pc.invert(reduce(pc.or_, found)).combine_chunks() if found else None
 
-        fillers = [
-            reduce(pc.and_, (equal_to(*cell) for cell in enumerate(filler)))
-            for filler in ([""] * table.num_columns, self._body.header.cells)
-            if pc.any(equal_to(probe, filler[probe])).as_py()
-        ]
-        return pc.invert(reduce(pc.or_, fillers)).combine_chunks() if fillers else None
+
+def _rows_like(cells: list[str], table: Any, among: Any = None) -> Any:
+    """A mask of the rows that have these cells in the table's columns; None if there are none."""
+    for position, column in zip(table.column_names, table.columns, strict=True):
+        equal = pc.equal(pc.utf8_trim(column, PADDING), cells[int(position)].strip(PADDING))
+        among = equal if among is None else pc.and_(among, equal)
+        if not pc.any(among).as_py():
+            return None
+    return among

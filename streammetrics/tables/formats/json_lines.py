@@ -1,6 +1,7 @@
 """JSON Lines. Python parses them, because Arrow would type each column by its first rows."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -9,7 +10,9 @@ from streammetrics.errors import InputError
 from streammetrics.tables.formats.content import text_lines
 from streammetrics.tables.formats.sources import Chunk, Source
 from streammetrics.tables.names import find_columns, folded
-from streammetrics.tables.nested import ABSENT, value_in
+from streammetrics.tables.nested import ABSENT, name_splits, value_in
+
+LONGEST_LINE = 250_000_000  # characters, most of which may be in fields that nobody wants
 
 # Whole objects are held, with the fields that nobody wants, so a batch is limited by size too.
 BATCH_OBJECTS, BATCH_CHARACTERS = 16_384, 2**24
@@ -25,7 +28,7 @@ class JsonLines(Source):
             if names is None:
                 names = self.stored_names(keys)
                 self._require(names, records)
-            yield Chunk({name: _column(records, name, keys) for name in names}, len(records), share)
+            yield Chunk(dict(_columns(records, names, keys)), len(records), share)
 
     def row_number(self, index: int) -> int:
         return next(islice(self._lines(), index, None))[0]
@@ -74,7 +77,8 @@ class JsonLines(Source):
             self.findings.refuse(("absent", name), str(error))
 
     def _lines(self) -> Iterator[tuple[int, str, float]]:
-        return (line for line in text_lines(self.path, self.options.encoding) if line[1].strip())
+        lines = text_lines(self.path, self.options.encoding, longest=LONGEST_LINE)
+        return (line for line in lines if line[1] and not line[1].isspace())
 
     def _record(self, row: int, line: str) -> Record:
         try:
@@ -96,17 +100,19 @@ def _keys(records: list[Record]) -> list[str]:
 
 
 def _absent(names: list[Any], records: list[Record]) -> list[Any]:
-    keys = _keys(records)
-    return [
-        name
-        for name in names
-        if all(value is ABSENT for value in _column(records, name, keys, ABSENT))
-    ]
+    columns = _columns(records, names, _keys(records), ABSENT)
+    return [name for name, values in columns if all(value is ABSENT for value in values)]
 
 
-def _column(records: list[Record], name: Any, keys: list[str], default: Any = None) -> list[Any]:
-    whole = folded(name)
-    related = [key for key in keys if f"{whole}.".startswith(f"{folded(key)}.")]
-    if related in ([], [name]):
-        return [record.get(name, default) for record in records]
-    return [value_in(record, name, default) for record in records]
+def _columns(
+    records: list[Record], names: list[Any], keys: list[str], default: Any = None
+) -> Iterator[tuple[Any, list[Any]]]:
+    spellings = Counter(map(folded, keys))
+    exact = set(keys)
+    for name in names:
+        # The keys that spell this name, or the name of an object that may hold it.
+        related = sum(spellings[outer] for outer, _ in name_splits(folded(name)))
+        if related == (name in exact):
+            yield name, [record.get(name, default) for record in records]
+        else:
+            yield name, [value_in(record, name, default) for record in records]

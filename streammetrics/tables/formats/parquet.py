@@ -1,19 +1,20 @@
 """Parquet, a batch at a time. Only the wanted leaves of its columns are read."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet
 
-from streammetrics.tables.formats.arrow import Columnar
+from streammetrics.tables.formats import arrow
 from streammetrics.tables.formats.content import PARQUET_START, naming_errors, opened, seekable
 from streammetrics.tables.formats.sources import Chunk, Piece
-from streammetrics.tables.nested import arrow_fields, field_path
-from streammetrics.tables.streams import BATCH_ROWS
+from streammetrics.tables.nested import arrow_fields, field_paths
 
 SMALLEST_SPLIT = 2**20  # bytes
 PIECE_ROWS = 2**19
+SAMPLED_ROWS = 64
 
 
 def split(whole: Piece) -> list[Piece]:
@@ -36,34 +37,37 @@ def split(whole: Piece) -> list[Piece]:
     return pieces or [whole]
 
 
-class Parquet(Columnar):
+class Parquet(arrow.Columnar):
     def stored_chunks(self) -> Iterator[Chunk]:
         with seekable(self.path) as content:
             file = _open(content)
             metadata, schema = file.metadata, file.schema_arrow
             names = self.names_in(schema)
             fields = arrow_fields(schema) or []
-            paths = [field_path(name, fields, arrow_fields, f"{self.path}: ") for name in names]
+            paths = set(
+                map(tuple, field_paths(names, fields, arrow_fields, f"{self.path}: ").values())
+            )
             groups = self.piece.row_groups or range(metadata.num_row_groups)
             total, done = sum(metadata.row_group(group).num_rows for group in groups), 0
             if not total:
                 return
-            leaves = [
-                leaf
+            leaves = {
+                leaf: tuple(stored)
                 for leaf, stored in enumerate(file.reader.column_paths)
-                if any(stored[: len(path)] == path for path in paths)
-            ]
+                if any(tuple(stored[: depth + 1]) in paths for depth in range(len(stored)))
+            }
+            rows = self.batch_rows(_row_bytes(file, groups, list(leaves)))
             first = metadata.row_group(groups[0])
             if coded := [
                 leaf
-                for leaf in leaves
-                if file.reader.column_paths[leaf] in paths and _has_few_strings(first.column(leaf))
+                for leaf, stored in leaves.items()
+                if stored in paths and _has_few_strings(first.column(leaf))
             ]:
                 file = _open(content, metadata=metadata, read_dictionary=coded)
             # Arrow cannot put two row groups' dictionaries into one batch of a struct.
             for run in ([group] for group in groups) if coded else [list(groups)]:
                 # The reader takes leaves by number, where a name could mean both "a.b" and a's b.
-                for batch in file.reader.iter_batches(BATCH_ROWS, run, leaves, use_threads=False):
+                for batch in file.reader.iter_batches(rows, run, list(leaves), use_threads=False):
                     done += len(batch)
                     yield self.chunk(batch, names, done / total)
 
@@ -75,7 +79,27 @@ def _open(content: pa.NativeFile, **settings: Any) -> Any:
     )
 
 
+def _row_bytes(file: Any, groups: range, leaves: list[int]) -> float:
+    """About how much a row takes once read, in the row group where that is most."""
+    most, text_bytes = 0.0, 0
+    for group in filter(lambda group: group.num_rows, map(file.metadata.row_group, groups)):
+        columns = list(map(group.column, leaves))
+        size = sum(max(own.total_uncompressed_size, 8 * own.num_values) for own in columns)
+        most = max(most, size / group.num_rows)
+        text_bytes += sum(own.total_uncompressed_size for own in columns if _is_text(own))
+    # The footer counts a repeated text once. At worst, all of the text is in every row.
+    if text_bytes * file.metadata.num_rows > arrow.BATCH_BYTES > most * SAMPLED_ROWS:
+        batches = file.reader.iter_batches(SAMPLED_ROWS, list(groups), leaves, use_threads=False)
+        for sample in islice(batches, 1):
+            most = max(most, sample.get_total_buffer_size() / len(sample))
+    return most
+
+
+def _is_text(column: Any) -> bool:
+    return bool(column.physical_type == "BYTE_ARRAY")
+
+
 def _has_few_strings(column: Any) -> bool:
     """Whether it is stored as short codes. A dictionary of ids or sentences would save nothing."""
-    is_coded = column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page
+    is_coded = _is_text(column) and column.has_dictionary_page
     return bool(is_coded and column.total_uncompressed_size < 3 * column.num_values)

@@ -1,7 +1,9 @@
 """Where the header and the rows of a delimited file begin and end."""
 
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any, NamedTuple
 
 from streammetrics.errors import InputError, LimitError
@@ -14,13 +16,15 @@ from streammetrics.tables.formats.content import (
     wrong_encoding,
 )
 from streammetrics.tables.formats.quoting import DOUBLE, Dialect, csv_reader
-from streammetrics.tables.names import PADDING, folded
+from streammetrics.tables.names import PADDING, caseless, folded
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 1000
 LONGEST_CELL = 2**21
 MOST_HEADER_LINES = 100
 LONGEST_HEADER = 10_000_000
+MOST_COLUMNS = 2**20
+ALWAYS_SPLIT = 100_000  # characters at the start of a file
 
 _SAMPLED_ROWS = 20
 _BLANK = PADDING + SEPARATORS + '"\r\n'
@@ -44,18 +48,24 @@ class UnclosedQuote(Exception):  # noqa: N818
 def find_header(path: Readable, encoding: str, names: Iterable[Any]) -> Header:
     """The first row that holds the wanted columns, or else the one that comes closest."""
     wanted, closest, best = set(map(folded, names)), Header(0, ",", [], ""), (0, 0)
-    for row, line, _ in islice(text_lines(path, encoding), HEADER_WITHIN):
+    words, searched = {word for name in wanted for word in re.split('[ "]', name)}, 0
+    for row, line, following in islice(_with_following(text_lines(path, encoding)), HEADER_WITHIN):
         if "\0" in line:
             raise wrong_encoding(path, row, encoding)
-        if len(line) > LONGEST_HEADER:
+        if excess := _excess(line):
             if closest.cells:
                 break
             raise LimitError(
-                f"{path}, row {row}: a header cannot have over {LONGEST_HEADER:,} characters. "
+                f"{path}, row {row}: a header cannot have over {excess}. "
                 "Put each row on a line of its own."
             )
+        # Splitting is slow, and a mistyped name would have it done to a thousand wide rows.
+        if searched > ALWAYS_SPLIT and not all(map(caseless(line).__contains__, words)):
+            continue
+        searched += len(line)
+        whole = _up_to_closing_quote(line, following)
         for separator in SEPARATORS:
-            header = _header_at(path, encoding, row, line, separator)
+            header = _header_at(row, line, whole, separator)
             fit = len(wanted.intersection(map(folded, header.cells))), sum(map(bool, header.cells))
             if fit > best:
                 closest, best = header, fit
@@ -64,15 +74,50 @@ def find_header(path: Readable, encoding: str, names: Iterable[Any]) -> Header:
     return closest
 
 
-def _header_at(path: Readable, encoding: str, row: int, line: str, separator: str) -> Header:
-    """The row that starts with this line. It goes on while a quoted cell does."""
-    dialect, text = Dialect(separator, DOUBLE), line
-    if line.count('"') % 2 and dialect.is_well_formed(line + '"'):
-        for last, more, _ in islice(text_lines(path, encoding), row, row + MOST_HEADER_LINES):
-            text += more
-            if text.count('"') % 2 == 0:
-                row, line = (last, text) if dialect.is_well_formed(text) else (row, line)
+def _with_following(
+    lines: Iterator[tuple[int, str, float]],
+) -> Iterator[tuple[int, str, Iterator[str]]]:
+    """Each line's number and text, and a look at the lines after it, which are read only once."""
+    ahead: deque[tuple[int, str, float]] = deque()
+
+    def following() -> Iterator[str]:
+        yield from (text for _, text, _ in ahead)
+        for line in lines:
+            ahead.append(line)
+            yield line[1]
+
+    while line := ahead.popleft() if ahead else next(lines, None):
+        yield line[0], line[1], following()
+
+
+def _excess(line: str) -> str | None:
+    """The limit that a line would pass as a header."""
+    if len(line) > LONGEST_HEADER:
+        return f"{LONGEST_HEADER:,} characters"
+    if max(map(line.count, SEPARATORS)) >= MOST_COLUMNS:
+        return f"{MOST_COLUMNS:,} columns"
+    return None
+
+
+def _up_to_closing_quote(line: str, following: Iterator[str]) -> list[str]:
+    """The line, with those after it that a quoted cell may run on into."""
+    if line.count('"') % 2:
+        lines, length = [line], len(line)
+        for more in islice(following, MOST_HEADER_LINES):
+            if (length := length + len(more)) > LONGEST_HEADER:
                 break
+            lines.append(more)
+            if more.count('"') % 2:
+                return lines
+    return [line]
+
+
+def _header_at(row: int, line: str, whole: list[str], separator: str) -> Header:
+    """The row that starts with this line. It is all of `whole` if the quotes fit the separator."""
+    if len(whole) > 1:
+        dialect, text = Dialect(separator, DOUBLE), "".join(whole)
+        if dialect.is_well_formed(line + '"') and dialect.is_well_formed(text):
+            row, line = row + len(whole) - 1, text
     (cells,) = csv_reader([line], separator, skipinitialspace=True)
     return Header(row, separator, cells, line)
 
@@ -84,10 +129,13 @@ def _with_row_names(path: Readable, encoding: str, header: Header) -> Header:
     be quoted like the header, or count from 1 in a file that is not separated by commas.
     """
     separator, after = header.separator, header.row
-    sample = islice(text_lines(path, encoding), after, after + _SAMPLED_ROWS)
-    lines = list(takewhile(lambda line: len(line) <= LONGEST_HEADER, (row[1] for row in sample)))
+    lines, length, is_cut = [], 0, False
+    for _, line, _ in islice(text_lines(path, encoding), after, after + _SAMPLED_ROWS):
+        if is_cut := (length := length + len(line)) > LONGEST_HEADER:
+            break
+        lines.append(line)
     rows = [row for row in split_rows("".join(lines), 0, separator) if not is_blank(row[1])]
-    if len(lines) == _SAMPLED_ROWS:
+    if is_cut or len(lines) == _SAMPLED_ROWS:
         rows = rows[:-1]  # The sample may end inside a cell.
     if not any(cells[-1].strip() for *_, cells in rows) or any(
         len(cells) != len(header.cells) + 1 for *_, cells in rows

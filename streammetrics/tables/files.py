@@ -14,7 +14,7 @@ from streammetrics.tables.formats import parquet
 from streammetrics.tables.formats.content import naming_errors
 from streammetrics.tables.formats.recognition import reader_of
 from streammetrics.tables.formats.sources import Piece, ReadOptions, Source
-from streammetrics.tables.jobs import share
+from streammetrics.tables.jobs import MOST_JOBS, share
 from streammetrics.tables.listing import DataFile
 from streammetrics.tables.row_keys import RowKeys
 from streammetrics.tables.scoring import Scored, Scorer
@@ -50,7 +50,8 @@ def score_pieces(
     if not all(isinstance(name, str) for name in request.names):
         raise SettingError("Columns of a file are named by strings, from its header.")
     attempt = _Attempt(pieces, request, options, {})
-    jobs = 1 if "query" in request.arguments else min(jobs, len(pieces))  # One job sees every id.
+    # With queries, one job must see every id.
+    jobs = 1 if "query" in request.arguments else min(jobs, len(pieces), MOST_JOBS)
     while True:
         try:
             scored, with_rows = attempt.score(jobs, progress)

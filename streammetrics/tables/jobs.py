@@ -4,9 +4,12 @@ Every process takes the next task when it is free. This one works too, while the
 """
 
 import multiprocessing
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple, TypeVar
+
+MOST_JOBS = 4 * (os.cpu_count() or 1)  # More would only take memory, even on a slow disk.
 
 T = TypeVar("T")
 Work = Callable[[Iterator[int]], T]  # does the tasks with these numbers

@@ -11,9 +11,9 @@ import pytest
 
 import streammetrics as sm
 from streammetrics.errors import LimitError, SettingError
-from streammetrics.tables import listing, periods, scoring
+from streammetrics.tables import files, listing, periods, scoring
 from streammetrics.tables.formats import content, json_array, json_lines, rows
-from tests.tables.test_folders import ROWS, mae, put
+from tests.tables.test_folders import MAE, ROWS, mae, put, run
 
 
 @pytest.fixture(autouse=True)
@@ -138,6 +138,20 @@ def test_periods_past_max_groups_are_not_all_worked_out():
     with pytest.raises(LimitError, match="more than max_groups=10 hours"):
         by_hour(np.arange(1000))
     assert periods._span_at.cache_info().misses == 11
+
+
+def test_no_more_jobs_start_than_the_processors_can_use(monkeypatch):
+    started = []
+
+    def share(work, count, jobs, own_work):
+        started.append(jobs)
+        return [own_work(range(count))]
+
+    monkeypatch.setattr(files, "share", share)
+    monkeypatch.setattr(files, "MOST_JOBS", 2)
+    for number in range(3):
+        put(f"logs/{number}.csv", content=f"y,p\n1,{number}\n")
+    assert (run(f"eval logs {MAE} --jobs 1000000"), started) == (0, [2])
 
 
 def test_a_long_time_format():

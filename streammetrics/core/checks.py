@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Sized
+from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -19,6 +20,7 @@ from streammetrics.inputs.scalars import (
 Check: TypeAlias = Callable[[Any], Any]
 
 MOST_CUTS = 10_000
+MOST_LABELS = 10_000_000
 
 
 def flag(value: object) -> bool:
@@ -69,10 +71,20 @@ def number_or_nan(value: object) -> float:
     return math.nan if plain_scalar(value) is None else float(number(0, 1)(value))
 
 
-def label_list(values: Any) -> tuple[Label, ...]:
+def at_most(most: int, values: Any, what: str) -> list[Any]:
+    """The values as a list. Too many are refused unread, since an iterator may have no end."""
+    with suppress(OverflowError):  # from the length of a huge range
+        if not (isinstance(values, Sized) and len(values) > most):
+            listed = list(islice(values, most + 1))
+            if len(listed) <= most:
+                return listed
+    raise UnusableValueError(f"but it must hold at most {most:,} {what}.")
+
+
+def label_list(values: Any, most: int = MOST_LABELS) -> tuple[Label, ...]:
     if is_scalar(values) or isinstance(values, set | frozenset):
         raise UnusableValueError("but it must be a list of labels, in order.")
-    labels = tuple(plain_label(value) for value in values)
+    labels = tuple(map(plain_label, at_most(most, values, "labels")))
     if len({type(label) for label in labels}) > 1:
         raise UnusableValueError("which mixes strings and numbers. Convert them to one kind.")
     if not labels or len(set(labels)) != len(labels):
@@ -84,9 +96,7 @@ def score_list(values: Any) -> tuple[float, ...] | None:
     """Distinct finite numbers, ascending; None if there are none."""
     if is_scalar(values):
         raise UnusableValueError("but it must be a list of scores, such as [0.5].")
-    scores = list(islice(values, MOST_CUTS + 1))
-    if len(scores) > MOST_CUTS:
-        raise UnusableValueError(f"but it must hold at most {MOST_CUTS:,} scores.")
+    scores = at_most(MOST_CUTS, values, "scores")
     return tuple(sorted(set(map(number(), scores)))) or None
 
 

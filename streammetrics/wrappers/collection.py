@@ -1,6 +1,7 @@
 """Several metrics over the same rows, sharing whatever statistics they have in common."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, Self
 
 from streammetrics.core.accumulator import Accumulator
@@ -48,7 +49,9 @@ def _takes_strings(metric: Metric) -> bool:
 def _members(metrics: Any) -> Members:
     if is_scalar(metrics) and not isinstance(metrics, Mapping):
         raise UnusableValueError("but it must be a list or a dict of metrics.")
-    listed = list(metrics.values() if isinstance(metrics, Mapping) else metrics)
+    listed = list(
+        islice(metrics.values() if isinstance(metrics, Mapping) else metrics, MOST_MEMBERS + 1)
+    )
     if not 1 <= len(listed) <= MOST_MEMBERS:
         raise UnusableValueError(f"but it must hold from 1 to {MOST_MEMBERS:,} metrics.")
     for metric in listed:

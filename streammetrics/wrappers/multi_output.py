@@ -14,7 +14,7 @@ from streammetrics.core.readings import Interval, Reading
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs.form import Form
-from streammetrics.inputs.outputs import OutputForm
+from streammetrics.inputs.outputs import MOST_OUTPUTS, OutputForm
 from streammetrics.inputs.scalars import Label, plain_label
 from streammetrics.metrics.classification import F1, Accuracy, FBeta, Jaccard, Precision, Recall
 from streammetrics.metrics.intervals import Proportion
@@ -47,6 +47,9 @@ class MultiOutputAverage:
         return {output: metric.result() for output, metric in self.by_output.items()}
 
 
+_OUTPUT_NAMES = optional(partial(label_list, most=MOST_OUTPUTS))
+
+
 class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_output"):
     """A metric for each column of `(n, k)` arrays or frames, and their average.
 
@@ -62,7 +65,7 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
     average: Literal["macro", "micro", "weighted", "samples"] | None = setting(
         one_of("macro", "micro", "weighted", "samples", None), default="macro"
     )
-    outputs: Sequence[Label] | None = setting(optional(label_list), default=None)
+    outputs: Sequence[Label] | None = setting(_OUTPUT_NAMES, default=None)
 
     def result(self) -> Any:
         """Shaped as the metric's result, or with `average=None` a dict of those by output."""
@@ -192,7 +195,7 @@ class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
     threshold: float | None = setting(optional(number()), default=None)
     pos_label: Label | None = setting(optional(plain_label), default=None)
     from_logits: bool = setting(flag, default=False)
-    outputs: Sequence[Label] | None = setting(optional(label_list), default=None)
+    outputs: Sequence[Label] | None = setting(_OUTPUT_NAMES, default=None)
 
     def result(self) -> float:
         return float(self._states[1].mean())

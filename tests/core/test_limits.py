@@ -1,5 +1,6 @@
 """Limits that no other test can afford to reach, and extras that are missing."""
 
+import itertools
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import streammetrics as sm
-from streammetrics.core import envelope
+from streammetrics.core import checks, envelope
 from streammetrics.states.labels import pairs as label_pairs
 from streammetrics.states.scores import histograms
 
@@ -26,6 +27,21 @@ def test_classes():
     with pytest.raises(sm.LimitError, match="100,000 classes"):
         auc.update(0, np.ones(histograms.MOST_CLASSES + 1))
     assert auc == auc.empty()
+
+
+@pytest.mark.parametrize(
+    ("make", "limit"),
+    [
+        (lambda: sm.F1(labels=range(checks.MOST_LABELS + 1)), "10,000,000 labels"),
+        (lambda: sm.TopKAccuracy(1, labels=range(10**30)), "10,000,000 labels"),
+        (lambda: sm.MultiOutput(sm.MAE(), outputs=range(100_001)), "100,000 labels"),
+        (lambda: sm.SubsetAccuracy(outputs=itertools.count()), "100,000 labels"),
+        (lambda: sm.Collection(itertools.repeat(sm.MAE())), "1,000 metrics"),
+    ],
+)
+def test_a_long_setting_is_refused_unread(make, limit):
+    with pytest.raises(sm.SettingError, match=limit):
+        make()
 
 
 def test_groups():

@@ -3,7 +3,6 @@
 Each target takes bytes, in a folder of its own. Only the library's own errors may come out.
 """
 
-import bz2
 import contextlib
 import io
 import json
@@ -13,6 +12,8 @@ import shutil
 import sys
 import tempfile
 import warnings
+from functools import partial
+from itertools import product, starmap
 from pathlib import Path
 
 import atheris
@@ -24,6 +25,7 @@ with atheris.instrument_imports(include=["streammetrics"]):
     import streammetrics.tables.trec
     from streammetrics.cli.main import main
     from streammetrics.cli.specs import parse_metric
+    from streammetrics.tables.formats.content import CODECS
     from streammetrics.text.tokenizers import Tokenizer
 
 import msgspec
@@ -32,8 +34,8 @@ import sacrebleu
 from pyarrow import feather, parquet
 from rouge_score.tokenize import tokenize
 
-from tests import hostile
-from tests.freeze import FOLDER
+from tests import catalog, hostile
+from tests.freeze import FOLDER, filled
 
 MTEVAL = sacrebleu.BLEU().tokenizer
 TEXT_METRICS = sm.Collection(
@@ -59,35 +61,77 @@ def spec(data):
 
 
 def state_seeds():
-    return [sm.load(path).to_bytes()[28:-4] for path in FOLDER.glob("*/*.sm")]
+    """Frozen states, those of classes that are not frozen yet, and each setting added since."""
+    states = [*map(sm.load, FOLDER.rglob("*.sm")), *starmap(filled, catalog.all_cases())]
+    states += starmap(filled, hostile.ADDED_SETTINGS)
+    return {state.to_bytes()[28:-4] for state in states}
 
 
 def checkpoint(data):
     hostile.resume_and_use(data, Path())
 
 
-def evaluate(path, **options):
+def evaluate(path, metric=None, **options):
+    metric, columns = metric or sm.MAE(nan_policy="omit"), {"y_true": "y", "y_pred": "p"}
     with contextlib.suppress(sm.StreamMetricsError):
-        sm.evaluate(path, sm.MAE(nan_policy="omit"), y_true="y", y_pred="p", **options).records()
+        sm.evaluate(path, metric, **columns | options).records()
+
+
+READINGS = [
+    {"group": "g"},
+    {"metric": sm.Accuracy(), "y_true": "g", "y_pred": "s.a", "sample_weight": "p"},
+    {"metric": sm.LogLoss(nan_policy="omit"), "y_pred": "v"},
+    {"metric": sm.ExactMatch(), "y_true": ["g", "s.a"], "y_pred": "g", "quotes": "backslash"},
+    {"metric": sm.NDCG(), "query": "g"},
+    {"time": "t", "every": "day", "group": ["g", "y"], "missing_group": "none"},
+]
+SUFFIXES = ["", *CODECS]
 
 
 def table(data):
-    """The file has no suffix, so its content must tell its format and its compression."""
-    Path("table").write_bytes(data)
-    evaluate("table", group="g")
+    """The first byte picks the suffix and the reading. The content must tell the format.
+
+    Some content is compressed here, since few changes leave a compressed stream whole.
+    """
+    choice, content = int.from_bytes(data[:1]), data[1:]
+    choice, reading = divmod(choice, len(READINGS))
+    is_packed, suffix = choice // len(SUFFIXES) % 2, SUFFIXES[choice % len(SUFFIXES)]
+    if suffix and not is_packed:
+        content = packed(content, suffix)
+    Path(f"table{suffix}").write_bytes(content)
+    evaluate(f"table{suffix}", **READINGS[reading])
+
+
+def packed(content, suffix):
+    with pa.CompressedOutputStream(file := pa.BufferOutputStream(), CODECS[suffix]) as stream:
+        stream.write(content)
+    return file.getvalue().to_pybytes()
 
 
 def table_seeds():
-    rows = [{"y": 1, "p": 0.5, "g": "a"}, {"y": None, "p": -2e3, "g": "é"}]
-    texts = [json.dumps(rows), "\n".join(map(json.dumps, rows)), 'y;p;g\n1;0,5;"a"\nNA;2;é\n']
-    seeds, columns = [each.encode() for each in texts], pa.Table.from_pylist(rows)
-    for write in (parquet.write_table, feather.write_feather, write_stream):
-        write(columns, file := io.BytesIO())
-        seeds.append(file.getvalue())
-    packed = [
-        pa.compress(each, by, asbytes=True) for each in seeds for by in ("gzip", "zstd", "lz4")
+    rows = [
+        {"y": 1, "p": 0.5, "g": "a", "s": {"a": "b"}, "v": [0.25, 0.75], "t": "2024-03-31"},
+        {"y": None, "p": 2e3, "g": "é", "s": {"a": "é"}, "v": [1.0, 0.0], "t": "2024-04-01"},
     ]
-    return [*seeds, *packed, *map(bz2.compress, seeds)]
+    texts = [json.dumps(rows), "\n".join(map(json.dumps, rows))]
+    texts += [
+        'title\ny;p;g;s.a;"v\nw";t\n1;0,5;"a\n""b";"\\\\";1;2024-03-31\r\n;;;;;\nNA;2;é;b;0;\n'
+    ]
+    texts += ['y\tp\tg\ts.a\tv\tt\n1\t1\t"a" b\t"c d"\t0.5\t1700000000\n']
+    seeds, columns = [each.encode() for each in texts], pa.Table.from_pylist(rows)
+    coded = columns.set_column(2, "g", columns["g"].dictionary_encode())
+    coded = coded.set_column(5, "t", columns["t"].cast(pa.timestamp("ms")))
+    plain_parquet = partial(parquet.write_table, compression=None, store_schema=False)
+    plain_feather = partial(feather.write_feather, compression="uncompressed")
+    writers = parquet.write_table, plain_parquet, feather.write_feather, plain_feather, write_stream
+    for write, frame in product(writers, (columns, coded)):
+        write(frame, file := io.BytesIO())
+        seeds.append(file.getvalue())
+    for seed in seeds:
+        yield from (bytes([reading]) + seed for reading in range(len(READINGS)))
+        for number, suffix in enumerate(CODECS, 1):
+            yield bytes([number * len(READINGS)]) + seed
+            yield bytes([(number + len(SUFFIXES)) * len(READINGS)]) + packed(seed, suffix)
 
 
 def write_stream(columns, file):

@@ -9,6 +9,7 @@ import zlib
 import msgspec
 
 import streammetrics as sm
+from streammetrics.core.accumulator import STORED_CLASSES
 from tests.freeze import FOLDER
 
 encode, decode = msgspec.msgpack.encode, msgspec.msgpack.decode
@@ -36,6 +37,20 @@ def load_and_use(state):
     return True
 
 
+# Settings that are stored only when they are given, each with a kind of rows.
+ADDED_SETTINGS = [
+    (sm.ROCAUC(cuts=[0.25, 0.5], max_bins=8, nan_policy="omit"), "binary scores"),
+    (sm.AveragePrecision(average="macro", from_logits=True, nan_policy="omit"), "class logits"),
+    (sm.F1(threshold=0.5, from_logits=True, nan_policy="omit"), "binary scores"),
+    (sm.LogLoss(clip=False, nan_policy="omit"), "binary scores"),
+    (
+        sm.WordErrorRate(lowercase=True, strip=True, strip_punctuation=True, nan_policy="omit"),
+        "text",
+    ),
+    (sm.CharErrorRate(store_details=True, nan_policy="omit"), "text"),
+    (sm.Jackknife(sm.MAE(nan_policy="omit"), 2, keep_own=True), "regression"),
+]
+
 ODD_VALUES = [None, True, -1, 0, 1, 2, 2**62, 2**63 - 1, 2**64 - 1, -(2**63)]
 ODD_VALUES += [0.5, math.nan, math.inf, "", "a", b"", [], {}]
 
@@ -57,6 +72,8 @@ def tampered(state, chance):
         holder[key] = (
             value[:place] + bytes([chance.choice([0, 1, 0x7F, 0xFF])]) + value[place + 1 :]
         )
+    elif isinstance(value, str) and value in STORED_CLASSES and chance.random() < 0.8:
+        holder[key] = chance.choice(list(STORED_CLASSES))
     elif isinstance(value, list) and value and chance.random() < 0.7:
         holder[key] = chance.choice([value[1:], value[::-1], value + value[-1:]])
     else:

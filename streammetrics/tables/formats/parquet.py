@@ -82,14 +82,15 @@ def _open(content: pa.NativeFile, **settings: Any) -> Any:
 def _row_bytes(file: Any, groups: range, leaves: list[int]) -> float:
     """About how much a row takes once read, in the row group where that is most."""
     most, text_bytes = 0.0, 0
+    texts = [leaf for leaf in leaves if _is_text(file.schema.column(leaf))]
     for group in filter(lambda group: group.num_rows, map(file.metadata.row_group, groups)):
-        columns = list(map(group.column, leaves))
+        columns = map(group.column, leaves)
         size = sum(max(own.total_uncompressed_size, 8 * own.num_values) for own in columns)
         most = max(most, size / group.num_rows)
-        text_bytes += sum(own.total_uncompressed_size for own in columns if _is_text(own))
+        text_bytes += sum(group.column(leaf).total_uncompressed_size for leaf in texts)
     # The footer counts a repeated text once. At worst, all of the text is in every row.
     if text_bytes * file.metadata.num_rows > arrow.BATCH_BYTES > most * SAMPLED_ROWS:
-        batches = file.reader.iter_batches(SAMPLED_ROWS, list(groups), leaves, use_threads=False)
+        batches = file.reader.iter_batches(SAMPLED_ROWS, list(groups), texts, use_threads=False)
         for sample in islice(batches, 1):
             most = max(most, sample.get_total_buffer_size() / len(sample))
     return most

@@ -4,6 +4,7 @@ Each target takes bytes, in a folder of its own. Only the library's own errors m
 """
 
 import contextlib
+import inspect
 import io
 import json
 import os
@@ -24,7 +25,7 @@ with atheris.instrument_imports(include=["streammetrics"]):
     import streammetrics.tables.files
     import streammetrics.tables.trec
     from streammetrics.cli.main import main
-    from streammetrics.cli.specs import parse_metric
+    from streammetrics.cli.specs import metric_classes, parse_metric
     from streammetrics.tables.formats.content import CODECS
     from streammetrics.text.tokenizers import Tokenizer
 
@@ -41,6 +42,10 @@ MTEVAL = sacrebleu.BLEU().tokenizer
 TEXT_METRICS = sm.Collection(
     [sm.BLEU(), sm.ChrF(word_order=2), sm.RougeN(2), sm.RougeL(), sm.RougeLsum(), sm.RougeS()]
 )
+ANSWER_METRICS = sm.Collection([sm.ExactMatch(), sm.TokenF1(), sm.RougeN(1, stem=True)])
+ERROR_RATES = sm.Collection(
+    [sm.WordErrorRate(strip_punctuation=True), sm.CharErrorRate(store_details=True)]
+)
 
 
 @atheris.instrument_func
@@ -49,8 +54,11 @@ def text(data):
     assert Tokenizer("13a").split(whole) == MTEVAL(whole.rstrip()).split()
     assert Tokenizer("ascii").split(whole) == tokenize(whole, None)
     hypothesis, *references = whole.split("|")
-    scores = TEXT_METRICS.empty().update(references or whole, hypothesis).result()
-    assert all(0 <= score <= 1 + 1e-12 for score in scores.values())
+    for metrics in (TEXT_METRICS, ANSWER_METRICS):
+        scores = metrics.empty().update(references or whole, hypothesis).result()
+        assert all(0 <= score <= 1 + 1e-12 for score in scores.values())
+    rates = ERROR_RATES.empty().update(whole, hypothesis)
+    assert sm.from_bytes(rates.to_bytes()) == rates
 
 
 @atheris.instrument_func
@@ -58,6 +66,16 @@ def spec(data):
     with contextlib.suppress(sm.SettingError):
         metric = parse_metric(data.decode(errors="surrogateescape"))
         assert sm.from_bytes(metric.to_bytes()) == metric
+
+
+def spec_seeds():
+    """Every metric with all of its settings spelled out, and some with other values."""
+    yield from (b"f_beta(2, average=macro, labels=[-1, 'a'])", b"bleu(weights=[1, .5])")
+    yield from (b"multi_output(f1, outputs=[a, b])", b"elementwise(accuracy, ignore_index=-100)")
+    for name, cls in metric_classes().items():
+        settings = inspect.signature(cls).parameters.values()
+        given = (f"{own.name}={1 if own.default is own.empty else own.default}" for own in settings)
+        yield f"{name}({', '.join(given)})".encode()
 
 
 def state_seeds():
@@ -225,10 +243,7 @@ TARGETS = {
     "checkpoint": (checkpoint, lambda: hostile.checkpoints(Path())),
     "positions": (positions, position_seeds),
     "text": (text, lambda: ["It's 3.5, &amp; 1-2.\nit's|it's 3.5\n猫 é|".encode()]),
-    "spec": (
-        spec,
-        lambda: [b"f_beta(2, average=macro, labels=[-1, 'a'])", b"bleu(weights=[1, .5])"],
-    ),
+    "spec": (spec, spec_seeds),
     "table": (table, table_seeds),
     "cells": (cells, lambda: CELL_SEEDS),
     "hive": (hive, lambda: [b"1.0|-7|true", b"0|a%20b|__HIVE_DEFAULT_PARTITION__"]),

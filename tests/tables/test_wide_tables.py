@@ -124,6 +124,14 @@ def test_an_offset_beyond_its_buffer(kind):
         mae(path, group="g")
 
 
+def test_damaged_metadata_of_a_parquet_column():
+    path = Path(write(pa.table({"y": [1], "p": [3]}), "parquet"))
+    # The schema now calls p required, which contradicts the statistics of its nulls.
+    path.write_bytes(path.read_bytes().replace(b"\x25\x02\x18\x01p", b"\x25\x00\x18\x01p"))
+    with pytest.raises(sm.InputError, match="a is unreadable, damaged"):
+        mae(path)
+
+
 @pytest.mark.parametrize("error", [MemoryError, pa.ArrowMemoryError])
 def test_a_lack_of_memory_is_not_called_damage(error):
     with pytest.raises(sm.LimitError, match="a needs more memory"), content.naming_errors("a"):

@@ -56,8 +56,12 @@ class Parquet(arrow.Columnar):
                 for leaf, stored in enumerate(file.reader.column_paths)
                 if any(tuple(stored[: depth + 1]) in paths for depth in range(len(stored)))
             }
-            rows = self.batch_rows(_row_bytes(file, groups, list(leaves)))
-            first = metadata.row_group(groups[0])
+            start = next(group for group in groups if metadata.row_group(group).num_rows)
+            # Reading comes first. It raises an error for a column's damaged metadata, whereas
+            # asking for that metadata aborts the process.
+            next(file.reader.iter_batches(1, [start], list(leaves), use_threads=False), None)
+            rows = self.batch_rows(_row_bytes(file, start, list(leaves)))
+            first = metadata.row_group(start)
             if coded := [
                 leaf
                 for leaf, stored in leaves.items()
@@ -79,21 +83,19 @@ def _open(content: pa.NativeFile, **settings: Any) -> Any:
     )
 
 
-def _row_bytes(file: Any, groups: range, leaves: list[int]) -> float:
-    """About how much a row takes once read, in the row group where that is most."""
-    most, text_bytes = 0.0, 0
-    texts = [leaf for leaf in leaves if _is_text(file.schema.column(leaf))]
-    for group in filter(lambda group: group.num_rows, map(file.metadata.row_group, groups)):
-        columns = map(group.column, leaves)
-        size = sum(max(own.total_uncompressed_size, 8 * own.num_values) for own in columns)
-        most = max(most, size / group.num_rows)
-        text_bytes += sum(group.column(leaf).total_uncompressed_size for leaf in texts)
+def _row_bytes(file: Any, group: int, leaves: list[int]) -> float:
+    """About how much a row of this row group takes once read."""
+    stored = file.metadata.row_group(group)
+    columns = {leaf: stored.column(leaf) for leaf in leaves}
+    sizes = (max(own.total_uncompressed_size, 8 * own.num_values) for own in columns.values())
+    size: float = sum(sizes) / stored.num_rows
+    texts = {leaf: own.total_uncompressed_size for leaf, own in columns.items() if _is_text(own)}
     # The footer counts a repeated text once. At worst, all of the text is in every row.
-    if text_bytes * file.metadata.num_rows > arrow.BATCH_BYTES > most * SAMPLED_ROWS:
-        batches = file.reader.iter_batches(SAMPLED_ROWS, list(groups), texts, use_threads=False)
+    if sum(texts.values()) * file.metadata.num_rows > arrow.BATCH_BYTES > size * SAMPLED_ROWS:
+        batches = file.reader.iter_batches(SAMPLED_ROWS, [group], list(texts), use_threads=False)
         for sample in islice(batches, 1):
-            most = max(most, sample.get_total_buffer_size() / len(sample))
-    return most
+            size = max(size, sample.get_total_buffer_size() / len(sample))
+    return size
 
 
 def _is_text(column: Any) -> bool:

@@ -16,6 +16,7 @@ from streammetrics.tables.columns import Request
 from streammetrics.tables.files import pieces_of, score_pieces
 from streammetrics.tables.fingerprints import fingerprint, table_fingerprint, warn_of_copies
 from streammetrics.tables.formats.sources import ReadOptions
+from streammetrics.tables.jobs import MOST_JOBS
 from streammetrics.tables.listing import (
     STDIN,
     DataFile,
@@ -65,7 +66,7 @@ def _score_tables(wanted: Request, paths: list[Path], options: Namespace) -> tup
         accumulator = scored.reported()
         if not (options.save and with_rows):  # Files without rows cannot be counted twice.
             return accumulator, Provenance()
-        with ThreadPoolExecutor(options.jobs) as threads:
+        with ThreadPoolExecutor(min(options.jobs, MOST_JOBS)) as threads:
             prints = threads.map(table_fingerprint, with_rows)
             inputs = list(zip(prints, map(_short_name, with_rows), strict=True))
     return accumulator, Provenance(inputs, scored_columns=scored_columns(wanted, options))

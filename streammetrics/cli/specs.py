@@ -35,8 +35,10 @@ def metric_classes() -> dict[str, type[Accumulator]]:
 
 
 def parse_metric(spec: str, **defaults: Any) -> Accumulator:
+    if len(spec) > LONGEST_SPEC:
+        raise SettingError(f"A metric cannot have over {LONGEST_SPEC:,} characters. Use Python.")
     try:
-        tree = ast.parse(spec.strip(), mode="eval").body if len(spec) <= LONGEST_SPEC else None
+        tree = ast.parse(spec.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         tree = None
     try:

@@ -44,8 +44,10 @@ class Accumulator(Configured, ABC):
         holder = STORED_CLASSES.get(cls._stored_as, cls)
         if _full_name(holder) != _full_name(cls):
             raise TypeError(f"The name {name!r} is taken by {_full_name(holder)}. Choose another.")
-        STORED_CLASSES[cls._stored_as] = cls
-        if name and cls.__module__.startswith("streammetrics."):
+        is_own = cls.__module__.startswith("streammetrics.")
+        if name or not is_own:  # The library's classes without a name are only bases.
+            STORED_CLASSES[cls._stored_as] = cls
+        if name and is_own:
             cls.update = own_method(cls.update, cls)  # type: ignore[method-assign]
 
     if TYPE_CHECKING:  # These are compiled. Wrappers add their keywords to `update`.

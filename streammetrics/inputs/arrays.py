@@ -119,7 +119,11 @@ def to_array(argument: str, values: Any) -> Array:
     if is_from(values, "polars", "Series"):
         return _from_polars(values)
     if is_from(values, "pyarrow", "Array", "ChunkedArray"):
-        return _from_arrow(values)
+        try:
+            return _from_arrow(values)
+        except (ValueError, OverflowError) as error:  # such as two fields with one name
+            problem = f"has values that Python cannot hold ({error}). Convert the column."
+            raise InputError(problem, argument) from None
     if hasattr(values, "__array__"):
         return np.asarray(values)
     if isinstance(values, Collection) and not isinstance(values, Set | Mapping):

@@ -182,14 +182,14 @@ class OutputForm(Form):
     def _names(self, truth: Table, prediction: Table) -> tuple[Label, ...]:
         if self.outputs is not None:
             return self.outputs
-        names = truth.names or prediction.names or tuple(range(len(truth.values)))
+        names = truth.names or prediction.names or range(len(truth.values))
         if truth.given is not None and prediction.given is not None:
             names = tuple(dict.fromkeys([*(truth.names or ()), *(prediction.names or ())]))
         if len(names) > MOST_OUTPUTS:
             raise LimitError(f"There are more than {MOST_OUTPUTS:,} outputs. Is y_true (n, k)?")
         if len(set(map(type, names))) > 1:
             raise InputError("names outputs by strings and by numbers. Use one kind.", "y_true")
-        return names
+        return tuple(names)
 
     def _table(self, argument: str, values: Any) -> Table:
         if is_scalar(values) or isinstance(values, Set):

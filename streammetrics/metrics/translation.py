@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -24,7 +25,8 @@ _SMOOTH_VALUES = {"floor": 0.1, "add-k": 1.0}
 
 
 def _order_weights(values: Any) -> tuple[float, ...]:
-    weights = () if is_scalar(values) else tuple(map(number(0, 1e6), values))
+    listed = [] if is_scalar(values) else islice(values, HIGHEST_ORDER + 1)
+    weights = tuple(map(number(0, 1e6), listed))
     if not any(weights) or len(weights) > HIGHEST_ORDER:
         raise UnusableValueError("but it must list a weight for each n-gram order, not all zero.")
     return weights

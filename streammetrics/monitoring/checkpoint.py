@@ -147,6 +147,9 @@ class Checkpoint(NamedTuple):
                 "This is a plain state, not a Monitor's checkpoint. Open it with load()."
             )
         settings, stored = parse(metadata["monitor"], tuple[Settings, _Stored])
+        counts = [*stored.counts, stored.additions.defaulted, stored.additions.refused]
+        counts += [count for side in stored.panes for _, count in side]
+        require(max(counts) < 2**62, "a count is too large")  # It must have room to grow.
         data = stored.additions.on_prediction
         unlabelled = None if data is None else from_bytes(data)
         require(isinstance(window, TimeWindow), "the checkpoint has no window")

@@ -5,12 +5,14 @@ import subprocess
 import sys
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import streammetrics as sm
 from streammetrics.core import checks, envelope
 from streammetrics.states.labels import pairs as label_pairs
 from streammetrics.states.scores import histograms
+from tests import hostile
 
 
 def test_label_pairs(monkeypatch):
@@ -37,11 +39,35 @@ def test_classes():
         (lambda: sm.MultiOutput(sm.MAE(), outputs=range(100_001)), "100,000 labels"),
         (lambda: sm.SubsetAccuracy(outputs=itertools.count()), "100,000 labels"),
         (lambda: sm.Collection(itertools.repeat(sm.MAE())), "1,000 metrics"),
+        (lambda: sm.BLEU(weights=itertools.repeat(1)), "each n-gram order"),
     ],
 )
 def test_a_long_setting_is_refused_unread(make, limit):
     with pytest.raises(sm.SettingError, match=limit):
         make()
+
+
+def test_a_state_cannot_name_a_base_class():
+    identity = "streammetrics.metrics.text.ErrorRate", {}
+    assert not hostile.load_and_use(hostile.encode([identity, []]))
+
+
+def test_a_checkpoint_whose_count_would_overflow(tmp_path):
+    state, metadata = hostile.decode(hostile.checkpoints(tmp_path)[1])
+    metadata["monitor"][1][1][1] = 2**63 - 1
+    assert not hostile.resume_and_use(hostile.encode([state, metadata]), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.StructArray.from_arrays([[1], [2]], ["a", "a"]),
+        pa.array([[2**63 - 1]], pa.list_(pa.timestamp("s"))),
+    ],
+)
+def test_arrow_values_that_python_cannot_hold(column):
+    with pytest.raises(sm.InputError, match="Python cannot hold"):
+        sm.MAE().update([1], column)
 
 
 def test_groups():

@@ -20,7 +20,7 @@ from streammetrics.inputs.scalars import (
 Check: TypeAlias = Callable[[Any], Any]
 
 MOST_CUTS = 10_000
-MOST_LABELS = 10_000_000
+MOST_LABELS = 2**31 - 1  # No fewer, since the first release had no limit.
 
 
 def flag(value: object) -> bool:

@@ -34,8 +34,8 @@ def test_classes():
 @pytest.mark.parametrize(
     ("make", "limit"),
     [
-        (lambda: sm.F1(labels=range(checks.MOST_LABELS + 1)), "10,000,000 labels"),
-        (lambda: sm.TopKAccuracy(1, labels=range(10**30)), "10,000,000 labels"),
+        (lambda: sm.F1(labels=range(checks.MOST_LABELS + 1)), "2,147,483,647 labels"),
+        (lambda: sm.TopKAccuracy(1, labels=range(10**30)), "2,147,483,647 labels"),
         (lambda: sm.MultiOutput(sm.MAE(), outputs=range(100_001)), "100,000 labels"),
         (lambda: sm.SubsetAccuracy(outputs=itertools.count()), "100,000 labels"),
         (lambda: sm.Collection(itertools.repeat(sm.MAE())), "1,000 metrics"),

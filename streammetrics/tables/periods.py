@@ -81,7 +81,7 @@ class Periods:
         # Where the times are far apart, the spans between them are passed over.
         extent = (last - first) // _longest_span(self)
         is_sparse = extent > min(len(ticks) // 8 + 32, self.max_groups // 2)
-        present = np.unique(ticks // per_second) if is_sparse else None
+        present = np.sort(ticks // per_second) if is_sparse else None
         spans = [_span_at(self, first)]
         numbers = {spans[0].name: 0}
         while (start := spans[-1].end) <= last:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import streammetrics as sm
-from tests.benchmarks.timing import duration, fastest, header, peak_bytes, row
+from tests.benchmarks.timing import duration, fastest, header, peak_bytes, row, typical
 
 rng = np.random.default_rng(0)
 
@@ -95,7 +95,7 @@ def tenfold():
     ]:
         batches = make(1), make(10)
         jobs = [partial(run, template, batch) for batch in batches]
-        times, _ = fastest(*jobs, rounds=3)
+        times, _ = typical(*jobs, rounds=5)
         sizes = *map(peak_bytes, jobs), sum(column.nbytes for column in batches[1].values())
         row(title, *map(duration, times), *(f"{size / 1e6:.1f} MB" for size in sizes))
 

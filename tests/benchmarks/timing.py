@@ -13,9 +13,18 @@ def fastest(*jobs, rounds=7):
     return times, answers
 
 
+def typical(first, second, rounds=11):
+    """The times and answers of the round with the median ratio.
+
+    A shared machine changes speed for seconds at a time, so two jobs' best times do not compare.
+    """
+    results = [fastest(first, second, rounds=1) for _ in range(rounds)]
+    return sorted(results, key=lambda result: result[0][1] / result[0][0])[rounds // 2]
+
+
 def compare(title, peer, ours, theirs, rows, target, agree):
     """Print a row for two jobs side by side, once `agree` has accepted their answers."""
-    times, answers = fastest(ours, theirs)
+    times, answers = typical(ours, theirs)
     agree(*answers)
     ratio = times[1] / times[0]
     verdict = f"{target}×" + (", missed" if ratio < target else "")

@@ -36,6 +36,8 @@ def test_snippets(page, tmp_path, monkeypatch, capsys):
     text = page.read_text(encoding="utf-8")
     if "from river import" in text:
         require("river")
+    if "from streammetrics.integrations.spark import" in text:
+        require("pyspark")
     assert "```python" not in text, "write snippets as ```pycon, so that they run"
     # A real module, so that classes defined in a snippet can be pickled.
     module = types.ModuleType(f"page_{page.stem}")

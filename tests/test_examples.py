@@ -53,6 +53,7 @@ def test_snippets(page, tmp_path, monkeypatch, capsys):
         )
 
 
+@pytest.mark.thorough
 def test_sharded_evaluation():
     require("river")
     assert run_example("sharded_evaluation.py").count("bit for bit: True") == 3
@@ -62,6 +63,7 @@ def test_translation_shards():
     assert "Equal to a single pass: True" in run_example("translation_shards.py")
 
 
+@pytest.mark.thorough
 def test_online_comparison():
     require("river")
     _, *looks, verdict = run_example("online_comparison.py").splitlines()
@@ -71,6 +73,7 @@ def test_online_comparison():
     assert verdict == f"Stopped after {rows[-1]:.0f} of 1250 rows: logistic is better."
 
 
+@pytest.mark.thorough
 def test_pictures(tmp_path):
     run_example("pictures.py", tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {"classifier.png", "monitoring.png"}
@@ -83,6 +86,7 @@ def test_report(tmp_path):
 
 
 @pytest.mark.parametrize(("engine", "script"), [("dask", "dask_shards"), ("torch", "torch_ranks")])
+@pytest.mark.thorough
 def test_engine_examples(engine, script):
     require(engine)
     assert "Equal to a single pass: True" in run_example(f"{script}.py")

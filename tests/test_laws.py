@@ -18,7 +18,16 @@ def test_every_public_accumulator_has_a_case():
     assert covered == set(catalog.public_classes(sm.Accumulator))
 
 
-@pytest.mark.parametrize(("accumulator", "kind"), CASES, ids=catalog.case_id)
+def marked_cases():
+    """The default run has the first case of each class."""
+    seen = set()
+    for accumulator, kind in CASES:
+        marks = [pytest.mark.thorough] if type(accumulator) in seen else []
+        seen.add(type(accumulator))
+        yield pytest.param(accumulator, kind, marks=marks)
+
+
+@pytest.mark.parametrize(("accumulator", "kind"), list(marked_cases()), ids=catalog.case_id)
 @settings(max_examples=12)
 @given(data=st.data(), seed=st.integers(0, 999))
 def test_laws(accumulator, kind, data, seed):

@@ -37,10 +37,10 @@ jobs:
         run: echo "CC=${{ matrix.compiler }}" >> "$GITHUB_ENV"
       - name: Build and test
         if: runner.os != 'Windows'
-        run: python scripts/test.py
+        run: python scripts/test.py -m "not slow"
       - name: Build and test all but watch, which needs POSIX
         if: runner.os == 'Windows'
-        run: python scripts/test.py --ignore-glob="*watch*" -k "not watch"
+        run: python scripts/test.py -m "not slow" --ignore-glob="*watch*" -k "not watch"
 
   oldest:
     name: Oldest declared versions
@@ -54,4 +54,4 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install uv
-      - run: python scripts/oldest.py -n auto
+      - run: python scripts/oldest.py -m "not slow" -n auto

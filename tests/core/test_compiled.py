@@ -13,6 +13,7 @@ import streammetrics as sm
 from streammetrics.inputs._scratch import scratch
 
 
+@pytest.mark.thorough
 def test_ten_million_rows_leak_nothing():
     label, number = "".join(["la", "bel"]), float("0.25")
     scores = {label: number, "other": 0.75}

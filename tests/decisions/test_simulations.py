@@ -4,6 +4,8 @@ import pytest
 
 from tests.decisions import simulations as simulated
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.mark.parametrize(
     ("case", "jackknife", "least"),

@@ -135,6 +135,7 @@ def check_dates_and_times(evaluate, from_arrow):
         assert scored == metric.empty().update(values, group=keys, time=times)
 
 
+@pytest.mark.thorough
 def test_dask(tmp_path):
     dask = pytest.importorskip("dask", reason="Dask is not installed")
     from dask import dataframe
@@ -216,6 +217,7 @@ def gloo_rank(rank, rendezvous):
     distributed.destroy_process_group()
 
 
+@pytest.mark.thorough
 def test_torch(tmp_path, monkeypatch):
     torch = pytest.importorskip("torch", reason="torch is not installed")
     from streammetrics.integrations.torch import all_merge

@@ -69,6 +69,7 @@ def test_a_monitor_takes_new_groups_after_a_pause():
 
 @pytest.mark.parametrize("inner", [sm.F1(), sm.Rolling(sm.F1(), 2)], ids=catalog.case_id)
 @pytest.mark.parametrize("order", catalog.ORDERS, ids="-".join)
+@pytest.mark.thorough
 def test_a_long_life_refuses_just_what_a_reloaded_copy_refuses(order, inner):
     chance, live, refusals = random.Random(0), capped(order, inner, 3), 0
     keywords, added = catalog.keywords(live), []

@@ -29,7 +29,8 @@ cdef inline Weight as_weight(double weight) noexcept:
     """A row's weight, rounded to the nearest multiple of 2**-64."""
     if weight < 2.0 ** -11:
         return to_weight(rounded_weight(weight))
-    cdef int64_t whole = <int64_t>weight  # The last bit is 0, so one conversion gives the others.
+    # The fraction is a multiple of 2**-63, so one signed conversion gives all of it.
+    cdef int64_t whole = <int64_t>weight
     return Weight(whole, <uint64_t><int64_t>((weight - whole) * 2.0 ** 63) << 1)
 
 

@@ -49,12 +49,12 @@ class Contingency:
 
     @cached_property
     def classes(self) -> list[int]:
-        """The size of each."""
+        """The number of rows in each class."""
         return list(self._class_sizes.tolist())
 
     @cached_property
     def clusters(self) -> list[int]:
-        """The size of each."""
+        """The number of rows in each cluster."""
         return list(self._cluster_sizes.tolist())
 
     def cells(self) -> Iterator[tuple[int, int, int]]:

@@ -34,7 +34,7 @@ def find_fields(wanted: Iterable[Any], present: Sequence[Any], where: str = "") 
 def field_paths(
     names: Iterable[Any], fields: Fields, children: Callable[[Any], Fields | None], where: str = ""
 ) -> dict[Any, list[Any]]:
-    """For each name, those that lead through structs to it, or to a map that may hold it.
+    """For each name, the path of field names to it, or to a map that may hold it.
 
     `children` gives the fields of a struct type, and None for any other type.
     """

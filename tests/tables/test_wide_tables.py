@@ -62,7 +62,7 @@ def test_a_row_is_empty_only_if_all_of_its_columns_are(monkeypatch):
 
 
 def test_a_mistyped_name_does_not_split_every_row(monkeypatch):
-    monkeypatch.setattr(rows, "ALWAYS_SPLIT", 10)
+    monkeypatch.setattr(rows, "UNFILTERED_CHARACTERS", 10)
     calls = calls_of(monkeypatch, rows, "csv_reader")
     put("a.csv", content="y,p\n" + "1,3\n" * 50 + ' Y ;"Say  ""Ｑ"""\n1;5\n')
     with pytest.raises(sm.InputError, match="The columns are 'y', 'p'"):

@@ -98,7 +98,7 @@ cdef int number_labels(const Table* pairs, bint predicted, int64_t* numbers) exc
                 of_small[label.code] = of_small[label.code] or count
                 numbers[i] = of_small[label.code] - 1
             else:
-                other = margin_of(&others, label)  # whose total stands in for the number
+                other = margin_of(&others, label)  # `truths.whole` holds its number plus one.
                 count += other.truths.whole == 0
                 other.truths.whole = other.truths.whole or count
                 numbers[i] = other.truths.whole - 1

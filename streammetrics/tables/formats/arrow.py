@@ -54,7 +54,7 @@ class Columnar(Source):
 
 
 class _Ipc(Columnar):
-    def only(self, names: list[Any], schema: Any) -> Any:
+    def options_for(self, names: list[Any], schema: Any) -> Any:
         """Options under which no other column is read or unpacked."""
         found = find_fields(names, schema.names, f"{self.path}: ").values()
         return pa.ipc.IpcReadOptions(included_fields=sorted({at for at, _ in found}) or [0])
@@ -70,7 +70,7 @@ class ArrowFile(_Ipc):
     def stored_chunks(self) -> Iterator[Chunk]:
         with seekable(self.path) as content:
             names = self.names_in(schema := pa.ipc.open_file(content).schema)
-            file = pa.ipc.open_file(content, options=self.only(names, schema))
+            file = pa.ipc.open_file(content, options=self.options_for(names, schema))
             count = file.num_record_batches
             for number in range(count):
                 yield from self.sliced(file.get_batch(number), names, (number + 1) / count)
@@ -81,12 +81,12 @@ class ArrowStream(_Ipc):
         with opened(self.path) as (_, content):
             names = self.names_in(schema := pa.ipc.open_stream(content).schema)
         with opened(self.path) as (raw, content):
-            for batch in pa.ipc.open_stream(content, options=self.only(names, schema)):
+            for batch in pa.ipc.open_stream(content, options=self.options_for(names, schema)):
                 yield from self.sliced(batch, names, raw.tell() / raw.size())
 
 
 def _unpacked_bytes(column: Any) -> int:
-    """What a metric gets. A dictionary holds a repeated text once, and nulls take no room."""
+    """Its size once decoded. The size of its buffers undercounts dictionaries and nulls."""
     if pa.types.is_dictionary(column.type) and str(column.type.value_type) in ARROW_TEXT:
         lengths = pc.binary_length(column.dictionary.cast(pa.large_string()))
         return int(pc.sum(lengths.take(column.indices), min_count=0).as_py())

@@ -112,7 +112,8 @@ def _columns(
     for name in names:
         # The keys that spell this name, or the name of an object that may hold it.
         related = sum(spellings[outer] for outer, _ in name_splits(folded(name)))
-        if related == (name in exact):
+        has_no_other_spelling = related == int(name in exact)
+        if has_no_other_spelling:
             yield name, [record.get(name, default) for record in records]
         else:
             yield name, [value_in(record, name, default) for record in records]

@@ -24,7 +24,7 @@ LONGEST_CELL = 2**21
 MOST_HEADER_LINES = 100
 LONGEST_HEADER = 10_000_000
 MOST_COLUMNS = 2**20
-ALWAYS_SPLIT = 100_000  # characters at the start of a file
+UNFILTERED_CHARACTERS = 100_000  # At the start of a file, every line is tried as the header.
 
 _SAMPLED_ROWS = 20
 _BLANK = PADDING + SEPARATORS + '"\r\n'
@@ -52,7 +52,7 @@ def find_header(path: Readable, encoding: str, names: Iterable[Any]) -> Header:
     for row, line, following in islice(_with_following(text_lines(path, encoding)), HEADER_WITHIN):
         if "\0" in line:
             raise wrong_encoding(path, row, encoding)
-        if excess := _excess(line):
+        if excess := _exceeded_limit(line):
             if closest.cells:
                 break
             raise LimitError(
@@ -60,12 +60,12 @@ def find_header(path: Readable, encoding: str, names: Iterable[Any]) -> Header:
                 "Put each row on a line of its own."
             )
         # Splitting is slow, and a mistyped name would have it done to a thousand wide rows.
-        if searched > ALWAYS_SPLIT and not all(map(caseless(line).__contains__, words)):
+        if searched > UNFILTERED_CHARACTERS and not all(map(caseless(line).__contains__, words)):
             continue
         searched += len(line)
-        whole = _up_to_closing_quote(line, following)
+        lines = _up_to_closing_quote(line, following)
         for separator in SEPARATORS:
-            header = _header_at(row, line, whole, separator)
+            header = _header_at(row, line, lines, separator)
             fit = len(wanted.intersection(map(folded, header.cells))), sum(map(bool, header.cells))
             if fit > best:
                 closest, best = header, fit
@@ -90,8 +90,8 @@ def _with_following(
         yield line[0], line[1], following()
 
 
-def _excess(line: str) -> str | None:
-    """The limit that a line would pass as a header."""
+def _exceeded_limit(line: str) -> str | None:
+    """The limit that a line would exceed as a header."""
     if len(line) > LONGEST_HEADER:
         return f"{LONGEST_HEADER:,} characters"
     if max(map(line.count, SEPARATORS)) >= MOST_COLUMNS:
@@ -112,12 +112,12 @@ def _up_to_closing_quote(line: str, following: Iterator[str]) -> list[str]:
     return [line]
 
 
-def _header_at(row: int, line: str, whole: list[str], separator: str) -> Header:
-    """The row that starts with this line. It is all of `whole` if the quotes fit the separator."""
-    if len(whole) > 1:
-        dialect, text = Dialect(separator, DOUBLE), "".join(whole)
+def _header_at(row: int, line: str, lines: list[str], separator: str) -> Header:
+    """The row that starts with this line. It spans all `lines` if they are valid CSV."""
+    if len(lines) > 1:
+        dialect, text = Dialect(separator, DOUBLE), "".join(lines)
         if dialect.is_well_formed(line + '"') and dialect.is_well_formed(text):
-            row, line = row + len(whole) - 1, text
+            row, line = row + len(lines) - 1, text
     (cells,) = csv_reader([line], separator, skipinitialspace=True)
     return Header(row, separator, cells, line)
 

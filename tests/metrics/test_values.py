@@ -12,7 +12,6 @@ from streammetrics.cli.main import main
 from streammetrics.testing import check_accumulator
 
 LEVELS = [0, 0.01, 0.07, 0.1, 0.25, 1 / 3, 0.5, 0.9, 0.99, 1]
-numpy_quantile = partial(np.quantile, method="averaged_inverted_cdf")
 
 WRAPPED = [
     (lambda metric: metric, {}),
@@ -22,6 +21,11 @@ WRAPPED = [
     (lambda metric: sm.TimeWindow(metric, 60, 10), {"time": 5}),
     (lambda metric: sm.Rolling(metric, 5), {}),
 ]
+
+
+def numpy_quantile(values, q):
+    # At q=0, NumPy 1.26 gives a wrong value by this method.
+    return np.quantile(values, q, method="averaged_inverted_cdf") if q else np.min(values)
 
 
 @pytest.mark.parametrize(

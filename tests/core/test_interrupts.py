@@ -259,6 +259,9 @@ def run_out_of_memory():
     (3, 12) <= sys.version_info < (3, 14),
     reason="CPython 3.12 and 3.13 free a function's code if the function cannot be allocated",
 )
+@pytest.mark.skipif(
+    np.__version__.startswith("1."), reason="NumPy 1 crashes if it cannot allocate an iterator"
+)
 @pytest.mark.thorough
 def test_running_out_of_memory_never_leaves_a_wrong_state():
     pytest.importorskip("_testcapi", reason="this Python cannot fail allocations on purpose")

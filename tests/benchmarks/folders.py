@@ -85,9 +85,9 @@ def by_day_and_country(folder, random):
     row(
         "Its peak memory",
         "",
-        f"{our_peak:,.0f} MB",
+        f"{our_peak:,.0f} MB" + against(our_peak < 1000, "1 GB"),
         f"{their_peak:,.0f} MB",
-        against(our_peak < 1000, "1 GB").strip(),
+        "",
     )
 
 

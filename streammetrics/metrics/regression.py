@@ -10,7 +10,7 @@ from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
 from streammetrics.inputs.form import Form
 from streammetrics.states._state import State
-from streammetrics.states.sums.means import RegressionSum
+from streammetrics.states.sums.means import RegressionSum, rounded
 
 
 class RegressionMetric(Metric):
@@ -154,7 +154,7 @@ class WAPE(OfExactMeans, name="wape"):
     _terms = ("|e|", "|y|")
 
     def _score(self, error: Fraction, target: Fraction) -> float:
-        return _rounded(error / target) if target else math.nan
+        return rounded(error / target) if target else math.nan
 
 
 class R2(OfExactMeans, name="r2"):
@@ -226,11 +226,4 @@ class Pearson(OfExactMeans, name="pearson"):
 def _explained(residual: Fraction, variance: Fraction) -> float:
     if variance <= 0:  # scikit-learn's convention for a constant truth
         return 0.0 if residual else 1.0
-    return _rounded(1 - residual / variance)
-
-
-def _rounded(exact: Fraction) -> float:
-    try:
-        return float(exact)
-    except OverflowError:
-        return math.inf if exact > 0 else -math.inf
+    return rounded(1 - residual / variance)

@@ -1,6 +1,5 @@
 """Weighted means over queries of how well each one's items are ranked."""
 
-import math
 from abc import abstractmethod
 from typing import Literal
 
@@ -35,8 +34,8 @@ class RetrievalMetric(Metric):
     def result(self) -> float:
         if len(self._states) == 1:
             return float(self._states[0].mean())
-        scores, weight = (state.total.units for state in self._states)
-        return float(scores / weight) if weight else math.nan
+        scores, weight = self._states
+        return float(scores.divided_by(weight))
 
 
 class TopItemsMetric(RetrievalMetric):

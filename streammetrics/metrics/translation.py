@@ -184,5 +184,5 @@ class TER(TextMetric, name="streammetrics.ter"):
     def result(self) -> float:
         if not self._tally.rows:
             return math.nan
-        edits, length = (state.exact_mean() for state in self._states)
-        return float(edits / length if length else edits > 0)
+        edits, length = self._states
+        return float(edits.divided_by(length) if length.total.units else edits.total.units > 0)

@@ -157,7 +157,7 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
 
     def _mean_of_rows(self, member: int) -> float:
         scores, defined = self._states[1 + 2 * member : 3 + 2 * member]
-        return float(scores.total.units / defined.total.units) if defined.total.units else math.nan
+        return float(scores.divided_by(defined))
 
     def _mean_of_outputs(self, metrics: dict[Label, Any]) -> float:
         return self._mean({output: metric.result() for output, metric in metrics.items()})

@@ -116,3 +116,18 @@ def test_a_kill_during_save_leaves_the_old_file_or_the_new(tmp_path, delay):
         time.sleep(delay)
         saver.kill()
     assert sm.load(tmp_path / "state.sm").result() in (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("metric", "rows"),
+    [
+        (sm.TER(), ("a b", "a c")),
+        (sm.QueryAUC(), ({"a"}, ["a", "b"])),
+        (sm.MultiOutput(sm.F1(), average="samples"), ([[1, 0]], [[1, 1]])),
+    ],
+    ids=["ter", "query_auc", "samples"],
+)
+def test_a_ratio_whose_stored_denominator_is_the_smallest_float(metric, rows):
+    document = msgspec.msgpack.decode(encode(metric.empty().update(*rows)._document()))
+    document[1][1][-1] = 0, b"\x01"
+    assert load_and_use(encode(document))

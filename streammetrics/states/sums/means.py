@@ -1,5 +1,6 @@
 """Exact sums of a term for each row: merging, storage, and exact reading."""
 
+import math
 from fractions import Fraction
 from typing import Self, TypeAlias
 
@@ -33,12 +34,24 @@ def difference(total: ExactSum, part: ExactSum) -> ExactSum:
     return ExactSum.from_units(total.units - part.units)
 
 
+def rounded(exact: Fraction) -> float:
+    try:
+        return float(exact)
+    except OverflowError:
+        return math.inf if exact > 0 else -math.inf
+
+
 class Sum(TermSum):
     __slots__ = ()
 
     def exact_mean(self) -> Fraction:
         """The weighted mean as a fraction. There must be rows."""
         return Fraction(self.total.units, self.tally.units << (1074 - 64))
+
+    def divided_by(self, other: "Sum") -> float:
+        """The ratio of the two sums, rounded once; NaN if the other is 0."""
+        divisor = other.total.units
+        return rounded(Fraction(self.total.units, divisor)) if divisor else math.nan
 
     def can_subtract(self, other: Self) -> bool:
         weight = (self.tally.units - other.tally.units) / 2**64

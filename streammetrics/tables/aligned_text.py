@@ -7,13 +7,13 @@ from typing import Any
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import keywords_of
 from streammetrics.errors import InputError
+from streammetrics.tables.batching import text_batches
 from streammetrics.tables.fingerprints import fingerprint
 from streammetrics.tables.formats.content import Readable, naming_errors, text_lines
 from streammetrics.tables.models import as_y_pred, bare_problem, model_at_fault
 from streammetrics.tables.row_keys import RowKeys
 
 _CHUNK = 1000
-BATCH_CHARACTERS = 2**24
 
 Progress = Callable[[Any, float], object]  # takes a file, and the share of it that has been read
 
@@ -31,7 +31,7 @@ def score_lines(
     if "key" in keywords_of(template):  # The references may come in any order.
         row_keys = RowKeys(min(map(fingerprint, references)))
     rows = _aligned(paths, [_lines(path, encoding, progress) for path in paths])
-    for chunk in _batches(rows):
+    for chunk in text_batches(rows, _CHUNK, lambda row: sum(map(len, row))):
         y_true = [row[len(hypotheses) :] for row in chunk]
         predictions = [[row[model] for row in chunk] for model in range(len(hypotheses))]
         keys = {"key": row_keys.take(len(chunk))} if row_keys else {}
@@ -44,18 +44,6 @@ def score_lines(
                 f"{path}, line {line}: {error.argument} {bare_problem(error)}"
             ) from None
     return accumulator
-
-
-def _batches(rows: Iterator[tuple[str, ...]]) -> Iterator[list[tuple[str, ...]]]:
-    batch, characters = [], 0
-    for row in rows:
-        batch.append(row)
-        characters += sum(map(len, row))
-        if len(batch) == _CHUNK or characters >= BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
 
 
 def _lines(path: Readable, encoding: str, progress: Progress) -> Iterator[str]:

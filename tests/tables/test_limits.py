@@ -12,7 +12,7 @@ import pytest
 import streammetrics as sm
 from streammetrics.errors import LimitError, SettingError
 from streammetrics.tables import files, listing, periods, scoring
-from streammetrics.tables.formats import content, json_array, json_lines, rows
+from streammetrics.tables.formats import content, json_array, rows
 from tests.tables.test_folders import MAE, ROWS, mae, put, run
 
 
@@ -92,7 +92,7 @@ def test_a_long_object_in_an_array(monkeypatch):
 
 @pytest.mark.parametrize("layout", ["{0}\n" * 6, "[" + "{0}," * 5 + "{0}]"], ids=["lines", "array"])
 def test_long_objects_make_short_batches(layout, monkeypatch):
-    monkeypatch.setattr(json_lines, "BATCH_CHARACTERS", 1000)
+    monkeypatch.setattr("streammetrics.tables.batching.BATCH_CHARACTERS", 1000)
     sizes, add = [], scoring.Scorer.add
 
     def spy(self, columns, *rest):

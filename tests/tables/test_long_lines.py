@@ -43,7 +43,7 @@ def test_long_lines_end_where_python_ends_them(tmp_path_factory, text, newline, 
 
 
 def test_long_sentences_make_short_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(aligned_text, "BATCH_CHARACTERS", 1000)
+    monkeypatch.setattr("streammetrics.tables.batching.BATCH_CHARACTERS", 1000)
     sizes, as_y_pred = [], aligned_text.as_y_pred
 
     def spy(template, predictions):

@@ -4,18 +4,18 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from streammetrics.errors import InputError
+from streammetrics.tables.batching import text_batches
 from streammetrics.tables.formats.content import text_lines
 from streammetrics.tables.formats.sources import Chunk, Source
 from streammetrics.tables.names import find_columns, folded
 from streammetrics.tables.nested import ABSENT, name_splits, value_in
 
 LONGEST_LINE = 250_000_000  # characters, most of which may be in fields that nobody wants
-
-# Whole objects are held, with the fields that nobody wants, so a batch is limited by size too.
-BATCH_OBJECTS, BATCH_CHARACTERS = 16_384, 2**24
+BATCH_OBJECTS = 16_384
 
 Record = dict[str, Any]
 
@@ -43,15 +43,10 @@ class JsonLines(Source):
         )
 
     def _batches(self) -> Iterator[tuple[list[Record], float]]:
-        batch, characters = [], 0
-        for record, length, share in self.records():
-            batch.append(record)
-            characters += length
-            if len(batch) == BATCH_OBJECTS or characters >= BATCH_CHARACTERS:
-                yield batch, share
-                batch, characters = [], 0
-        if batch:
-            yield batch, 1.0
+        # Whole objects are held, with the fields that nobody wants, so their whole length counts.
+        for batch in text_batches(self.records(), BATCH_OBJECTS, itemgetter(1)):
+            *_, share = batch[-1]
+            yield [record for record, _, _ in batch], share
 
     def _require(self, names: list[Any], first: list[Record]) -> None:
         """Writers may leave out null fields, so one is unknown only if no row at all has it."""

@@ -121,5 +121,9 @@ class IntervalWarning(StreamMetricsWarning):
     """A confidence interval is known to cover the true value less often than it says."""
 
 
+class WeightWarning(IntervalWarning):
+    """An interval or a test reads weights as numbers of rows, though they may be none."""
+
+
 class ResolutionWarning(StreamMetricsWarning):
     """A result's `bounds()` are wide, since many scores share a bin. `cuts=` narrows them."""

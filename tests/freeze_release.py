@@ -20,15 +20,13 @@ from tests import catalog, freeze
 from tests.helpers import quietly
 
 # A value other than the default, for each setting that does not change what a row is.
-OTHER_VALUES = {
-    **dict.fromkeys(["from_logits", "strict", "keep_own", "store_details", "lowercase"], True),
-    **dict.fromkeys(["strip", "strip_punctuation", "normalized", "no_punct"], True),
-    **dict.fromkeys(["asian_support", "case_sensitive"], True),
-    **{"clip": False, "cuts": [0.4, 0.75], "max_bins": 16, "weights": "linear", "beta": 0.5},
-    **{"k": 1, "gain": "exponential", "ties": "trec", "no_relevant": "skip", "lists": "ids"},
-    **{"normalize": None, "zero_division": 1.0, "pos_label": 0, "labels": [1, 0]},
-    **{"outputs": ["b", "a"], "threshold": 0.5, "max_ahead": 60},
-}
+OTHER_VALUES = dict.fromkeys(["from_logits", "strict", "keep_own", "store_details"], True)
+OTHER_VALUES |= dict.fromkeys(["lowercase", "strip", "strip_punctuation", "normalized"], True)
+OTHER_VALUES |= dict.fromkeys(["no_punct", "asian_support", "case_sensitive"], True)
+OTHER_VALUES |= {"clip": False, "cuts": [0.4, 0.75], "max_bins": 16, "weights": "linear", "k": 1}
+OTHER_VALUES |= {"gain": "exponential", "ties": "trec", "no_relevant": "skip", "lists": "ids"}
+OTHER_VALUES |= {"normalize": None, "zero_division": 1.0, "pos_label": 0, "labels": [1, 0]}
+OTHER_VALUES |= {"outputs": ["b", "a"], "threshold": 0.5, "max_ahead": 60, "beta": 0.5}
 START = 1_700_000_000
 WATCH = (
     "watch logs --id id --pred p --true y --time t --by country --weight w -m roc_auc -m brier "

@@ -12,12 +12,19 @@ def buckets_of(keys, buckets):
 
 
 def jackknife(value, without, sizes):
-    """The standard error and its degrees of freedom."""
-    g, shares = len(sizes), np.divide(sizes, np.sum(sizes))
-    pseudo = (1 / shares - 1) * (value - np.array(without))
-    u = (pseudo - shares @ pseudo) ** 2 / (1 / shares - 1)
+    """The larger of two standard errors, its degrees of freedom, and the bias."""
+    g, shares, shifts = len(sizes), np.divide(sizes, np.sum(sizes)), value - np.array(without)
+    pseudo = (1 / shares - 1) * shifts
+    busing = (pseudo - shares @ pseudo) ** 2 / (1 / shares - 1) / g
+    u = max(busing, (1 - shares) * shifts**2, key=sum)
     kurtosis = g * (u**2).sum() / u.sum() ** 2
-    return np.sqrt(u.sum() / g), min(g - 1, 2 * g / (kurtosis - (g - 3) / (g - 1)))
+    freedom = min(g - 1, 2 * g / (kurtosis - (g - 3) / (g - 1)))
+    return np.sqrt(u.sum()), freedom, -shares @ pseudo
+
+
+def widened(interval, bias):
+    low, high = interval
+    return min(low, low - bias), max(high, high - bias)
 
 
 def delong_p_value(truth, first, second):

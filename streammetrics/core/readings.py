@@ -1,12 +1,13 @@
 """One metric inside an accumulator, with the path that leads to it."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from streammetrics.core.checks import number
 from streammetrics.core.settings import Configured, checked
-from streammetrics.errors import IntervalWarning, SettingError
+from streammetrics.errors import IntervalWarning, SettingError, WeightWarning
 from streammetrics.inputs.doubts import warn
 
 Interval = tuple[float, float]
@@ -52,8 +53,11 @@ class Reading(NamedTuple):
 
     def reported_interval(self, confidence: float) -> Any:
         """The interval, or None if there is none that a report should show."""
-        with suppress(SettingError):
-            return None if self.plain._is_biased else self.interval(confidence)
+        if not self.plain._is_biased:
+            with suppress(SettingError):
+                if self.jackknife is None:
+                    return self.interval(confidence)
+                return for_each_label(self.jackknife(), lambda own: _reported(own, confidence))
         return None
 
     def uncertainty(self) -> Any:
@@ -62,7 +66,17 @@ class Reading(NamedTuple):
             raise SettingError(_BIASED.format(type(self.plain).__name__))
         if self.jackknife is not None:
             return self.jackknife()
-        return self.metric._uncertainty() if hasattr(self.metric, "_uncertainty") else None
+        return own_uncertainty(self.metric) if hasattr(self.metric, "_uncertainty") else None
+
+    def unweighted_uncertainty(self) -> Any:
+        """The metric's own `_uncertainty`, if its rows have neither weights nor keys; else None."""
+        if not hasattr(self.metric, "_uncertainty") or has_weights(self.metric):
+            return None
+        if self.jackknife and any(own.is_keyed for own in by_label(self.jackknife()).values()):
+            return None
+        with suppress(SettingError):
+            return self.metric._uncertainty()
+        return None
 
     def details(self) -> Any:
         return self._method("details")()
@@ -98,6 +112,11 @@ _BIASED = (
     "{} is biased upward, by more with few rows and many distinct scores, so its intervals and "
     "tests often mislead. Brier and LogLoss have no such bias."
 )
+_WEIGHTS_AS_COUNTS = (
+    "This interval or test reads each weight as a number of rows, but some are fractions, so it "
+    "may be far too sure. For importance or cost weights, wrap the metric in Jackknife "
+    "(--weight-kind importance)."
+)
 
 
 def check_confidence(confidence: object) -> float:
@@ -110,10 +129,41 @@ def needs_jackknife(kind: type) -> str:
 
 def has_own_interval(metric: Any) -> bool:
     try:
-        Reading({}, metric).interval(0.95)
+        Reading({}, metric.empty() if isinstance(metric, Configured) else metric).interval(0.95)
     except SettingError:
         return False
     return True
+
+
+def own_interval(metric: Any, confidence: float) -> Any:
+    return for_each_label(own_uncertainty(metric), lambda each: each.interval(confidence))
+
+
+def own_uncertainty(metric: Any) -> Any:
+    """Wilson's and DeLong's methods read a weight as a number of rows."""
+    known = metric._uncertainty()
+    if has_weights(metric):
+        counts = (count for each in by_label(known).values() for count in each.counts)
+        if has_fractional_weights(metric) or any(count % 1 for count in counts):
+            warn(WeightWarning(_WEIGHTS_AS_COUNTS))
+    return known
+
+
+def has_weights(metric: Any) -> bool:
+    tally = metric._tally
+    return bool(tally.units != tally.rows << 64)
+
+
+def has_fractional_weights(metric: Any) -> bool:
+    """As far as the total shows it."""
+    tally = metric._tally
+    return bool(tally.units % 2**64 or tally.units < tally.rows << 64)
+
+
+def _reported(uncertainty: Any, confidence: float) -> Interval:
+    """Where no warning reaches the reader, a point would pass for certainty."""
+    interval: Interval = (math.nan, math.nan)
+    return interval if uncertainty.says_nothing else uncertainty.interval(confidence)
 
 
 def by_label(answer: Any) -> dict[Any, Any]:

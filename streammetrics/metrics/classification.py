@@ -5,10 +5,10 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Generic, Literal, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, cast, overload
 
 from streammetrics.core.checks import number, one_of
-from streammetrics.core.readings import Interval, for_each_label
+from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import Label
@@ -38,12 +38,13 @@ class Averaged(ConfusionMetric, Generic[AverageT]):
     def _trials(self, tp: float, fp: float, fn: float, tn: float) -> float:
         return tp + fn
 
-    def _share_of_rows(self, label: Label | None) -> float:
-        """The share that can move the result, which is all that an interval at 0 or 1 has."""
-        if self.average not in ("binary", None) or not self._tally.rows:
-            return 1.0
+    def _shares_of_rows(self, label: Label | None) -> dict[Any, float]:
+        if self.average == "macro":
+            return self._shares_by_class()
+        if self.average not in ("binary", None):
+            return {}
         counts = self._pooled() if label is None else self._class_counts()[label]
-        return self._trials(*counts) / self._tally.weight
+        return {None: self._trials(*counts) / self._tally.weight}
 
 
 class Rate(Averaged[AverageT]):
@@ -62,7 +63,7 @@ class Rate(Averaged[AverageT]):
     def interval(self, confidence: float = 0.95) -> Interval: ...
     def interval(self, confidence: float = 0.95) -> Any:
         """The Wilson interval as `(low, high)`, or with `average=None` a dict of them by label."""
-        return for_each_label(self._uncertainty(), lambda share: share.interval(confidence))
+        return own_interval(self, confidence)
 
     def _uncertainty(self) -> Proportion | dict[Label, Proportion]:
         if self.average == "binary":
@@ -196,7 +197,7 @@ class Accuracy(LabelMetric, name="accuracy"):
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """The Wilson interval."""
-        return self._uncertainty().interval(confidence)
+        return cast(Interval, own_interval(self, confidence))
 
     def _uncertainty(self) -> Proportion:
         return Proportion.among(self._pairs().agreement(), self._tally.weight)
@@ -214,6 +215,9 @@ class BalancedAccuracy(LabelMetric, name="balanced_accuracy"):
     def result(self) -> float:
         return mean(_recalls(self._pairs()))
 
+    def _shares_of_rows(self, label: Label | None) -> dict[Any, float]:
+        return self._shares_by_class()
+
 
 class GeometricMean(LabelMetric, name="geometric_mean"):
     """Geometric mean of recall over the labels in the truth.
@@ -228,15 +232,26 @@ class GeometricMean(LabelMetric, name="geometric_mean"):
         recalls = _recalls(self._pairs())
         return math.exp(mean(list(map(math.log, recalls)))) if all(recalls) else 0.0
 
+    def _shares_of_rows(self, label: Label | None) -> dict[Any, float]:
+        return self._shares_by_class()
 
-class MCC(LabelMetric, name="mcc"):
+
+class BeyondChance(LabelMetric):
+    """Rows of the commonest class alone cannot move such a score."""
+
+    result_range = (-1, 1)
+
+    def _shares_of_rows(self, label: Label | None) -> dict[Any, float]:
+        commonest = max(tp + fn for tp, _, fn, _ in self._pairs().outcomes()) / self._tally.weight
+        return {None: 2 * (1 - commonest)}
+
+
+class MCC(BeyondChance, name="mcc"):
     """Matthews correlation coefficient, for any number of classes.
 
     >>> MCC().update([0, 0, 1, 1], [1, 1, 0, 0]).result()
     -1.0
     """
-
-    result_range = (-1, 1)
 
     def result(self) -> float:
         total, right, truths, predictions = _margins(self._pairs().cells())
@@ -247,7 +262,7 @@ class MCC(LabelMetric, name="mcc"):
         return math.copysign(math.sqrt(covariance**2 / variances), covariance)
 
 
-class CohenKappa(LabelMetric, name="cohen_kappa"):
+class CohenKappa(BeyondChance, name="cohen_kappa"):
     """Agreement beyond what chance would give with the same label frequencies.
 
     With `weights`, a disagreement costs the distance between the two labels, or its square. That
@@ -258,8 +273,6 @@ class CohenKappa(LabelMetric, name="cohen_kappa"):
     >>> CohenKappa(weights="quadratic").update([1, 2, 3, 3], [1, 2, 3, 2]).result()
     0.8
     """
-
-    result_range = (-1, 1)
 
     weights: Literal["linear", "quadratic"] | None = setting(
         one_of("linear", "quadratic", None), default=None, added=True

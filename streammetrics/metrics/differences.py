@@ -18,6 +18,28 @@ class Difference(NamedTuple):
     p_value: float
 
 
+class Evidence(NamedTuple):
+    """How much the rows can show at all, however closely the models agree on them."""
+
+    rows: int
+    trials: float  # those that can move the metric, or their keys
+    span: float  # of the metric's range
+    unseen: float  # the trials of a kind that may all have been missed: 3, at 95%
+
+    @property
+    def least_loss(self) -> float:
+        """The smallest that these rows can rule out; NaN if the range is open."""
+        if math.isinf(self.span) or not self.trials:
+            return math.nan
+        return self.span * self.unseen / self.trials
+
+
+class Tested(Difference):
+    """A `Difference` as gates need it."""
+
+    evidence: Evidence
+
+
 class Paired(NamedTuple):
     """What the buckets say of a difference."""
 
@@ -28,12 +50,17 @@ class Paired(NamedTuple):
     rows: int
     trials: float  # the rows that can move the metric
     span: float  # of the metric's range
+    bias: float = 0.0
+
+    def evidence(self, confidence: float) -> Evidence:
+        return Evidence(self.rows, self.trials, self.span, 3 * math.log(1 - confidence, 0.05))
 
     def tested(self, confidence: float, horizon: int | None) -> Difference:
         """With a `horizon`, the answer holds however often it is asked for."""
         if not math.isfinite(self.value + self.error + self.slack):
             return Difference(self.value, math.nan, math.nan, math.nan)
-        gap = max(abs(self.value) - self.slack, 0)
+        low, high = sorted([self.value, self.value - self.bias])
+        gap = max(low - self.slack, -high - self.slack, 0)
         statistic = gap / self.error if self.error else math.inf if gap else 0.0
         t = fixed_t = student_quantile(confidence, self.freedom)
         p_value = student_tails(statistic, self.freedom)
@@ -45,28 +72,25 @@ class Paired(NamedTuple):
             reach = t * self.error
         else:  # All buckets agree, so the evidence is that of a sign test.
             p_value = max(p_value, 2.0**-self.freedom)
-            reach = self._unseen(confidence) * (t / fixed_t) ** 2
+            reach = self.evidence(confidence).least_loss * (t / fixed_t) ** 2
         reach += self.slack
-        return Difference(self.value, self.value - reach, self.value + reach, p_value)
-
-    def _unseen(self, confidence: float) -> float:
-        """What rows of a kind not yet seen could change: the rule of three, at 95%."""
-        if math.isinf(self.span) or not self.trials:
-            return math.nan
-        return self.span * 3 * math.log(1 - confidence, 0.05) / self.trials
+        return Difference(self.value, low - reach, high + reach, p_value)
 
 
 def differences_of(
     challengers: Sequence[Paired], confidence: float, horizon: int | None
-) -> list[Difference]:
+) -> list[Tested]:
     """With Bonferroni's correction of the intervals and Holm's of the p-values."""
     count = len(challengers)
-    tested = [each.tested(1 - (1 - confidence) / count, horizon) for each in challengers]
+    level = 1 - (1 - confidence) / count
+    tested = [Tested(*each.tested(level, horizon)) for each in challengers]
     known = (index for index in range(count) if not math.isnan(tested[index].p_value))
     p_value = 0.0
     for rank, index in enumerate(sorted(known, key=lambda index: tested[index].p_value)):
         p_value = min(max(p_value, (count - rank) * tested[index].p_value), 1.0)
         tested[index] = tested[index]._replace(p_value=p_value)
+    for difference, paired in zip(tested, challengers, strict=True):
+        difference.evidence = paired.evidence(level)
     return tested
 
 

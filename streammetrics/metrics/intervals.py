@@ -1,18 +1,25 @@
 """How far a value may lie from that of endless rows, and the confidence interval that follows."""
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from streammetrics.core.readings import Interval, check_confidence
+from streammetrics.errors import IntervalWarning
 from streammetrics.inputs.arrays import Array
+from streammetrics.inputs.doubts import warn
 from streammetrics.metrics.student import normal_quantile, student_quantile
 from streammetrics.states.scores.histograms import Ranking
 
 NO_INTERVAL = (math.nan, math.nan)
 NEEDS_JACKKNIFE = "An average over classes has no interval of its own. Wrap it in Jackknife."
 ROUNDING = 1e-12  # A standard error below this share of the value is 0.
+
+_NO_SPREAD = (
+    "The rows do not vary, and the metric's range is open, so they give no interval. Rows of "
+    "another kind may be up to 3 in as many as were seen, and could change the value by any amount."
+)
 
 
 class Proportion(NamedTuple):
@@ -34,6 +41,15 @@ class Proportion(NamedTuple):
     def freedom(self) -> float:
         return max(self.hits + self.misses - 1, 1)
 
+    @property
+    def trials(self) -> float:
+        return self.hits + self.misses
+
+    @property
+    def counts(self) -> tuple[float, ...]:
+        """The weights that are read as numbers of rows."""
+        return self
+
     def interval(self, confidence: float) -> Interval:
         hits, misses = self
         z, total = normal_quantile(check_confidence(confidence)), hits + misses
@@ -52,16 +68,32 @@ class Uncertainty(NamedTuple):
     freedom: float
     result_range: Interval
     trials: float  # the rows that can move the value, for where `error` says nothing
+    bias: float = 0.0
+    is_keyed: bool = False
+
+    @property
+    def counts(self) -> tuple[float, ...]:
+        return (self.trials,)
+
+    @property
+    def says_nothing(self) -> bool:
+        least, most = self.result_range
+        return not self.error and math.isinf(most - least)
 
     def interval(self, confidence: float) -> Interval:
         confidence = check_confidence(confidence)
         if not all(map(math.isfinite, (*self.bounds, self.error))):
             return NO_INTERVAL
-        low, high = self.bounds
-        return (
-            min(low, self._end(low, -1, confidence)) if self.trials else math.nan,
-            max(high, self._end(high, 1, confidence)) if self.trials else math.nan,
+        if not self.trials:
+            return NO_INTERVAL
+        (low, high), (least, most) = self.bounds, self.result_range
+        if self.says_nothing:
+            warn(IntervalWarning(_NO_SPREAD))
+        low, high = (
+            min(low, self._end(low, -1, confidence)),
+            max(high, self._end(high, 1, confidence)),
         )
+        return min(low, max(low - self.bias, least)), max(high, min(high - self.bias, most))
 
     def _end(self, value: float, side: int, confidence: float) -> float:
         """An end, found on a scale that stretches the range over all numbers."""
@@ -99,24 +131,46 @@ def delong(ranking: Ranking, auc: float, bounds: Interval) -> Uncertainty:
     return Uncertainty(bounds, error, max(rarer - 1, 1), (0, 1), rarer)
 
 
-def jackknife(value: float, sizes: Array, without: Array, scale: float) -> tuple[float, float]:
-    """The standard error and its degrees of freedom, from the values without each bucket.
+class Spread(NamedTuple):
+    error: float
+    freedom: float
+    bias: float = 0.0
 
-    Buckets differ in size, hence the variance of Busing, Meijer and van der Leeden (1999). The
-    degrees of freedom fall when a few buckets carry it. `scale` is the size of what was rounded.
+
+def jackknife(value: float, sizes: Array, without: Array, scale: float) -> Spread:
+    """From the values without each bucket. `scale` is the size of what was rounded.
+
+    Buckets differ in size, hence the variance and bias of Busing, Meijer and van der Leeden (1999).
+    That variance takes a large bucket to be steady, which one busy user is not. So the plain
+    jackknife's counts instead where it is larger.
     """
     buckets = len(sizes)
     if buckets < 2:
-        return math.nan, 1
+        return Spread(math.nan, 1)
     shares = sizes / sizes.sum()
     with np.errstate(all="ignore"):
-        pseudo = (1 / shares - 1) * (value - without)
-        deviations = (pseudo - (shares * pseudo).sum()) / np.sqrt(1 / shares - 1)
-    if not math.isfinite(largest := float(np.abs(deviations).max())):
-        return math.nan, 1
+        shifts = value - without
+        bias = -float(((1 - shares) * shifts).sum())
+        by_size = ((1 / shares - 1) * shifts + bias) / np.sqrt(1 / shares - 1)
+        plain = np.sqrt(buckets * (1 - shares)) * shifts
+    if not (np.isfinite(by_size).all() and np.isfinite(plain).all()):
+        return Spread(math.nan, 1)
+    error, freedom = max(_error_of(deviations, scale) for deviations in (by_size, plain))
+    return Spread(error, freedom, bias if abs(bias) > buckets * ROUNDING * scale else 0.0)
+
+
+def _error_of(deviations: Array, scale: float) -> tuple[float, float]:
+    """Their root mean square, and its degrees of freedom, which fall when a few carry it."""
+    buckets, largest = len(deviations), float(np.abs(deviations).max())
     if largest <= ROUNDING * scale:
         return 0.0, buckets - 1
     terms = (deviations / largest) ** 2
     kurtosis = buckets * float((terms**2).sum() / terms.sum() ** 2)
     freedom = min(buckets - 1, 2 * buckets / (kurtosis - (buckets - 3) / (buckets - 1)))
     return largest * math.sqrt(terms.mean()), freedom
+
+
+def shares_in_a_mean(shares: dict[Any, float]) -> dict[Any, float]:
+    """Each of k terms moves a mean by 1/k, so its rows count as k times as many."""
+    present = {term: share for term, share in shares.items() if share}
+    return {term: len(present) * share for term, share in present.items()}

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
 from streammetrics.core.checks import flag, label_list, optional, whole
-from streammetrics.core.readings import Interval
+from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.inputs._doubts import Doubt
 from streammetrics.inputs.form import Form, LabelRule
@@ -175,7 +175,7 @@ class TopKAccuracy(ClassMetric, name="top_k_accuracy"):
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """The Wilson interval."""
-        return self._uncertainty().interval(confidence)
+        return cast(Interval, own_interval(self, confidence))
 
     def _uncertainty(self) -> Proportion:
         return Proportion.among(self._states[1].total.over(1), self._tally.weight)

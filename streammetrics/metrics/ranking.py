@@ -3,12 +3,12 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, overload
+from typing import Any, ClassVar, Generic, NamedTuple, cast, overload
 
 import numpy as np
 
 from streammetrics.core.checks import optional, score_list, whole
-from streammetrics.core.readings import Interval, for_each_label
+from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs._doubts import Doubt
@@ -16,7 +16,7 @@ from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.form import Form, LabelRule
 from streammetrics.inputs.scalars import Label
-from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Uncertainty, delong
+from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Uncertainty, delong, shares_in_a_mean
 from streammetrics.metrics.labelled import AverageT, LabelledMetric, average_choice, mean
 from streammetrics.metrics.resolution import resolution_warning
 from streammetrics.states._state import State
@@ -114,8 +114,8 @@ class RankingScore(HistogramMetric, Generic[AverageT]):
             return {label: (low, high) for label, (_, low, high) in estimates.items()}
         return estimates.low, estimates.high
 
-    def _share_of_rows(self, label: Label | None) -> float:
-        return _share_of_rarer(self._ranking())
+    def _shares_of_rows(self, label: Label | None) -> dict[Any, float]:
+        return _shares_of_sides(self._ranking())
 
     def _crowded_cell(self, label: Label | None) -> CrowdedCell:
         histogram: Histogram = self._states[1]
@@ -148,10 +148,13 @@ class OneAgainstRest(RankingScore[AverageT]):
         labels = self.labels or sorted(self._states[1].by_label)
         return [label for label in labels if label != self._ignored_label]
 
-    def _share_of_rows(self, label: Label | None) -> float:
+    def _shares_of_rows(self, label: Label | None) -> dict[Any, float]:
         if self.average == "binary":
-            return super()._share_of_rows(label)
-        return 1.0 if label is None else _share_of_rarer(self._states[1].ranking([label]))
+            return super()._shares_of_rows(label)
+        if label is not None:
+            return _shares_of_sides(self._states[1].ranking([label]))
+        classes = self._classes() if self.average == "macro" else []
+        return shares_in_a_mean({each: self._shares_of_rows(each)["positive"] for each in classes})
 
     def _crowded_cell(self, label: Label | None) -> CrowdedCell:
         if self.average == "binary":
@@ -202,7 +205,7 @@ class ROCAUC(OneAgainstRest[AverageT], name="roc_auc"):
     def interval(self, confidence: float = 0.95) -> Interval: ...
     def interval(self, confidence: float = 0.95) -> Any:
         """DeLong's interval as `(low, high)`, or with `average=None` a dict of them by label."""
-        return for_each_label(self._uncertainty(), lambda each: each.interval(confidence))
+        return own_interval(self, confidence)
 
     def _uncertainty(self) -> Uncertainty | dict[Label, Uncertainty]:
         if self.average == "binary":
@@ -227,7 +230,7 @@ class Gini(RankingScore, name="gini"):
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """DeLong's interval."""
-        return self._uncertainty().interval(confidence)
+        return cast(Interval, own_interval(self, confidence))
 
     def _uncertainty(self) -> Uncertainty:
         auc = _delong(self._ranking())
@@ -320,9 +323,10 @@ def _delong(ranking: Ranking) -> Uncertainty:
     return delong(ranking, auc, (low, high))
 
 
-def _share_of_rarer(ranking: Ranking) -> float:
-    weights = float(ranking.negatives.sum()), float(ranking.positives.sum())
-    return min(weights) / sum(weights) if any(weights) else 0.0
+def _shares_of_sides(ranking: Ranking) -> dict[Any, float]:
+    negatives, positives = float(ranking.negatives.sum()), float(ranking.positives.sum())
+    total = negatives + positives or 1
+    return {"negative": negatives / total, "positive": positives / total}
 
 
 def _around(value: float, reach: float) -> Estimate:

@@ -13,9 +13,10 @@ from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import UnusableValueError
 from streammetrics.metrics.differences import Paired, differences_of
-from streammetrics.metrics.intervals import ROUNDING, jackknife
-from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed, LeaveOneOut, LeftOut
+from streammetrics.metrics.intervals import ROUNDING, Spread, jackknife
+from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed
 from streammetrics.wrappers.fairness import Fairness
+from streammetrics.wrappers.leave_one_out import LeftOut
 from streammetrics.wrappers.models.side_by_side import (
     SideBySide,
     leaf_template,
@@ -96,7 +97,7 @@ class Comparison(Bucketed, Generic[TemplateT], name="streammetrics.comparison"):
         return readings_by_model(part, self.metric, self.models)
 
     def _readings(self) -> Iterator[Reading]:
-        buckets = LeaveOneOut(self)
+        buckets = self._leave_one_out()
         rivals: dict[tuple[Any, ...], list[Reading]] = {}  # each metric's readings, by model
         for reading in buckets.readings:
             rivals.setdefault(_without_model(reading), []).append(reading)
@@ -143,10 +144,19 @@ def _paired(first: LeftOut | None, other: LeftOut | None) -> Paired:
     value, scale = other.value - first.value, max(abs(first.value), abs(other.value))
     if len(first.sizes) != len(other.sizes):
         return _UNDEFINED._replace(value=value)
-    error, freedom = jackknife(value, first.sizes, other.without - first.without, scale)
+    error, freedom, bias = _spread_of_difference(first, other, scale)
     slack = sum(max(abs(end - each.value) for end in each.bounds) for each in (first, other))
     if not error and abs(value) <= ROUNDING * scale:
         slack = max(slack, abs(value))
     least, most = first.result_range
     trials = min(first.trials, other.trials, first.rows / first.rows_per_key)
-    return Paired(value, error, freedom, slack, first.rows, trials, most - least)
+    return Paired(value, error, freedom, slack, first.rows, trials, most - least, bias)
+
+
+def _spread_of_difference(first: LeftOut, other: LeftOut, scale: float) -> Spread:
+    if first.quantile is None or other.quantile is None:
+        value = other.value - first.value
+        return jackknife(value, first.sizes, other.without - first.without, scale)
+    # Buckets cannot show how two quantiles move together, so they are taken as independent.
+    error = math.hypot(first.quantile.error, other.quantile.error)
+    return Spread(error, first.quantile.freedom)

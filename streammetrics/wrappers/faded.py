@@ -21,7 +21,7 @@ from streammetrics.metrics.regression import AdjustedR2
 from streammetrics.metrics.reports import ConfusionTable, Report, ReportRow
 from streammetrics.metrics.translation import BLEU, BLEUDetails
 from streammetrics.states.computed.edit_counts import Edits
-from streammetrics.wrappers.bucketed import share_of_rows
+from streammetrics.wrappers.leave_one_out import share_of_rows
 
 NO_INTERVAL = (
     "Fading has no interval() of its own, since faded weights are no counts of rows. "
@@ -55,8 +55,8 @@ class FadedMetric:
     def interval(self, confidence: float = 0.95) -> NoReturn:
         raise SettingError(NO_INTERVAL)
 
-    def _share_of_rows(self, label: Any) -> float:
-        return self.share * share_of_rows(self.plain, label)
+    def _shares_of_rows(self, label: Any) -> dict[Any, float]:
+        return {None: self.share * share_of_rows(self.plain, label)}
 
     def empty(self) -> Any:
         return self.plain.empty()

@@ -63,11 +63,7 @@ class Fairness(ByGroup):
         return self._stored_as
 
     def result(self) -> float:
-        counted = [rates for rates in self.details().values() if rates.rows >= self.min_count]
-        gaps = []
-        for name in self._compared:
-            known = [rate for rates in counted if not math.isnan(rate := getattr(rates, name))]
-            gaps += [max(known) - min(known)] if known else []
+        gaps = [max(own.values()) - min(own.values()) for own in self._compared_rates() if own]
         return max(gaps, default=math.nan)
 
     def details(self) -> dict[Key, GroupRates]:
@@ -89,6 +85,30 @@ class Fairness(ByGroup):
     def interval(self, confidence: float = 0.95) -> NoReturn:
         raise SettingError(needs_jackknife(type(self)))
 
+    def _compared_rates(self) -> list[dict[Key, float]]:
+        """For each kind of rate, by group."""
+        counted = {
+            group: own for group, own in self.details().items() if own.rows >= self.min_count
+        }
+        rates = (
+            {group: getattr(own, name) for group, own in counted.items()} for name in self._compared
+        )
+        return [
+            {group: rate for group, rate in own.items() if not math.isnan(rate)} for own in rates
+        ]
+
+    def _shares_of_rows(self, label: None) -> dict[Any, float]:
+        """A gap is only as sure as the rate that has the fewest rows."""
+        shares = {}
+        for group, counts in self._each(self._split.parts):
+            if counts.count >= self.min_count:
+                rows_per_weight = counts.count / (counts._tally.weight or 1)
+                for name, (_, weight) in _fractions(counts).items():
+                    if name in self._compared and weight:
+                        shares[group, name] = weight * rows_per_weight
+        count = self.count
+        return {rate: rows / count for rate, rows in shares.items()}
+
     def _by_group(self) -> NoReturn:
         raise SettingError(
             f"{type(self).__name__} is one number, so its result has no groups. "
@@ -99,12 +119,15 @@ class Fairness(ByGroup):
         yield Reading({"metric": self.name}, self)
 
 
-def _rates(counts: Recall) -> GroupRates:
+def _fractions(counts: Recall) -> dict[str, tuple[float, float]]:
     tp, fp, fn, tn = counts._pooled()
-    shares = (tp + fp, tp + fp + fn + tn), (tp, tp + fn), (fp, fp + tn)
-    return GroupRates(
-        counts.count, *(part / total if total else math.nan for part, total in shares)
-    )
+    fractions = (tp + fp, tp + fp + fn + tn), (tp, tp + fn), (fp, fp + tn)
+    return dict(zip(GroupRates._fields[1:], fractions, strict=True))
+
+
+def _rates(counts: Recall) -> GroupRates:
+    rates = (part / total if total else math.nan for part, total in _fractions(counts).values())
+    return GroupRates(counts.count, *rates)
 
 
 class DemographicParity(Fairness, name="demographic_parity"):

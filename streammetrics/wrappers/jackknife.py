@@ -14,7 +14,7 @@ from streammetrics.core.settings import setting
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import InputError
 from streammetrics.inputs.keys import KeyColumn
-from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed, LeaveOneOut
+from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.points import draw_side_by_side
 from streammetrics.wrappers.rolling import Rolling
@@ -104,7 +104,7 @@ class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
         return self.metric._over(part)._readings()
 
     def _readings(self) -> Iterator[Reading]:
-        buckets = LeaveOneOut(self)
+        buckets = self._leave_one_out()
         for reading in buckets.readings:
             if self.keep_own and has_own_interval(reading.metric):
                 yield reading

@@ -4,23 +4,24 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, Literal
+from typing import Any, Generic, Literal, cast
 
 from streammetrics.core._plan import absorb
 from streammetrics.core.checks import flag, label_list, number, one_of, optional
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.metric import Metric
-from streammetrics.core.readings import Interval, Reading
+from streammetrics.core.readings import Interval, Reading, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.outputs import MOST_OUTPUTS, OutputForm
 from streammetrics.inputs.scalars import Label, plain_label
 from streammetrics.metrics.classification import F1, Accuracy, FBeta, Jaccard, Precision, Recall
-from streammetrics.metrics.intervals import Proportion
+from streammetrics.metrics.intervals import Proportion, shares_in_a_mean
 from streammetrics.metrics.labelled import mean
 from streammetrics.states._state import State
 from streammetrics.states.labels.pairs import LabelPairs
+from streammetrics.wrappers.leave_one_out import share_of_rows
 from streammetrics.wrappers.outputs.states import (
     OutputStates,
     RowScores,
@@ -42,6 +43,11 @@ class MultiOutputAverage:
     by_output: dict[Label, Any]
     result: Callable[[], Any]
     bounds: Callable[[], Any]
+    is_macro: bool
+
+    def _shares_of_rows(self, label: Any) -> dict[Any, float]:
+        outputs = self.by_output.items() if self.is_macro else ()
+        return shares_in_a_mean({name: share_of_rows(own, label) for name, own in outputs})
 
     def details(self) -> dict[Label, Any]:
         return {output: metric.result() for output, metric in self.by_output.items()}
@@ -145,7 +151,9 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
             elif self.average != "micro":
                 result = partial(self._mean_of_outputs, metrics)
                 bounds = partial(self._bounds_of_mean, metrics, whole)
-            average = MultiOutputAverage(whole.metric, self.count, metrics, result, bounds)
+            average = MultiOutputAverage(
+                whole.metric, self.count, metrics, result, bounds, self.average == "macro"
+            )
             yield Reading(whole.path, average)
 
     def _pooled(self) -> LeafT:
@@ -202,7 +210,7 @@ class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """The Wilson interval."""
-        return self._uncertainty().interval(confidence)
+        return cast(Interval, own_interval(self, confidence))
 
     def _uncertainty(self) -> Proportion:
         return Proportion.among(self._states[1].total.over(1), self._tally.weight)

@@ -12,7 +12,7 @@ from streammetrics.inputs.examples import example_rows
 from streammetrics.metrics.student import student_quantile, student_tails
 from tests import catalog
 from tests.helpers import close, quietly
-from tests.oracles import buckets_of, jackknife
+from tests.oracles import buckets_of, jackknife, widened
 
 
 @pytest.mark.parametrize(("hits", "rows"), [(0, 5), (5, 5), (81, 263)])
@@ -87,17 +87,19 @@ def test_each_scale_by_its_definition():
     def interval(metric, *rows):
         return sm.Jackknife(metric, 16).update(*rows, key=range(150)).interval()
 
-    value, error, freedom = spread(lambda rows: (prediction - truth)[rows].mean())
+    value, error, freedom, _ = spread(lambda rows: (prediction - truth)[rows].mean())
     assert freedom < 15
     assert interval(sm.MeanError(), truth, prediction) == close(
         stats.t.interval(0.95, freedom, value, error)
     )
     on_logs = np.exp(stats.t.interval(0.95, freedom, math.log(value), error / value))
     assert interval(sm.MAE(), truth, prediction) == close(on_logs)
-    value, error, freedom = spread(lambda rows: np.corrcoef(truth[rows], prediction[rows])[0, 1])
-    expected = 2 * on_logits((value + 1) / 2, error / 2, freedom) - 1
+    value, error, freedom, bias = spread(
+        lambda rows: np.corrcoef(truth[rows], prediction[rows])[0, 1]
+    )
+    expected = widened(2 * on_logits((value + 1) / 2, error / 2, freedom) - 1, bias)
     assert interval(sm.Pearson(), truth, prediction) == close(expected)
-    expected = on_logits(*spread(lambda rows: (truth[rows] < 1).mean()))
+    expected = on_logits(*spread(lambda rows: (truth[rows] < 1).mean())[:3])
     assert interval(sm.Accuracy(), truth < 1, [1] * 150) == close(expected)
 
 

@@ -11,7 +11,7 @@ import streammetrics as sm
 from streammetrics.core.structure import differences
 from streammetrics.testing import check_accumulator
 from tests.helpers import close, quietly
-from tests.oracles import buckets_of, jackknife
+from tests.oracles import buckets_of, jackknife, widened
 
 MODELS = ["old", "new"]
 OMIT = {"nan_policy": "omit"}
@@ -45,19 +45,20 @@ def paired_by_hand(score, truth, first, second, buckets=8):
 )
 def test_a_difference_by_its_definition(metric, score):
     truth, scores = scored()
-    value, error, freedom = paired_by_hand(score, truth, *scores.values())
+    value, error, freedom, bias = paired_by_hand(score, truth, *scores.values())
+    least = min(abs(value), abs(value - bias))
     comparison = sm.Comparison(metric, MODELS, buckets=8).update(truth, scores, key=range(400))
     assert comparison.result() == {model: close(score(truth, scores[model])) for model in MODELS}
-    p_value = 2 * stats.t.sf(abs(value) / error, freedom)
-    expected = value, *stats.t.interval(0.9, freedom, value, error), p_value
+    p_value = 2 * stats.t.sf(least / error, freedom)
+    expected = value, *widened(stats.t.interval(0.9, freedom, value, error), bias), p_value
     assert comparison.differences(0.9) == {"new": close(expected)}
 
     mixing = 1 + 8.2 * 400 / 1000
     q = (0.1**2 / mixing) ** (1 / (freedom + 1))
     reach = error * math.sqrt(freedom * (1 - q) / (q - 1 / mixing))
-    square = (value / error) ** 2 / freedom
+    square = (least / error) ** 2 / freedom
     p_value = math.sqrt(mixing) * ((1 + square / mixing) / (1 + square)) ** ((freedom + 1) / 2)
-    expected = value, value - reach, value + reach, min(p_value, 1)
+    expected = value, *widened((value - reach, value + reach), bias), min(p_value, 1)
     assert comparison.differences(0.9, anytime=True, horizon=1000) == {"new": close(expected)}
 
 

@@ -10,6 +10,12 @@ from streammetrics.core.metric import Metric
 from streammetrics.core.structure import state_of
 from streammetrics.decisions.divergences import kolmogorov_smirnov, wasserstein
 from streammetrics.decisions.nesting import require_same_kind
+from streammetrics.decisions.rare_events import (
+    any_changed,
+    has_too_many_unseen,
+    rare_rates,
+    tail_rates,
+)
 from streammetrics.inputs.arrays import Array
 from streammetrics.inputs.scalars import Label
 from streammetrics.states.labels.pairs import CategoryWeights
@@ -30,6 +36,9 @@ class Binned(NamedTuple):
     unseen_rows: float
     ks: float = math.nan
     wasserstein: float = math.nan
+    tails_changed: bool = False
+    has_unseen: bool = False  # more than the reference's own rare categories explain
+    has_uneven_weights: bool = False
 
     def with_bin(self, name: str, counts: Array | list[int]) -> Self:
         """One more bin, unless it is empty on both sides."""
@@ -55,7 +64,10 @@ def bin_numbers(reference: Metric, current: Metric) -> Binned:
         return binned
     before, now = counts
     return binned._replace(
-        ks=kolmogorov_smirnov(before, now), wasserstein=wasserstein(before, now, middles)
+        ks=kolmogorov_smirnov(before, now),
+        wasserstein=wasserstein(before, now, middles),
+        tails_changed=any_changed(tail_rates(counts)),
+        has_uneven_weights=_are_uneven(counts),
     )
 
 
@@ -71,7 +83,17 @@ def bin_categories(reference: Metric, current: Metric) -> Binned:
     common = counts.sum(axis=0) * sizes.min() >= FEWEST_EXPECTED_ROWS * sizes.sum()
     unseen_rows = counts[1, counts[0] == 0].sum()
     binned = Binned(list(compress(names, common)), counts[:, common], unseen_rows)
+    binned = binned._replace(
+        tails_changed=any_changed(rare_rates(counts)),
+        has_unseen=has_too_many_unseen(counts),
+        has_uneven_weights=_are_uneven(counts),
+    )
     return binned.with_bin("(rare)", counts[:, ~common].sum(axis=1))
+
+
+def _are_uneven(counts: Array) -> bool:
+    """Rows of one weight fill each cell with a whole number of rows."""
+    return not np.allclose(counts, counts.round(), rtol=1e-9, atol=0)
 
 
 def _on_one_grid(*distributions: Metric) -> tuple[Array, Array, Array, Array]:

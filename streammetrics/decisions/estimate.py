@@ -95,7 +95,10 @@ def why_not_estimable(metric: Metric, curve: Metric) -> str | None:
     """What keeps an empty metric from being estimated with this curve, if anything."""
     form, problem = form_of(metric), None
     if isinstance(metric, LabelMetric) and metric.threshold is None:
-        problem = "which compares labels. Give it a threshold for the scores, as in threshold=0.5."
+        problem = (
+            "which compares labels. Give it a threshold for the scores, as in threshold=0.5. For "
+            "log-odds, set from_logits=True too, here and on the reference's curve."
+        )
     elif not any(rule.reading in ("binary score", "any score") for rule in form.label_rules):
         problem = "but it must judge binary scores, as ROCAUC() and LogLoss() do."
     elif not form.takes_weights:

@@ -18,6 +18,12 @@ def main():
         has_own = hasattr(metric, "interval")
         own = percent(simulated.coverage(case, RUNS, jackknife=False)) if has_own else ["–"]
         row(case, *own, *percent(simulated.coverage(case, RUNS, jackknife=True)))
+    row(
+        "Accuracy, 1,000 rows with importance weights", *percent(*simulated.weighted_coverage(RUNS))
+    )
+    for gap in (0, 0.15):
+        covered = simulated.gap_coverage(RUNS, gap)
+        row(f"A parity gap of {gap} among 5 groups of 400 rows", "–", *percent(covered))
     header("`Comparison` (usual test)", "False alarms", "Usual test's", "Power", "Usual test's")
     for case in simulated.PAIRED:
         rates = (simulated.rejections(case, RUNS, is_better=better) for better in (False, True))
@@ -29,3 +35,12 @@ def main():
     )
     for drop in (0, 0.085):
         row(f"One loses {drop} of an AUC of 0.85", *percent(*simulated.flagged_segments(200, drop)))
+    header("One broken segment of 100", "Found", "A healthy one flagged")
+    for rows, accuracy in [(30, 0.75), (200, 0.95)]:
+        found = simulated.broken_segment(200, rows, accuracy)
+        row(f"Accuracy falls from 0.99 to {accuracy}, {rows} rows each", *percent(*found))
+    row("MAE doubles, and another has one huge error", *percent(*simulated.doubled_errors(200)))
+    header("Passes of `--max-drop 0.01`", "AUC is 0.024 lower", "AUC is the same")
+    for positives in (20, 400):
+        passed = (simulated.passed_gates(200, positives, is_worse=each) for each in (True, False))
+        row(f"{positives} positives in {50 * positives:,} rows", *percent(*passed))

@@ -11,7 +11,7 @@ from scipy.spatial.distance import jensenshannon
 
 import streammetrics as sm
 from streammetrics.decisions.divergences import noncentral_chi2_tail
-from tests.decisions.drift_simulations import HARMLESS, SHIFTED
+from tests.decisions.drift_simulations import FAULTS, HARMLESS, SHIFTED, fault_drifts
 
 matplotlib.use("Agg")
 
@@ -188,7 +188,7 @@ def test_the_plot_shows_the_tested_bins_and_names_as_text():
 
 
 def test_harmless_changes_raise_no_alarm():
-    for scenario, runs in zip(HARMLESS.values(), (40, 40, 1), strict=True):
+    for scenario, runs in zip(HARMLESS.values(), (40, 40, 10, 1), strict=True):
         assert scenario.alarms(runs) <= 3
 
 
@@ -197,3 +197,25 @@ def test_a_shift_is_found(rows, power):
     runs = 60
     sampling_error = math.sqrt(power * (100 - power) / runs)
     assert SHIFTED[rows].alarms(runs) >= power - 2 * sampling_error
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_small_gross_faults_are_found_and_named(fault):
+    assert all(FAULTS[fault][1] in each.reasons for each in fault_drifts(fault, 10, is_broken=True))
+    assert not any(each.drifted for each in fault_drifts(fault, 10, is_broken=False))
+
+
+def test_reasons_and_missing_are_no_fields():
+    before, now = numbers(np.tile(LOW, 10)), numbers([*np.tile(LOW, 10), *[math.nan] * 50])
+    drift = pickle.loads(pickle.dumps(sm.drift(before, now)))
+    assert (len(drift), drift.reasons, drift.missing) == (7, ("missing",), (0, 50 / 2050))
+    assert not sm.drift(before, now, tests=["distribution", "tails"]).drifted
+    with pytest.raises(sm.SettingError, match="must list some of"):
+        sm.drift(before, now, tests=["psi"])
+
+
+def test_uneven_weights_are_warned_of():
+    weights = np.random.default_rng(0).lognormal(0, 2, 200)
+    with pytest.warns(sm.WeightWarning, match="without weights"):
+        sm.drift(numbers(LOW), numbers(LOW, weights))
+    assert not sm.drift(numbers(LOW), numbers(LOW)).drifted

@@ -16,18 +16,16 @@ def accuracies(**groups):
     return grouped
 
 
-def floored(hits, rows):
-    variances = hits / rows * (1 - hits / rows) / rows
-    return variances, np.maximum(variances, (rows**2 * variances).sum() / rows / rows.sum())
+def fisher(hits, rows, other_hits, other_rows):
+    table = [[hits, rows - hits], [other_hits, other_rows - other_hits]]
+    return stats.fisher_exact(table, alternative="less").pvalue
 
 
-def test_against_the_others_by_its_definition():
+def test_a_share_against_the_others_is_fishers_test():
     hits, rows = np.array([900, 440, 150, 20]), np.array([1000, 500, 200, 20])
     records = sm.worse_segments(accuracies(**dict(zip("abcd", np.c_[hits, rows], strict=True))))
-    variances, floors = floored(hits, rows)
     baselines = (hits.sum() - hits) / (rows.sum() - rows)
-    others = ((rows**2 * variances).sum() - rows**2 * variances) / (rows.sum() - rows) ** 2
-    p_values = stats.t.cdf((hits / rows - baselines) / np.sqrt(floors + others), rows - 1)
+    p_values = list(map(fisher, hits, rows, hits.sum() - hits, rows.sum() - rows))
     q_values = stats.false_discovery_control(p_values)
     assert records == [
         {
@@ -44,16 +42,52 @@ def test_against_the_others_by_its_definition():
     ]
 
 
-def test_against_an_earlier_state_is_welchs_test():
+def test_a_share_against_an_earlier_state_is_fishers_test():
     now, before = accuracies(a=(70, 100), new=(21, 30)), accuracies(a=(36, 40), gone=(9, 10))
     tested, untested = sm.worse_segments(now, before)
+    assert (tested["baseline"], tested["p_value"]) == close((0.9, fisher(70, 100, 36, 40)))
+    assert (untested["group"], untested["flagged"]) == ("new", False)
+    assert np.isnan([untested[name] for name in ("baseline", "p_value", "q_value")]).all()
+
+
+def doubled(**groups):
+    """Weights rule Fisher's test out. Each row counts as two."""
+    grouped = sm.Grouped(sm.Accuracy())
+    for group, (hits, rows) in groups.items():
+        grouped.update([1] * rows, np.arange(rows) < hits, [2] * rows, group=group)
+    return grouped
+
+
+def test_a_weighted_share_against_the_others_by_its_definition():
+    hits, rows = np.array([900, 440, 150, 20]), np.array([1000, 500, 200, 20])
+    records = sm.worse_segments(doubled(**dict(zip("abcd", np.c_[hits, rows], strict=True))))
+    variances = hits / rows * (1 - hits / rows) / (2 * rows)
+    floors = np.maximum(variances, (rows**2 * variances).sum() / rows / rows.sum())
+    baselines = (hits.sum() - hits) / (rows.sum() - rows)
+    others = ((rows**2 * variances).sum() - rows**2 * variances) / (rows.sum() - rows) ** 2
+    p_values = stats.t.cdf((hits / rows - baselines) / np.sqrt(floors + others), 2 * rows - 1)
+    assert {each["group"]: each["p_value"] for each in records} == close(
+        dict(zip("abcd", p_values, strict=True))
+    )
+
+
+def test_a_weighted_share_against_an_earlier_state_is_welchs_test():
+    (tested,) = sm.worse_segments(doubled(a=(35, 50)), doubled(a=(18, 20)))
     # SciPy takes each sample's deviation as given.
     welch = stats.ttest_ind_from_stats(
         0.7, math.sqrt(0.21), 100, 0.9, math.sqrt(0.09), 40, equal_var=False, alternative="less"
     )
     assert (tested["baseline"], tested["p_value"]) == close((0.9, welch.pvalue))
-    assert (untested["group"], untested["flagged"]) == ("new", False)
-    assert np.isnan([untested[name] for name in ("baseline", "p_value", "q_value")]).all()
+
+
+def test_one_huge_error_hides_no_other_segment():
+    groups = np.repeat(np.arange(12), 200)
+    errors = np.random.default_rng(0).exponential(np.where(groups == 0, 2, 1))
+    errors[-1] = 1e6
+    mae = sm.Grouped(sm.Jackknife(sm.MAE(), 16)).update(0 * errors, errors, group=groups)
+    (flagged,) = (record for record in sm.worse_segments(mae) if record["flagged"])
+    medians = np.median(errors.reshape(12, 200).mean(axis=1))
+    assert (flagged["group"], flagged["baseline"]) == (0, close(medians))
 
 
 def test_the_baseline_is_not_the_merged_state():
@@ -81,9 +115,11 @@ def test_losses_collections_and_windows():
 def test_groups_that_say_nothing():
     assert sm.worse_segments(accuracies()) == []
     assert math.isnan(sm.worse_segments(accuracies(a=(5, 9)))[0]["p_value"])
-    records = sm.worse_segments(accuracies(a=(50, 50), b=(0, 1), c=(0, 3), d=(40, 40)))
-    assert [record["group"] for record in records] == ["c", "d", "a", "b"]
-    assert records[0]["p_value"] == 1 / 8
+    agreeing = {"a": (50, 50), "b": (0, 1), "c": (0, 3), "d": (40, 40)}
+    records = sm.worse_segments(accuracies(**agreeing))
+    assert [record["group"] for record in records] == ["c", "b", "d", "a"]
+    assert records[0]["p_value"] == close(fisher(0, 3, 90, 91))
+    assert sm.worse_segments(doubled(**agreeing))[0]["p_value"] == 1 / 2**6  # a sign test
 
 
 def test_an_own_metric_with_an_own_interval():

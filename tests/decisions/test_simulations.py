@@ -22,6 +22,33 @@ def test_coverage(case, jackknife, least):
     assert simulated.coverage(case, 300, jackknife=jackknife) >= least
 
 
+@pytest.mark.parametrize(
+    "case",
+    [
+        "Median error, 200 rows",
+        "NMI of 20 classes, 2,000 rows",
+        "Macro F1 of 100 Zipf classes, 1,000 rows",
+    ],
+)
+def test_coverage_of_quantiles_and_biased_metrics(case):
+    assert simulated.coverage(case, 60, jackknife=True) >= 0.88
+
+
+def test_busy_users_raise_no_false_alarms():
+    case = "Accuracy, 1,000 users of Zipf activity (McNemar)"
+    assert simulated.rejections(case, 80, is_better=False)[0] <= 0.09
+
+
+def test_few_positives_pass_no_gate():
+    assert simulated.passed_gates(20, 20, is_worse=True) == 0
+
+
+def test_a_small_broken_segment_is_found():
+    found, another = simulated.broken_segment(40, 30, 0.75)
+    assert found >= 0.85
+    assert another <= 0.1
+
+
 def test_a_comparison_does_as_well_as_mcnemars_test():
     case = "Accuracy, 1,000 rows (McNemar)"
     assert simulated.rejections(case, 150, is_better=False)[0] <= 0.08

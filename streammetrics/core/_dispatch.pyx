@@ -7,7 +7,7 @@ wrong is handed to the form, so that there is one place to convert and one to ex
 from cpython.object cimport PyTypeObject
 
 from streammetrics.core._intake cimport Intake, is_pair, read_plain_row
-from streammetrics.core._plan cimport Plan, require_whole
+from streammetrics.core._plan cimport WHOLE, Plan, damage_by, require_whole
 from streammetrics.core._state_set cimport StateSet, add_row, add_rows, admits
 from streammetrics.inputs._batch cimport Batch
 from streammetrics.inputs._row cimport Row
@@ -68,10 +68,11 @@ cdef int take_any(Dispatch leaf, truth, prediction, weight) except -1:
         raise
     StateSet._prepare(leaf, batch)
     leaf._intake.warn(batch)
+    leaf._changes += 1
     try:
         add_rows(leaf, batch)
-    except BaseException:
-        leaf.is_damaged = True
+    except BaseException as error:
+        leaf.damage = damage_by(error)
         raise
     return 0
 
@@ -82,7 +83,8 @@ cdef class Dispatch(StateSet):
     def _bind(self, StateSet part not None):
         """Use the states of `part` from now on, shared with it."""
         require_whole(part)
-        self.tally, self.states, self.is_damaged = part.tally, part.states, False
+        self.tally, self.states, self.damage = part.tally, part.states, WHOLE
+        self._changes += 1
 
     def update(self, y_true=..., y_pred=..., sample_weight=None, *, values=...):
         """update($self, /, y_true=..., y_pred=..., sample_weight=None, *, values=...)\n--\n

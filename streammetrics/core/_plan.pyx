@@ -2,7 +2,7 @@
 
 Every change is planned first. Planning may run any code and may fail, but alters nothing. The plan
 is then committed in compiled code, where Python runs no signal handler: Ctrl-C comes before the
-change or after it. Only a lack of memory can stop a commit, and the state then refuses to be used.
+change or after it. Should a lack of memory or a bug stop a commit, the state refuses to be used.
 """
 
 from cpython.object cimport PyObject
@@ -56,6 +56,7 @@ cdef class Plan:
         cdef list steps = self.steps
         cdef Py_ssize_t count, position = 0
         self.steps = []
+        self.owner._changes += 1
         try:
             while position < len(steps):
                 count = steps[position]
@@ -63,14 +64,19 @@ cdef class Plan:
                     steps[position + 1], PySequence_Fast_ITEMS(steps) + position + 2, count, NULL
                 )
                 position += count + 2
-        except BaseException:
-            self.owner.is_damaged = True
+        except BaseException as error:
+            self.owner.damage = damage_by(error)
             raise
 
 
-cdef int refuse_damaged() except -1:
+cdef Damage damage_by(error) noexcept:
+    return BY_MEMORY if isinstance(error, MemoryError) else BY_ERROR
+
+
+cdef int refuse_damaged(Damage damage) except -1:
+    cause = "Memory ran out" if damage == BY_MEMORY else "An earlier error was raised"
     raise StateError(
-        "Memory ran out in the middle of a change, so this state is incomplete. "
+        f"{cause} in the middle of a change, so this state is incomplete. "
         "Load the last checkpoint, or start again with reset()."
     )
 

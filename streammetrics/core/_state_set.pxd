@@ -1,4 +1,4 @@
-from streammetrics.core._plan cimport Part
+from streammetrics.core._plan cimport BY_MEMORY, WHOLE, Part
 from streammetrics.inputs._batch cimport Batch, Totals
 from streammetrics.inputs._row cimport Row
 from streammetrics.inputs._weight cimport overflows, plus, signed_by
@@ -24,7 +24,7 @@ cpdef subtract_states(StateSet states, StateSet other)
 cdef inline bint admits(StateSet states, const Row* row, int sign) except -1:
     """Whether every state can add the row, or with a sign of -1 subtract it."""
     cdef Totals* totals = &states.tally.totals
-    if states.is_damaged or overflows(plus(totals.weight, row.fixed_weight)) or totals.rows >> 62:
+    if states.damage or overflows(plus(totals.weight, row.fixed_weight)) or totals.rows >> 62:
         return False
     if sign < 0 and not states.tally.can_subtract(Totals(1, 0, 0, row.fixed_weight)):
         return False
@@ -38,10 +38,11 @@ cdef inline bint admits(StateSet states, const Row* row, int sign) except -1:
 
 cdef inline int add_row(StateSet states, const Row* row, int sign) except -1:
     cdef Totals* totals = &states.tally.totals
-    states.is_damaged = True  # until the last state has taken the row
+    states._changes += 1
+    states.damage = BY_MEMORY  # until the last state has taken the row
     totals.rows += sign
     totals.weight = plus(totals.weight, signed_by(row.fixed_weight, sign))
     for state in states.states:
         (<State>state).add_row(row, sign)
-    states.is_damaged = False
+    states.damage = WHOLE
     return 0

@@ -14,11 +14,15 @@ from streammetrics.core.files import FilePath, write_atomically
 from streammetrics.core.readings import Reading, check_confidence
 from streammetrics.core.records import ExtraColumns, Record, records_of, with_every_column
 from streammetrics.core.settings import Configured, with_settings
-from streammetrics.errors import MergeError
+from streammetrics.errors import MergeError, StateError
 from streammetrics.inputs.form import Form
 
 STORED_CLASSES: dict[str, "type[Accumulator]"] = {}
 RENDERERS: dict[str, Callable[..., str]] = {}  # filled in by `reports`, which lies above core
+
+_TRIES_BESIDE_A_WRITER = 3
+
+T = TypeVar("T")
 
 
 class Accumulator(Configured, ABC):
@@ -148,9 +152,7 @@ class Accumulator(Configured, ABC):
 
     def copy(self) -> Self:
         """An equal accumulator that shares no state with this one."""
-        twin = self.empty()
-        absorb(twin._part, self._part)
-        return twin
+        return self._undisturbed(self._copy)
 
     def reset(self) -> Self:
         """Forget all rows and return self."""
@@ -159,11 +161,11 @@ class Accumulator(Configured, ABC):
 
     def to_bytes(self) -> bytes:
         """The settings and state in canonical form, for `from_bytes`."""
-        return envelope.seal(self._document())
+        return self._undisturbed(lambda: envelope.seal(self._document()))
 
     def save(self, path: FilePath, *, metadata: Mapping[str, Any] | None = None) -> None:
         """Write a file for `load`, atomically. `load_metadata` reads the metadata back."""
-        write_atomically(path, envelope.seal(self._document(), metadata))
+        write_atomically(path, self._undisturbed(lambda: envelope.seal(self._document(), metadata)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Accumulator):
@@ -187,10 +189,33 @@ class Accumulator(Configured, ABC):
         return _configure, (type(self), self._saved_settings()), self.__getstate__()
 
     def __getstate__(self) -> bytes:
-        return envelope.seal(self._dump())
+        return self._undisturbed(lambda: envelope.seal(self._dump()))
 
     def __setstate__(self, data: bytes) -> None:
         self._load(envelope.unseal(data).document)
+
+    def _copy(self) -> Self:
+        twin = self.empty()
+        absorb(twin._part, self._part)
+        return twin
+
+    def _undisturbed(self, read: Callable[[], T]) -> T:
+        """What `read` gives, when no other thread has changed the state meanwhile."""
+        for _ in range(_TRIES_BESIDE_A_WRITER):
+            part = self._part
+            changes = part._changes
+            try:
+                answer = read()
+            except Exception:
+                if self._part is part and part._changes == changes:
+                    raise
+            else:
+                if self._part is part and part._changes == changes:
+                    return answer
+        raise StateError(
+            "Another thread keeps changing this accumulator, so it cannot be saved or copied "
+            "whole. Hold one lock around update() and this call, or use a Monitor."
+        )
 
     def _start(self) -> None:
         self._intake = Intake(self._make_form())

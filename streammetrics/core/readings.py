@@ -129,7 +129,7 @@ def needs_jackknife(kind: type) -> str:
 
 def has_own_interval(metric: Any) -> bool:
     try:
-        Reading({}, metric.empty() if isinstance(metric, Configured) else metric).interval(0.95)
+        Reading({}, metric.empty() if hasattr(metric, "_part") else metric).interval(0.95)
     except SettingError:
         return False
     return True

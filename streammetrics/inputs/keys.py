@@ -6,6 +6,7 @@ import numpy as np
 
 from streammetrics.errors import InputError
 from streammetrics.inputs._objects import is_plain_key, number_objects
+from streammetrics.inputs._scratch import scratch
 from streammetrics.inputs.arrays import Array, as_objects, frame_columns, is_from, to_array
 from streammetrics.inputs.batches import check_length
 from streammetrics.inputs.coded import Coded, distinct_integers, distinct_values, encode
@@ -121,7 +122,10 @@ def read_key_column(argument: str, values: Any) -> KeyColumn:
         array = to_array(argument, values)
         array = array[:, 0] if array.shape[1:] == (1,) else array
         if array.ndim == 1 and np.can_cast(array.dtype, np.int64):
-            return np.ascontiguousarray(array, np.int64)
+            # Keys index arrays once their range is known, so no other thread may refill them.
+            own = scratch(len(array))
+            own[:] = array
+            return own
         coded = distinct_values(array)
     try:
         return without_repeats(coded.codes, [read_key(argument, key) for key in coded.values])

@@ -39,7 +39,7 @@ class LeftOut(NamedTuple):
 class _Rest(NamedTuple):
     """One metric without one bucket."""
 
-    count: int = 0
+    rows: int = 0
     result: Any = None
     share_up_to_quantile: float = math.nan
     trial_weights: dict[Any, float] | None = None
@@ -86,7 +86,7 @@ class LeaveOneOut:
         if isinstance(reading.plain, ErrorQuantile) and not _quantile(reading):
             warn(IntervalWarning(_MADE_OF_QUANTILES))
         rows, rests = metric.count, self._rests_of(reading)
-        sizes = np.array([rows - rest.count for rest in rests], np.float64)
+        sizes = np.array([rows - rest.rows for rest in rests], np.float64)
         results, bounds = [by_label(rest.result) for rest in rests], _bounds(reading)
         # Fading makes weights uneven too, and `share` has allowed for that already.
         most_trials = self._weighted_trials(metric, rests) / (share or 1)
@@ -115,7 +115,7 @@ class LeaveOneOut:
     def _rests_of(self, reading: Reading) -> list[_Rest]:
         """Without each bucket that holds some of its rows."""
         rows, path = reading.metric.count, _key(reading)
-        return [own for rest in self._rests if (own := rest.get(path, _Rest())).count != rows]
+        return [own for rest in self._rests if (own := rest.get(path, _Rest())).rows != rows]
 
     def _of_gap(
         self, of_gap: Any, gap: LeftOut, rates: Sequence[dict[Any, float]], rests: list[_Rest]
@@ -193,8 +193,8 @@ def _trial_weights(metric: Any) -> dict[Any, float]:
     """By kind of row, if the rows have weights and the result is one number."""
     if not (isinstance(metric, Leaf) and has_weights(metric)):
         return {}
-    is_one = hasattr(metric, "_shares_of_rows") and metric.settings.get("average", "binary")
-    shares = metric._shares_of_rows(None) if is_one else {}
+    shares_of = getattr(metric, "_shares_of_rows", None)
+    shares = shares_of(None) if shares_of and metric.settings.get("average", "binary") else {}
     return {kind: share * metric._tally.weight for kind, share in (shares or {None: 1.0}).items()}
 
 

@@ -9,7 +9,7 @@ from libc.math cimport isfinite
 from libc.stdint cimport int64_t
 
 from streammetrics.core._intake cimport is_pair, read_plain_row
-from streammetrics.core._plan cimport Plan, require_whole
+from streammetrics.core._plan cimport BY_MEMORY, Plan, require_whole
 from streammetrics.core._state_set cimport StateSet, add_row, admits
 from streammetrics.inputs._batch cimport Totals
 from streammetrics.inputs._epoch cimport to_microseconds
@@ -95,7 +95,7 @@ cdef bint take_row(Router router, truth, prediction, weight, const RowKeys* keys
     cdef GuardState guard = router._guard
     cdef Part root = router.root
     cdef Trip trip
-    if guard is None or root.is_damaged:
+    if guard is None or root.damage:
         return False
     if not read_plain_row(router._intake, &trip.row, truth, prediction, weight):
         truth, prediction, weight = unboxed(truth), unboxed(prediction), unboxed(weight)
@@ -105,13 +105,14 @@ cdef bint take_row(Router router, truth, prediction, weight, const RowKeys* keys
         return False
     trip.truth, trip.prediction = <PyObject*>truth, <PyObject*>prediction
     trip.weight, trip.keys, trip.is_late = <PyObject*>weight, keys, False
+    root._changes += 1
     try:
         if not (admits(guard.totals, &trip.row, 1) and add_to(root, &trip, guard)):
             return False
         if not trip.is_late:
             add_row(guard.totals, &trip.row, 1)
     except MemoryError:
-        root.is_damaged = True
+        root.damage = BY_MEMORY
         raise
     return True
 

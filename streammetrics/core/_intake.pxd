@@ -8,6 +8,7 @@ cdef class Intake:
     cdef bint takes_weights, takes_plain_rows, takes_values, logits
     cdef DoubtFinder finder
     cdef int doubts
+    cdef tuple checks  # the form's, until each has warned or can no longer do so
 
     cpdef Batch read(self, y_true, y_pred, sample_weight)
     cpdef warn(self, Batch batch)
@@ -25,6 +26,8 @@ cdef inline bint is_pair(Intake intake, y_true, y_pred, values) noexcept:
 cdef inline bint read_plain_row(Intake intake, Row* row, truth, prediction, weight) noexcept:
     """Fill `row` and return true for one plain row that needs no error or warning from its form."""
     if not (intake.takes_plain_rows and (intake.takes_weights or weight is None)):
+        return False
+    if intake.checks and (prediction is True or prediction is False):
         return False
     if not read_row(row, truth, prediction, weight):
         return False

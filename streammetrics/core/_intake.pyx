@@ -4,7 +4,7 @@ cimport cython
 
 from streammetrics.inputs._batch cimport plain_batch
 
-from streammetrics.inputs.doubts import warn_of_doubts
+from streammetrics.inputs.doubts import open_checks, warn_of_doubts
 from streammetrics.inputs.values import NO_TRUTH, name_values
 
 
@@ -14,13 +14,17 @@ cdef class Intake:
         self.form, self.takes_weights, self.finder = form, form.takes_weights, form.doubt_finder
         self.logits = form.logits
         self.takes_plain_rows, self.doubts = form.takes_plain_rows, self.finder.doubts
-        self.takes_values = form.takes_values
+        self.takes_values, self.checks = form.takes_values, form.checks
 
     cpdef Batch read(self, y_true, y_pred, sample_weight):
         cdef Batch batch = None
         if self.takes_plain_rows and (self.takes_weights or sample_weight is None):
             batch = plain_batch(y_true, y_pred, sample_weight, self.logits)
-        return self.form.read(y_true, y_pred, sample_weight) if batch is None else batch
+        if batch is None:
+            batch = self.form.read(y_true, y_pred, sample_weight)
+        if self.checks:
+            self.checks = open_checks(self.checks, batch, y_pred)
+        return batch
 
     cpdef warn(self, Batch batch):
         """Call it before the rows are added, since a filter may turn a warning into an error."""

@@ -22,7 +22,8 @@ def records_of(reading: Reading, extra: ExtraColumns) -> Iterator[Record]:
     result = reading.metric.result()
     columns = path_columns(reading.path) | ({"rows": reading.metric.count} if extra.rows else {})
     if hasattr(result, "records"):
-        return (columns | row for row in result.records())
+        rows = with_bounds(result) if extra.bounds else result.records()
+        return (columns | row for row in rows)
     more = _about_numbers(reading, extra) if extra.confidence or extra.bounds else {}
     return (
         columns
@@ -31,6 +32,15 @@ def records_of(reading: Reading, extra: ExtraColumns) -> Iterator[Record]:
         | more.get(label, {})
         for label, value in by_label(result).items()
     )
+
+
+def with_bounds(result: Any) -> Iterator[Record]:
+    """A result's own rows, with bounds if it has some by statistic."""
+    bounds = getattr(result, "bounds", None)
+    for row in result.records():
+        if bounds is not None:
+            row["bound_low"], row["bound_high"] = bounds.get(row["statistic"], [row["value"]] * 2)
+        yield row
 
 
 def _about_numbers(reading: Reading, extra: ExtraColumns) -> dict[Any, Record]:

@@ -10,7 +10,8 @@ from streammetrics.core._plan import Plan
 from streammetrics.core._state_set import StateSet
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import Number, Reading, by_label
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, InputWarning
+from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.outputs import Cells
 from streammetrics.states._state import State
@@ -31,6 +32,20 @@ def state_of(metric: StateSet, kind: type[StateT]) -> StateT:
 def layers_of(accumulator: Accumulator) -> list[Any]:
     """The accumulator, then the templates inside it."""
     return list(accumulator._layers())
+
+
+def warn_if_bypassed(metric: Accumulator) -> None:
+    """Wrappers and collections feed a metric's states directly, and never call its methods."""
+    for cls in type(metric).__mro__:
+        own = vars(cls).keys() & {"update", "revert"}
+        if own and not cls.__module__.startswith("streammetrics."):
+            warn(
+                InputWarning(
+                    f"{cls.__name__} overrides {max(own)}(), which a wrapper or a Collection never "
+                    "calls. Change the rows before you pass them, or subclass MeanMetric."
+                )
+            )
+            return
 
 
 def has_layer(accumulator: Accumulator, kind: Any) -> bool:

@@ -104,9 +104,9 @@ def to_array(argument: str, values: Any) -> Array:
     if isinstance(values, list | tuple):
         return object_array(values)
     if is_from(values, "numpy.ma", "MaskedArray"):
-        return _with_missing(np.asarray(values.data), np.ma.getmaskarray(values))
+        return _with_missing(to_array(argument, values.data), np.ma.getmaskarray(values))
     if isinstance(values, np.ndarray):
-        return np.asarray(values)
+        return _with_numpy_type(np.asarray(values))
     if (columns := frame_columns(values)) is not None:
         return side_by_side([to_array(argument, column) for _, column in columns], len(values))
     if is_from(values, "torch", "Tensor"):
@@ -125,12 +125,17 @@ def to_array(argument: str, values: Any) -> Array:
             problem = f"has values that Python cannot hold ({error}). Convert the column."
             raise InputError(problem, argument) from None
     if hasattr(values, "__array__"):
-        return np.asarray(values)
+        return _with_numpy_type(np.asarray(values))
     if isinstance(values, Collection) and not isinstance(values, Set | Mapping):
         return object_array(values)
     raise InputError(
         f"is a {type(values).__name__}, which has no fixed rows. Pass a list or an array.", argument
     )
+
+
+def _with_numpy_type(array: Array) -> Array:
+    """JAX's bfloat16 and its smaller kin all fit a float64."""
+    return array.astype(np.float64) if array.dtype.type.__module__ == "ml_dtypes" else array
 
 
 def _with_missing(array: Array, missing: Array) -> Array:

@@ -32,7 +32,8 @@ ReadScore: TypeAlias = Callable[[Any], Scalar]
 
 _SEVERAL_TRUTHS = (
     "but this metric takes one value for each row. For masks or tokens, wrap it in Elementwise; "
-    "for several labels or outputs, in MultiOutput. Turn one-hot rows into labels with argmax."
+    "for several labels or outputs, in MultiOutput, and move any average= there. SubsetAccuracy "
+    "counts the rows that are wholly right. Turn one-hot rows into labels with argmax."
 )
 
 

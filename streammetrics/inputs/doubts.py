@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,13 +11,20 @@ from streammetrics.inputs._batch import Batch
 from streammetrics.inputs._doubts import Doubt, DoubtFinder
 
 PADDING_LABEL = -100
+_MASK_LABEL, _ENOUGH_ROWS = 255, 30
+
+
+class Check(Protocol):
+    def __call__(self, batch: Batch, y_pred: Any) -> bool:
+        """Sees `y_pred` as it was given too. It may warn, and says whether to see the next."""
+
 
 _PROBLEMS = {
     Doubt.PADDING: (
         "y_true",
         "which torch uses for padding, but here it counts as a class. Give such rows a "
         "sample_weight of 0, or use Elementwise(metric, ignore_index=-100). "
-        "If it is a class, list it in labels=.",
+        "If it is a class, list all the classes in labels=.",
     ),
     Doubt.OUT_OF_RANGE: (
         "y_pred",
@@ -33,9 +41,49 @@ _PROBLEMS = {
         "y_pred",
         "where a score is the threshold as a float32, float16 or bfloat16 rounds it. That lies "
         "below the threshold, so it is negative here, but positive in NumPy and torch. To agree "
-        "with them, round the threshold too, as in threshold=float(np.float32(0.7)).",
+        "with them, set the threshold to that score.",
     ),
 }
+
+
+class UnpredictedPositive(NamedTuple):
+    """A `Check` for predictions of 0 and 1, where the positive label is another number."""
+
+    pos_label: int
+
+    def __call__(self, batch: Batch, y_pred: Any) -> bool:
+        truth, prediction, _ = batch.arrays()
+        if prediction.ndim != 1 or prediction.dtype == object:
+            return False
+        if prediction.max(initial=0) > 1 or prediction.min(initial=0) < 0:
+            return False
+        # Among other classes, a few rows may lack the positive one by chance.
+        is_enough = self.pos_label == _MASK_LABEL or len(prediction) >= _ENOUGH_ROWS
+        is_recoded = is_enough and set(np.unique(truth).tolist()) == {0, self.pos_label}
+        if not (_are_booleans(y_pred) or (is_recoded and (prediction == 1).any())):
+            return True
+        warn(
+            InputWarning(
+                f"y_pred holds only booleans, or 0 and 1, so it never has pos_label="
+                f"{self.pos_label}. Pass y_true == {self.pos_label}, and leave pos_label out."
+            )
+        )
+        return False
+
+
+def _are_booleans(values: Any) -> bool:
+    while isinstance(values, list | tuple) and values:
+        values = values[0]
+    kind = getattr(values, "dtype", getattr(values, "type", type(values).__name__))
+    return "bool" in str(kind).lower()
+
+
+def open_checks(checks: tuple[Check, ...], batch: Batch, y_pred: Any) -> tuple[Check, ...]:
+    """Runs them on each model's or output's rows, and returns those that want to see more."""
+    for own in (batch, *(batch.others or ())):
+        rows = own if own.doubted is None else own.doubted
+        checks = tuple(check for check in checks if check(rows, y_pred))
+    return checks
 
 
 def rounded_down(threshold: float) -> set[float]:

@@ -14,7 +14,7 @@ from streammetrics.inputs._doubts import Doubt, DoubtFinder
 from streammetrics.inputs.arrays import to_array, with_own_labels
 from streammetrics.inputs.batches import read_batch
 from streammetrics.inputs.class_names import frame_row_scores
-from streammetrics.inputs.doubts import rounded_down
+from streammetrics.inputs.doubts import Check, rounded_down
 from streammetrics.inputs.scalars import (
     Label,
     UnusableValueError,
@@ -66,6 +66,7 @@ class Form:
     one_reference: bool = False
     doubts: int = Doubt.NONE  # a bit for each thing to warn of
     thresholds: frozenset[float] = frozenset()  # that scores are compared with
+    checks: tuple[Check, ...] = ()  # for doubts that take Python to find
 
     @classmethod
     def like(cls, form: "Form", **more: Any) -> Self:
@@ -85,6 +86,7 @@ class Form:
             one_reference=any(form.one_reference for form in forms),
             doubts=reduce(operator.or_, (form.doubts for form in forms)),
             thresholds=frozenset().union(*(form.thresholds for form in forms)),
+            checks=tuple(dict.fromkeys(check for form in forms for check in form.checks)),
         )
 
     @cached_property

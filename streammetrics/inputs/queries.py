@@ -30,7 +30,8 @@ from streammetrics.inputs.scalars import (
 _LARGEST = sys.float_info.max  # stands in for an infinite score
 _NOT_A_QUERY = (
     "which is not a whole query. Pass a dict or set of items, or a list for each query: "
-    "[[...]] for one. If a table has a row for each item, name its query column."
+    "[[...]] for one, with lists='ids' on the metric if they list items and not scores. If a "
+    "table has a row for each item, name its query column."
 )
 
 

@@ -94,7 +94,9 @@ def _text(argument: str, row: int, item: Any) -> str | None:
     if is_plain(item):
         return str(item)
     if not is_scalar(item):
-        problem = f"where a string belongs. Join tokens with spaces. {_SHAPE}"
+        problem = (
+            f"where a string belongs. Join tokens with spaces, in y_true and y_pred alike. {_SHAPE}"
+        )
         raise refusal(argument, row, item, problem)
     if isinstance(item, str | bytes) and len(item) > LONGEST_TEXT:
         raise LimitError(f"{argument}[{row}] is longer than {LONGEST_TEXT:,} characters. Split it.")

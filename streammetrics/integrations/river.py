@@ -10,8 +10,9 @@ import numpy as np
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.metric import Metric
 from streammetrics.core.structure import form_of, has_layer, layers_of
-from streammetrics.errors import InputError, MergeError, SettingError
+from streammetrics.errors import InputError, InputWarning, MergeError, SettingError
 from streammetrics.extras import import_extra
+from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.outputs import OutputForm
 from streammetrics.metrics.probability import (
     CalibrationError,
@@ -43,6 +44,10 @@ __all__ = [
 ]
 
 _LABELS = (int, np.integer, np.bool_, str)
+_LABELS_FOR_SCORES = (
+    "y_pred holds labels, but this metric needs scores. river's evaluation loops ask a multi-label "
+    "model only for labels. In a loop of your own, pass model.predict_proba_one(x)."
+)
 
 
 class Adapter:
@@ -237,6 +242,15 @@ class MultiLabelAdapter(Adapter, multioutput.MultiOutputClassificationMetric):
     """Adapts `SubsetAccuracy`, or a `MultiOutput` of a metric of labels or probabilities."""
 
     _fmt = ",.6f"
+    _has_warned = False
+
+    def _prepared(self, y_pred: Any) -> Any:
+        scores = y_pred.values() if isinstance(y_pred, dict) else ()
+        are_labels = scores and all(isinstance(score, _LABELS) for score in scores)
+        if are_labels and not (self.requires_labels or self._has_warned):
+            warn(InputWarning(_LABELS_FOR_SCORES))
+            self._has_warned = True
+        return super()._prepared(y_pred)
 
     @property
     def requires_labels(self) -> bool:

@@ -1,23 +1,30 @@
 """Scores of short answers, as SQuAD defines them."""
 
-from typing import Literal
+from typing import ClassVar, Literal, cast
 
 from streammetrics.core.checks import one_of
-from streammetrics.core.readings import Interval
+from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
+from streammetrics.inputs.form import Form
 from streammetrics.metrics.intervals import Proportion
 from streammetrics.metrics.text import TextMetric
 from streammetrics.states._state import State
 from streammetrics.states.computed.answer_sums import ExactMatchSum, TokenF1Sum
+from streammetrics.text.normalizing import LostInNormalizing
 
 
 class AnswerMetric(TextMetric):
     result_range = (0, 1)
+    _is_by_word: ClassVar[bool] = False
 
     normalize: Literal["squad"] | None = setting(one_of("squad", None), default="squad")
 
     def result(self) -> float:
         return float(self._states[0].mean())
+
+    def _make_form(self) -> Form:
+        checks = (LostInNormalizing(self._is_by_word),) if self.normalize else ()
+        return self._form_of("references", "hypothesis", checks=checks)
 
 
 class ExactMatch(AnswerMetric, name="streammetrics.exact_match"):
@@ -32,7 +39,7 @@ class ExactMatch(AnswerMetric, name="streammetrics.exact_match"):
 
     def interval(self, confidence: float = 0.95) -> Interval:
         """The Wilson interval."""
-        return self._uncertainty().interval(confidence)
+        return cast(Interval, own_interval(self, confidence))
 
     def _uncertainty(self) -> Proportion:
         hits = self._states[0].total.over(1)
@@ -45,6 +52,8 @@ class TokenF1(AnswerMetric, name="streammetrics.token_f1"):
     >>> TokenF1().update("1912", "in 1912").result()
     0.666...
     """
+
+    _is_by_word = True
 
     def _make_states(self) -> tuple[State, ...]:
         return (TokenF1Sum(self.normalize),)

@@ -10,8 +10,10 @@ from streammetrics.core.checks import number, number_or_nan, optional
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.inputs._doubts import Doubt
+from streammetrics.inputs.doubts import Check, UnpredictedPositive
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.scalars import Label
+from streammetrics.metrics.intervals import shares_in_a_mean
 from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean
 from streammetrics.states._state import State
 from streammetrics.states.labels.pairs import LabelPairs
@@ -44,7 +46,10 @@ class LabelMetric(LabelledMetric):
     def _make_form(self) -> Form:
         if self.threshold is None:
             rule = self._rule("top class" if self.from_logits else "label", binary=self._is_binary)
-            return self._form_of_scores(rule, Doubt.NONE)
+            checks: tuple[Check, ...] = ()
+            if self._is_binary and isinstance(self.pos_label, int) and self.pos_label not in (0, 1):
+                checks = (UnpredictedPositive(self.pos_label),)
+            return self._form_of_scores(rule, Doubt.NONE, checks=checks)
         return self._form_of_scores(
             self._rule("binary score"), Doubt.OUT_OF_RANGE, thresholds=frozenset([self.threshold])
         )
@@ -99,6 +104,12 @@ class LabelMetric(LabelledMetric):
         if self.threshold is None:
             counts.pop(self._ignored_label, None)
         return counts
+
+    def _shares_by_class(self) -> dict[Any, float]:
+        supports = {label: _support(*counts) for label, counts in self._class_counts().items()}
+        return shares_in_a_mean(
+            {label: own / self._tally.weight for label, own in supports.items()}
+        )
 
 
 class ConfusionMetric(LabelMetric):

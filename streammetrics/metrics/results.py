@@ -3,6 +3,7 @@
 import dataclasses
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +24,14 @@ class ArrayResult:
             np.array_equal(mine, theirs, equal_nan=True)
             if isinstance(mine, np.ndarray)
             else repr(mine) == repr(theirs)  # so that NaN equals NaN
-            for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)
+            for mine, theirs in zip(
+                fields_of(self).values(), fields_of(other).values(), strict=True
+            )
         )
+
+
+def fields_of(result: Any) -> dict[str, Any]:
+    return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
 
 
 def aligned(rows: Sequence[Sequence[object]], text_columns: int = 1) -> str:

@@ -60,7 +60,7 @@ class DistributionSummary(ArrayResult):
 
     `std` is that of the population: it divides by the total weight. `p01` is the first percentile,
     and so on. Past `max_bins` distinct values, `min`, `max` and the percentiles are estimates
-    within `Distribution.bounds()`.
+    within `bounds`.
     """
 
     mean: float
@@ -75,12 +75,24 @@ class DistributionSummary(ArrayResult):
     p99: float
     max: float
 
+    @property
+    def bounds(self) -> dict[str, Interval]:
+        """For each field that is an estimate, a `(low, high)` that contains the exact value."""
+        return dict(vars(self).get("_bounds", {}))
+
     def records(self) -> Iterator[Record]:
         """A dict for each field, with the keys `statistic` and `value`."""
         return ({"statistic": name, "value": value} for name, value in asdict(self).items())
 
+    def __repr__(self) -> str:
+        shown = asdict(self) | ({"bounds": self.bounds} if self.bounds else {})
+        return f"DistributionSummary({', '.join(f'{name}={own!r}' for name, own in shown.items())})"
+
     def __str__(self) -> str:
-        return aligned([(name, f"{value:.6g}") for name, value in asdict(self).items()])
+        notes = {name: f"(bounds {low!r} to {high!r})" for name, (low, high) in self.bounds.items()}
+        return aligned(
+            [(name, f"{v:.6g}", notes.get(name, "")) for name, v in asdict(self).items()]
+        )
 
 
 class Distribution(Metric, name="streammetrics.distribution"):
@@ -97,12 +109,18 @@ class Distribution(Metric, name="streammetrics.distribution"):
 
     def result(self) -> DistributionSummary:
         """The mean, the standard deviation, and nine quantiles from `min` to `max`."""
-        quantiles = {name: estimate.value for name, estimate in self._estimates().items()}
+        estimates = self._estimates()
+        quantiles = {name: estimate.value for name, estimate in estimates.items()}
         if not self._tally.rows:
             return DistributionSummary(math.nan, math.nan, **quantiles)
         _, values, squares = self._states
         variance = max(squares.exact_mean() - values.exact_mean() ** 2, 0)
-        return DistributionSummary(values.mean(), math.sqrt(variance), **quantiles)
+        summary = DistributionSummary(values.mean(), math.sqrt(variance), **quantiles)
+        if bounds := {
+            name: (low, high) for name, (_, low, high) in estimates.items() if low < high
+        }:
+            vars(summary)["_bounds"] = bounds  # no field, so that it is not unpacked or compared
+        return summary
 
     def quantile(self, q: float) -> float:
         """The quantile at `q`, which is from 0 to 1.

@@ -7,9 +7,11 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import Reading
+from streammetrics.core.records import with_bounds
 from streammetrics.core.structure import readings
 from streammetrics.errors import SettingError
 from streammetrics.metrics.reports import ConfusionMatrix
+from streammetrics.metrics.values import DistributionSummary
 from streammetrics.reports import wording
 from streammetrics.reports.layout import Cell, Column, Table, left_out
 from streammetrics.reports.panels import label_count
@@ -26,8 +28,9 @@ def detail_tables(whole: Accumulator, scored: set[Any]) -> Iterator[Table]:
             yield _matrix(name, reading)
         elif not isinstance(reading.plain, PICTURED) and tuple(reading.path.items()) not in scored:
             result = reading.metric.result()
+            has_bounds = isinstance(result, DistributionSummary) and result.bounds
             if not isinstance(result, dict):
-                yield table_of(name, _records(result))
+                yield table_of(name, list(with_bounds(result)) if has_bounds else _records(result))
         with suppress(SettingError):
             yield table_of(f"{name}: details", _records(reading.details()))
         if getattr(reading.plain, "family", None) == "text":

@@ -10,10 +10,20 @@ class Fault(NamedTuple):
 
 BATCHES_ONLY = Fault("y_pred", "but this state only reads batches.")
 
-_SAME_KIND = "Convert the labels, so that all are strings or all are numbers."
-_NAME_POSITIVE = (
-    'Name the positive class with pos_label=, or for several classes use average="macro".'
+ONE_NEGATIVE = (
+    'If -1 means unknown, replace it with NaN and set nan_policy="omit". If both are negative, '
+    'replace -1 with 0. If it is a third class, use average="macro".'
 )
+_SAME_KIND = (
+    "Convert the labels, so that all are strings or all are numbers: where one side has the "
+    "classes' names and the other their ids, map the ids to the names."
+)
+_SEVERAL_CLASSES = {
+    "binary score": "For several classes, pass a score for each to a metric that takes them all, "
+    'such as ROCAUC(average="macro"), F1(average="macro") or MulticlassBrier().',
+    "any score": "For several classes, pass a score for each. If y_pred is about the true class "
+    "alone, as a token's probability is, pass 1 as y_true.",
+}
 
 
 def not_a_number(argument: str) -> Fault:
@@ -24,12 +34,17 @@ def not_a_label(argument: str) -> Fault:
     return Fault(argument, "which is not a label. Labels are strings or 64-bit integers.")
 
 
-def not_binary(argument: str) -> Fault:
-    return Fault(argument, f"but binary labels are 0/1, -1/1 or booleans. {_NAME_POSITIVE}")
+def not_binary(argument: str, reading: str) -> Fault:
+    several = _SEVERAL_CLASSES.get(reading, 'For several classes, use average="macro".')
+    return Fault(
+        argument,
+        "but binary labels are 0/1, -1/1 or booleans. For a mask of 0 and 255, pass mask > 0. "
+        f"Otherwise name the positive class with pos_label=. {several}",
+    )
 
 
 def second_negative(argument: str) -> Fault:
-    return Fault(argument, f"which makes both 0 and -1 negative labels. {_NAME_POSITIVE}")
+    return Fault(argument, f"which makes both 0 and -1 negative labels. {ONE_NEGATIVE}")
 
 
 def mixed_with_earlier(argument: str) -> Fault:
@@ -47,7 +62,7 @@ def wrong_width(columns: int) -> Fault:
 
 
 def below_log_domain(argument: str) -> Fault:
-    return Fault(argument, "but log(1 + x) needs values above -1. Clip them, or use RMSE.")
+    return Fault(argument, "but log(1 + x) needs values above -1. Clip them at 0, or use RMSE.")
 
 
 def overflow(argument: str) -> Fault:
@@ -56,7 +71,9 @@ def overflow(argument: str) -> Fault:
 
 MIXED_WITH_TRUTH = Fault("y_pred", f"which mixes strings and numbers with y_true. {_SAME_KIND}")
 SCORE_AS_LABEL = Fault(
-    "y_pred", "which is not a class label. To score probabilities, set threshold=0.5 on the metric."
+    "y_pred",
+    "which is not a class label. To score probabilities, set threshold=0.5 on the metric. For "
+    "log-odds, set from_logits=True too.",
 )
 LABEL_AS_SCORE = Fault("y_pred", "which is not a score. Pass probabilities or other numbers.")
 LOG_ODDS_AS_LABEL = Fault(
@@ -66,13 +83,14 @@ LOG_ODDS_AS_LABEL = Fault(
 )
 INFINITE_LOSS = Fault(
     "y_true",
-    "whose loss is infinite, as it has probability 0. Leave the row out, or keep clip=True.",
+    "whose loss is infinite, as it has probability 0. Leave the row out, or use LogLoss with "
+    "clip=True.",
 )
 NO_SCORES = Fault("y_pred", "which has no label to choose. Leave the row out.")
 NEEDS_CLASS_SCORES = Fault(
     "y_pred",
     "but this metric needs a score for each class: an (n, k) array, dicts or a data frame. "
-    'One score a row suits average="binary".',
+    'One score a row suits average="binary", where the metric has an average.',
 )
 TRUTH_WITHOUT_COLUMN = Fault(
     "y_true",
@@ -82,9 +100,15 @@ TRUTH_WITHOUT_COLUMN = Fault(
 POSITIVE_WITHOUT_COLUMN = Fault(
     "y_pred", "which has no column for pos_label. Name the columns, in order, with labels=."
 )
-NOT_A_PROBABILITY = Fault(
-    "y_pred", "but probabilities lie from 0 to 1. For logits, set from_logits=True on the metric."
+_OTHER_SCALES = (
+    "but probabilities lie from 0 to 1. For log-probabilities, pass their exp(). "
+    "Divide percentages by 100."
 )
+NOT_A_PROBABILITY = Fault(
+    "y_pred", f"{_OTHER_SCALES} For logits, set from_logits=True on the metric."
+)
+# from_logits=True would take a token's log-probability for log-odds.
+NOT_ONE_PROBABILITY = Fault("y_pred", f"{_OTHER_SCALES} For log-odds, pass their sigmoid.")
 ZERO_TARGET = Fault("y_true", "and a percentage of zero is undefined. Use WAPE.")
 NOT_A_CATEGORY = Fault(
     "y_pred", "but a category is a string or a 64-bit integer. For measurements, use Distribution."

@@ -80,7 +80,10 @@ def read_numbers(column: Any) -> Any:
     numbers = [read_cell(_without_digit_gaps(cell)) for cell in cells]
     for code, number in enumerate(numbers):
         if isinstance(number, str) and not _CODE.fullmatch(number):
-            problem = "which is not a number. Leave out units and thousands separators."
+            problem = (
+                "which is not a number. Leave out units and thousands separators, and write 90% "
+                "as 0.9."
+            )
             if is_stringified(number):
                 problem = f"which is a list or dict saved as text. {KEEP_NESTED}"
             raise CellError(int(np.argmax(codes == code)), number, problem)

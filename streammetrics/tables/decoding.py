@@ -39,7 +39,8 @@ _CELLS_OF = {
 }
 _MAYBE_A_TIME = r"^\d{4}[-/]|\d:\d\d\."
 _NOT_NUMBERED = (
-    "but this metric's labels are numbers. For named classes, set pos_label= to the positive one, "
+    "but this metric's labels are numbers. If it stands for an unknown label, leave the cell empty "
+    "and omit such rows (--omit-missing). For named classes, set pos_label= to the positive one, "
     'or use average="macro".'
 )
 
@@ -117,7 +118,10 @@ class Decoder:
             reason = f"Labels were read as text because {self._text_spaces[LABELS]}."
             return reason if is_label or has_class_columns else None
         if is_label and argument in predictions:
-            return "To count a blank answer as wrong instead, write a word such as blank for it."
+            return (
+                "To count a blank answer as wrong instead, write a word such as blank for it, and "
+                "list the real classes in labels= of an average. With pos_label=, it is negative."
+            )
         return None
 
     def _decoded(self, argument: str, name: Any, column: Any) -> Any:

@@ -32,11 +32,15 @@ def _is_month(numbers: Array) -> Array:
 
 
 # Numbers that stand for dates. As epoch seconds, all of them fall in 1970.
-_DATE_NUMBERS: dict[str, Callable[[Array], Array]] = {
-    "a date without dashes": lambda n: _is_month(n // 100) & (n % 100 >= 1) & (n % 100 <= 31),
-    "a year and a month": _is_month,
-    "a year": lambda n: (n >= 1900) & (n <= 2100),
-    "a count of days, as spreadsheets keep dates": lambda n: (n >= 10_000) & (n <= 80_000),
+# What numbers may stand for, how to tell, and the format that reads them, if any.
+_DATE_NUMBERS: dict[str, tuple[Callable[[Array], Array], str]] = {
+    "a date without dashes": (
+        lambda n: _is_month(n // 100) & (n % 100 >= 1) & (n % 100 <= 31),
+        "%Y%m%d",
+    ),
+    "a year and a month": (_is_month, "%Y%m"),
+    "a year": (lambda n: (n >= 1900) & (n <= 2100), "%Y"),
+    "a count of days, as spreadsheets keep dates": (lambda n: (n >= 10_000) & (n <= 80_000), ""),
 }
 _LARGEST_DATE_NUMBER = 10**8
 
@@ -121,17 +125,17 @@ class MistakeChecks:
         numbers = array[np.abs(array) < _LARGEST_DATE_NUMBER].astype(np.float64)
         if not len(numbers):
             return
-        for meaning, fits in _DATE_NUMBERS.items():
+        for meaning, (fits, pattern) in _DATE_NUMBERS.items():
             # Seconds since the start of a run pass through these ranges, but also leave them.
             if not fits(numbers).all():
                 self._findings.rule_out(meaning)
                 continue
+            or_format = pattern and f' Or pass time_format="{pattern}" (--time-format {pattern}).'
             self._findings.warn(
                 meaning,
                 f"{place}{self._request.describe('time')} holds {float(numbers[0]):.12g}, which "
                 f"looks like {meaning}, but counts as epoch seconds and so falls in 1970. "
-                "Write dates as 2024-03-31, give the column a timestamp type, or pass a format "
-                'such as time_format="%Y%m%d" (--time-format %Y%m%d).',
+                f"Write dates as 2024-03-31, or give the column a timestamp type.{or_format}",
             )
 
     def _check_several_models(self, y_true: Any, y_pred: Array, place: str) -> None:
@@ -153,7 +157,8 @@ class MistakeChecks:
                 f"for the classes 0, 1 and so on, but {quote(odd[0].tolist())} does not sum to 1. "
                 "If they are models, score each in a run of its own, or compare them with "
                 "y_pred={model: column} or `streammetrics compare`. If they are class scores, "
-                f"set labels={quote(list(range(scores.shape[1])))} on the metric.",
+                "list each column's class in labels= on the metric, in order, as in "
+                f"labels={quote(list(range(scores.shape[1])))}.",
             )
 
     def _note_class_names(self, y_true: Any, y_pred: Any, place: str) -> None:

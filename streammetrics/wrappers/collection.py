@@ -9,6 +9,7 @@ from streammetrics.core.leaf import Leaf
 from streammetrics.core.metric import Metric
 from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
+from streammetrics.core.structure import warn_if_bypassed
 from streammetrics.errors import MergeError
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.scalars import UnusableValueError, is_scalar, plain_scalar
@@ -62,6 +63,7 @@ def _members(metrics: Any) -> Members:
             )
         if metric.count or metric.skipped:
             raise UnusableValueError("but members must be empty. Pass metric.empty().")
+        warn_if_bypassed(metric)
     if any(metric._form.is_text for metric in listed) and not all(map(_takes_strings, listed)):
         raise UnusableValueError(
             "which mixes text metrics with metrics of numbers. Make two collections."

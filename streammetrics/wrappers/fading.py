@@ -26,7 +26,7 @@ from streammetrics.plots.classifiers import draw_matrix
 from streammetrics.plots.fading import draw_fading
 from streammetrics.states.stored import Count, parse, require
 from streammetrics.wrappers.faded import NO_INTERVAL, FadedMetric, depends_on_count, rescaled
-from streammetrics.wrappers.grouped import Grouped
+from streammetrics.wrappers.grouped import ByGroup, Grouped
 from streammetrics.wrappers.paned import Paned, with_gaps, without_gaps
 from streammetrics.wrappers.points import draw_side_by_side, points_at
 from streammetrics.wrappers.rolling import Rolling
@@ -194,6 +194,8 @@ class Fading(Paned, Generic[TemplateT], name="streammetrics.fading"):
             )
 
     def _by_group(self) -> Grouped:
+        if not has_layer(self, ByGroup):
+            raise SettingError(f"{self._describe()} has no groups. Use Grouped.")
         inner = self._no_rows()._by_group()
         grouped = Grouped(self._around(inner.metric, {}), max_groups=inner.max_groups)
         panes = {pane: self._at(pane)._by_group()._split for pane, _ in self._panes()}

@@ -6,11 +6,12 @@ from typing import Any, Self
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import flag, whole
 from streammetrics.core.leaf import Leaf
-from streammetrics.core.readings import check_confidence
+from streammetrics.core.readings import check_confidence, for_each_label
 from streammetrics.core.settings import checked
-from streammetrics.core.structure import has_window
+from streammetrics.core.structure import has_window, warn_if_bypassed
 from streammetrics.errors import SettingError
 from streammetrics.inputs.scalars import UnusableValueError
+from streammetrics.metrics.differences import Difference
 from streammetrics.wrappers.composite import Composite, levels_of, nested
 
 
@@ -19,6 +20,7 @@ def template(value: object) -> Accumulator:
         raise UnusableValueError("but it must be an accumulator, such as F1().")
     if value.count or value.skipped:
         raise UnusableValueError("but a template must be empty. Pass metric.empty().")
+    warn_if_bypassed(value)
     return value.empty()
 
 
@@ -63,12 +65,14 @@ class Templated(Composite):
                 "anytime=True holds only while rows add up, and here they leave or fade. "
                 "Keep a Comparison of all rows for it."
             )
-        answers = (
+        tested = (
             (reading.path, reading.difference(confidence, horizon if anytime else None))
             for reading in self._readings()
             if reading.difference
         )
-        return nested(levels, answers)
+        return nested(
+            levels, ((path, for_each_label(own, Difference._make)) for path, own in tested)
+        )
 
     __iter__ = None  # Or Python would iterate by indexing.
 

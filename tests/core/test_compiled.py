@@ -54,6 +54,7 @@ def test_batches_refusals_and_dead_accumulators_let_go():
     assert (sys.getrefcount(label), sys.getrefcount(array)) == before
 
 
+@pytest.mark.filterwarnings("ignore:.*max_pending")
 def test_a_monitor_lets_go_of_events_that_it_swept_or_rolled_back():
     label, ids = "".join(["la", "bel"]), [f"id {number}" for number in range(300)]
     before = sys.getrefcount(label), sum(map(sys.getrefcount, ids))

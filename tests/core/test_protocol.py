@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import streammetrics as sm
+from streammetrics.core._plan import Plan
 from tests import catalog
 
 
@@ -199,3 +200,35 @@ def test_collections_merge_only_with_their_like():
         sm.Collection([sm.MSE()]).merge(sm.Collection([sm.RMSE()]))
     with pytest.raises(sm.MergeError, match="average"):
         sm.Collection([sm.F1()]).merge(sm.Collection([sm.F1(average="macro")]))
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [((divmod, 1, 0), "An earlier error"), ((bytearray, 2**62), "Memory ran out")],
+)
+def test_a_failed_commit_is_reported_by_its_cause(step, cause):
+    plan = Plan(metric := sm.MAE())
+    plan.then(*step)
+    with pytest.raises((ZeroDivisionError, MemoryError)):
+        plan.commit()
+    with pytest.raises(sm.StateError, match=cause):
+        metric.result()
+    assert metric.reset().update(1, 3).result() == 2
+
+
+@pytest.mark.parametrize(
+    "wrap", [sm.Grouped, sm.Jackknife, sm.MultiOutput, lambda metric: sm.Collection([metric])]
+)
+def test_a_wrapper_warns_that_it_bypasses_an_own_update(wrap):
+    class InCents(sm.MAE):
+        def update(self, y_true, y_pred):
+            return super().update(100 * y_true, 100 * y_pred)
+
+    with pytest.warns(sm.InputWarning, match=r"InCents overrides update\(\)"):
+        wrap(InCents())
+
+
+@pytest.mark.parametrize("method", ["mean", "rollup"])
+def test_fading_without_groups_says_so(method):
+    with pytest.raises(sm.SettingError, match="has no groups"):
+        getattr(sm.Fading(sm.MAE(), 10), method)()

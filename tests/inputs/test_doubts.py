@@ -28,11 +28,11 @@ DOUBTFUL = [
     (sm.ROCAUC(pos_label=1), np.append(MANY, -100), np.arange(2001.0), "padding"),
     (sm.LogLoss(), [-100], [{0: 1.0}], "padding"),
     (sm.TopKAccuracy(1), [-100], [{0: 1.0}], "padding"),
-    (sm.Recall(threshold=0.7), [1, 1, 1, 0], NARROW, "round the threshold"),
-    (sm.Recall(threshold=0.7), [1, 1, 1, 0], pa.array(NARROW), "round the threshold"),
-    (sm.Recall(threshold=0.9), [1], np.float16([0.9]), "round the threshold"),
-    (sm.Recall(threshold=0.7), [1], [0.69921875], "round the threshold"),  # as a bfloat16
-    (sm.Recall(threshold=0.7), [1], np.float32([[0.3, 0.7]]), "round the threshold"),
+    (sm.Recall(threshold=0.7), [1, 1, 1, 0], NARROW, "set the threshold"),
+    (sm.Recall(threshold=0.7), [1, 1, 1, 0], pa.array(NARROW), "set the threshold"),
+    (sm.Recall(threshold=0.9), [1], np.float16([0.9]), "set the threshold"),
+    (sm.Recall(threshold=0.7), [1], [0.69921875], "set the threshold"),  # as a bfloat16
+    (sm.Recall(threshold=0.7), [1], np.float32([[0.3, 0.7]]), "set the threshold"),
 ]
 
 
@@ -78,7 +78,7 @@ def test_the_values_stay_and_the_remedies_work():
 def test_a_monitor_warns_at_the_join():
     monitor = sm.Monitor(sm.Recall(threshold=0.7), 60, 60)
     monitor.log_prediction(1, np.float32(0.7), time=0)
-    with pytest.warns(sm.InputWarning, match="round the threshold"):
+    with pytest.warns(sm.InputWarning, match="set the threshold"):
         monitor.log_label(1, 1)
     assert monitor.counts().joined == 1
 

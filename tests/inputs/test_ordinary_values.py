@@ -224,3 +224,14 @@ def test_labels_and_text_from_the_command(write):
     printed = subprocess.run(command, capture_output=True, check=True, text=True).stdout
     assert "0.666" in printed
     assert "0.1" in printed
+
+
+@pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn", "float8_e5m2"])
+def test_the_narrow_floats_of_jax(name):
+    narrow = getattr(pytest.importorskip("ml_dtypes"), name)
+    scores = np.array([[0.25, 0.75], [0.5, 0.5]], narrow)
+    assert sm.MAE().update([0, 1], scores[:, 1], scores[0]).result() == 0.5625
+    assert sm.Brier().update([1, 0], scores).result() == (0.25**2 + 0.5**2) / 2
+    assert sm.Brier().update(1, scores[0, 1]).result() == 0.25**2
+    for shape in (sm.Elementwise, sm.MultiOutput):
+        assert shape(sm.MAE()).update(np.zeros((2, 2)), scores).result() == 0.5

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -334,3 +335,24 @@ def test_divergence_leaves_a_window():
 def test_other_bad_rows_are_still_refused(row):
     with pytest.raises(sm.InputError):
         to_river(sm.MAE()).update(*row)
+
+
+def test_a_classifier_chain_gives_labels_in_rivers_loop():
+    from river import linear_model, multioutput
+
+    chance = np.random.default_rng(0)
+    rows = [
+        ({"x": x}, {"a": bool(x + noise > 0), "b": bool(x < noise)})
+        for x, noise in chance.normal(size=(80, 2)).tolist()
+    ]
+    model = multioutput.ClassifierChain(linear_model.LogisticRegression())
+    adapter = to_river(sm.MultiOutput(sm.ROCAUC()))
+    with pytest.warns(sm.InputWarning, match="predict_proba_one") as caught:
+        evaluate.progressive_val_score(rows, model, adapter.clone())
+    assert len(caught) == 1
+    scores = [model.predict_proba_one(x) for x, _ in rows]
+    for (_, truth), own in zip(rows, scores, strict=True):
+        adapter.update(truth, own)
+    truths = [list(truth.values()) for _, truth in rows]
+    expected = roc_auc_score(truths, [[own[name][True] for name in "ab"] for own in scores])
+    assert adapter.get() == pytest.approx(expected)

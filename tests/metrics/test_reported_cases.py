@@ -54,9 +54,9 @@ def test_right_values(feed, metric, columns, expected):
         (sm.LogLoss(), (["a", 1], [{"a": 1}, {1: 1}]), "string"),
         (sm.Rand(), ([0, 1], ["a", 1]), "string"),
         (sm.F1(), ([0, 1, 2], [0, 1, 1]), "pos_label"),
-        (sm.F1(), ([0, 1, -1], [0, 1, -1]), "pos_label"),
-        (sm.ROCAUC(), ([0, 1, -1], [0.1, 0.2, 0.3]), "pos_label"),
-        (sm.LogLoss(), ([0, 1, -1], [0.1, 0.2, 0.3]), "pos_label"),
+        (sm.F1(), ([0, 1, -1], [0, 1, -1]), "If -1 means unknown"),
+        (sm.ROCAUC(), ([0, 1, -1], [0.1, 0.2, 0.3]), "If -1 means unknown"),
+        (sm.LogLoss(), ([0, 1, -1], [0.1, 0.2, 0.3]), "If -1 means unknown"),
     ],
 )
 def test_labels_that_do_not_go_together(feed, metric, columns, word):

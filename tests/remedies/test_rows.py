@@ -95,7 +95,7 @@ SETTINGS = [
         average="binary",
     ),
     setting(
-        "keep clip=True",
+        "use LogLoss with clip=True",
         sm.LogLoss,
         ([1, 0], [0.0, 0.5]),
         sk.log_loss([1, 0], [0.0, 0.5]),
@@ -110,7 +110,7 @@ SETTINGS = [
         nan_policy="omit",
     ),
     setting(
-        "If it is a class, list it in labels=",
+        "If it is a class, list all the classes in labels=",
         sm.F1,
         (PADDED, GUESSES),
         sk.f1_score(PADDED, GUESSES, average="macro"),
@@ -124,11 +124,9 @@ SETTINGS = [
         sk.recall_score(Y, LOG_ODDS >= 2),
     ),
     Case(
-        "name the positive class with pos_label=",
+        "If both are negative, replace -1 with 0",
         lambda: sm.F1().update([0, 1], [1, 1]).merge(sm.F1().update([-1, 1], [-1, -1])),
-        lambda: sm.merge(
-            sm.F1(pos_label=1).update(*rows) for rows in (([0, 1], [1, 1]), ([-1, 1], [-1, -1]))
-        ).result(),
+        lambda: sm.F1().update([0, 1], [1, 1]).merge(sm.F1().update([0, 1], [0, 0])).result(),
         sk.f1_score([0, 1, 0, 1], [1, 1, 0, 0]),
     ),
 ]
@@ -172,7 +170,7 @@ VALUES = [
         sk.roc_auc_score(Y, P),
     ),
     Case(
-        "Clip them",
+        "Clip them at 0",
         on(sm.RMSLE(), SOLD, FORECAST),
         on(sm.RMSLE(), SOLD, FORECAST.clip(0)),
         sk.root_mean_squared_log_error(SOLD, FORECAST.clip(0)),
@@ -288,6 +286,122 @@ SHAPES = [
 ]
 
 
-@each(SETTINGS + VALUES + SHAPES)
+LOG_PROBABILITIES, TOKENS = np.array([-1, -2, -0.5, -3]), [17, 4, 250, 4]
+UNKNOWN = np.array([[1, 0], [0, -1], [-1, 1], [1, 0]])
+SURE = np.array([[0.9, 0.2], [0.1, 0.9], [0.95, 0.8], [0.8, 0.1]])
+MASK, PAINTED = np.array([[0, 255], [255, 255]], np.uint8), np.array([[0, 1], [1, 0]], bool)
+
+OTHER_MEANINGS = [
+    Case(
+        "For log-probabilities, pass their exp(). Divide percentages by 100. For log-odds",
+        on(sm.Perplexity(), [1] * 4, LOG_PROBABILITIES),
+        on(sm.Perplexity(), [1] * 4, np.exp(LOG_PROBABILITIES)),
+        np.exp(6.5 / 4),
+    ),
+    Case(
+        "as a token's probability is, pass 1 as y_true",
+        on(sm.Perplexity(), TOKENS, np.exp(LOG_PROBABILITIES)),
+        on(sm.Perplexity(), [1] * 4, np.exp(LOG_PROBABILITIES)),
+        np.exp(6.5 / 4),
+    ),
+    Case(
+        "For log-odds, pass their sigmoid",
+        on(sm.LogLoss(clip=False), Y, LOG_ODDS),
+        on(sm.LogLoss(clip=False), Y, expit(LOG_ODDS)),
+        sk.log_loss(Y, expit(LOG_ODDS)),
+    ),
+    Case(
+        "Divide percentages by 100",
+        on(sm.Brier(), Y, 100 * P),
+        on(sm.Brier(), Y, 100 * P / 100),
+        sk.brier_score_loss(Y, P),
+    ),
+    Case(
+        'If -1 means unknown, replace it with NaN and set nan_policy="omit"',
+        on(sm.MultiOutput(sm.ROCAUC()), UNKNOWN, SURE),
+        on(
+            sm.MultiOutput(sm.ROCAUC(nan_policy="omit")),
+            np.where(UNKNOWN < 0, np.nan, UNKNOWN),
+            SURE,
+        ),
+        1,
+    ),
+    Case(
+        "For a mask of 0 and 255, pass mask > 0",
+        on(sm.Elementwise(sm.Jaccard()), MASK, PAINTED),
+        on(sm.Elementwise(sm.Jaccard()), MASK > 0, PAINTED),
+        2 / 3,
+    ),
+    *(
+        Case(
+            "Pass y_true == 255, and leave pos_label out",
+            on(shape(sm.Jaccard(pos_label=255)), MASK, painted),
+            on(sm.Elementwise(sm.Jaccard()), MASK == 255, painted),
+            2 / 3,
+        )
+        for shape in (sm.Elementwise, sm.MultiOutput)
+        for painted in (PAINTED, PAINTED.astype(np.uint8), PAINTED.tolist())
+    ),
+    setting(
+        'If it is a third class, use average="macro"',
+        sm.F1,
+        (CLASSES - 1, GUESSES - 1),
+        sk.f1_score(CLASSES, GUESSES, average="macro"),
+        average="macro",
+    ),
+    Case("Pass y_true == 2", on(sm.F1(pos_label=2), 2, True), on(sm.F1(), True, True), 1),
+    setting(
+        "Otherwise name the positive class with pos_label=",
+        sm.F1,
+        (CLASSES, GUESSES),
+        sk.f1_score(CLASSES == 2, GUESSES == 2),
+        pos_label=2,
+    ),
+    Case(
+        "For several classes, pass a score for each to a metric that takes them all",
+        on(sm.Brier(), CLASSES, P),
+        on(sm.MulticlassBrier(), CLASSES, SCORES),
+        sk.brier_score_loss(CLASSES, SCORES),
+    ),
+    setting(
+        "For log-odds, set from_logits=True too",
+        sm.F1,
+        (Y, LOG_ODDS + 0.01),
+        sk.f1_score(Y, LOG_ODDS >= 0),
+        threshold=0.5,
+        from_logits=True,
+    ),
+    Case(
+        "map the ids to the names",
+        on(sm.MCC(), PETS[CLASSES], GUESSES),
+        on(sm.MCC(), PETS[CLASSES], PETS[GUESSES]),
+        sk.matthews_corrcoef(CLASSES, GUESSES),
+    ),
+    Case(
+        "move any average= there",
+        on(sm.F1(average="micro"), TOPICS, TAGGED),
+        on(sm.MultiOutput(sm.F1(), average="micro"), TOPICS, TAGGED),
+        sk.f1_score(TOPICS, TAGGED, average="micro"),
+    ),
+    Case(
+        "SubsetAccuracy counts the rows that are wholly right",
+        on(sm.Accuracy(), TOPICS, TOPICS | TAGGED),
+        on(sm.SubsetAccuracy(), TOPICS, TOPICS | TAGGED),
+        sk.accuracy_score(TOPICS, TOPICS | TAGGED),
+    ),
+    Case(
+        "set the threshold to that score",
+        on(sm.Recall(threshold=0.1), [1], np.float16([0.1])),
+        on(sm.Recall(threshold=float(np.float16(0.1))), [1], np.float16([0.1])),
+        1,
+    ),
+]
+
+
+def test_a_positive_label_that_a_few_rows_lack_is_no_mistake():
+    assert sm.Recall(pos_label=2).update([0, 2], [1, 0]).update(2, 2).result() == 0.5
+
+
+@each(SETTINGS + VALUES + SHAPES + OTHER_MEANINGS)
 def test_the_advice_gives_the_right_value(case):
     assert case.follow() == pytest.approx(case.expected, rel=1e-9)

@@ -100,3 +100,56 @@ CASES = [
 @each(CASES)
 def test_the_advice_gives_the_right_value(case):
     assert case.follow() == pytest.approx(case.expected, rel=1e-9)
+
+
+@each(
+    [
+        *(
+            Case(
+                "set normalize=None",
+                on(kind(), reference, answer),
+                on(kind(normalize=None), reference, answer),
+                0,
+            )
+            for kind in (sm.ExactMatch, sm.TokenF1)
+            for reference, answer in [
+                ("-5", "5"),
+                ("1.5", "15"),
+                ("$5", "-$5"),
+                ("12", "1/2"),
+                (".5", "5"),
+                ("A", ""),
+                ("+", "-"),
+            ]
+        ),
+        Case(
+            "though their numbers differ",
+            on(sm.TokenF1(), "-5 C", "5 K"),
+            on(sm.TokenF1(normalize=None), "-5 C", "5 K"),
+            0,
+        ),
+        Case(
+            "with lists='ids' on the metric if they list items",
+            on(sm.MRR(), [7, 3], [5, 3]),
+            on(sm.MRR(lists="ids"), [[7, 3]], [[5, 3]]),
+            0.5,
+        ),
+    ]
+)
+def test_advice_on_answers_and_items(case):
+    assert case.follow() == case.expected
+
+
+@pytest.mark.parametrize(
+    ("references", "answer", "score"),
+    [
+        ("1,000", "$1000.", 1),
+        ("COVID-19", "covid19", 1),
+        ("2020-01-02", "2020/01/02", 1),
+        (["-5", "5."], "5", 1),
+        ("-5 degrees", "5 miles", 0),
+        ("", "", 1),
+    ],
+)
+def test_harmless_normalizing_is_silent(references, answer, score):
+    assert sm.ExactMatch().update([references], [answer]).result() == score

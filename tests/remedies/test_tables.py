@@ -85,10 +85,10 @@ CASES = [
         y_pred={"p0": "p0", "p1": "p1"},
     ),
     setting(
-        "If they are class scores, set labels=[0, 1]",
+        "list each column's class in labels= on the metric, in order",
         SIGMOIDS,
         sm.ROCAUC(),
-        sm.ROCAUC(labels=[0, 1]),
+        sm.ROCAUC(labels=[1, 0]),
         sk.roc_auc_score(SIGMOIDS["y"], SIGMOIDS["p1"]),
         y_pred=["p1", "p0"],
     ),
@@ -174,3 +174,39 @@ CASES = [
 def test_the_advice_gives_the_right_value(case, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert case.follow() == pytest.approx(case.expected, rel=1e-9)
+
+
+def by_day(cell, **options):
+    return scored({"y": [0], "p": [1], "t": [cell]}, sm.MAE(), time="t", every="day", **options)
+
+
+@each(
+    [
+        edit("write 90% as 0.9", sm.Brier(), "y,p\n1,90%\n", "y,p\n1,0.9\n", 0.01),
+        edit("add one at the header's end", sm.MAE(), "y,p\n1,3,\n", "y,p,\n1,3,\n", 2),
+        Case(
+            "list the real classes in labels=",
+            scored("y,p\na,a\nb,b\nb,\n", sm.Recall(average="macro")),
+            scored("y,p\na,a\nb,b\nb,blank\n", sm.Recall(average="macro", labels=["a", "b"])),
+            0.75,
+        ),
+        Case(
+            "leave the cell empty and omit such rows",
+            scored("y,p\n0,0.1\n1,0.5\nunsure,0.9\n", sm.ROCAUC()),
+            scored("y,p\n0,0.1\n1,0.5\n,0.9\n", sm.ROCAUC(nan_policy="omit")),
+            1,
+        ),
+        *(
+            Case(
+                f'time_format="{pattern}"',
+                by_day(cell),
+                by_day(cell, time_format=pattern),
+                {day: 1},
+            )
+            for cell, pattern, day in [(202411, "%Y%m", "2024-11-01"), (2024, "%Y", "2024-01-01")]
+        ),
+    ]
+)
+def test_advice_that_depends_on_what_a_cell_means(case, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert case.follow() == pytest.approx(case.expected)

@@ -25,6 +25,7 @@ def f1(reference, answer):
     return shared and 2 / (len(answer) / shared + len(reference) / shared)
 
 
+@pytest.mark.filterwarnings("ignore:Normalizing")  # Some references are only punctuation.
 @pytest.mark.parametrize(
     ("normalize", "whole", "words"), [("squad", squad_words, squad_words), (None, str, str.split)]
 )

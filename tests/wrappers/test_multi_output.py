@@ -175,7 +175,7 @@ def test_averages_that_do_not_fit(metric, average):
 
 
 def test_doubts_reach_the_caller():
-    with pytest.warns(sm.InputWarning, match=r"y_pred\[0\] at 1 .*round the threshold"):
+    with pytest.warns(sm.InputWarning, match=r"y_pred\[0\] at 1 .*set the threshold"):
         sm.MultiOutput(sm.F1(threshold=0.7)).update([[1, 1]], np.float32([[0.9, 0.7]]))
 
 

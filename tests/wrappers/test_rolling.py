@@ -15,6 +15,7 @@ from tests.helpers import close
 
 
 @pytest.mark.filterwarnings("ignore:.*do not add up to 1")  # Scores are drawn one by one.
+@pytest.mark.filterwarnings("ignore:Normalizing")  # So are words.
 @pytest.mark.parametrize(("template", "kind"), catalog.rollable_cases(), ids=catalog.case_id)
 @settings(max_examples=15)
 @given(data=st.data(), size=st.integers(1, 9))

@@ -39,9 +39,9 @@ class LabelKinds(KindCounters):
         if fault or not self._is_binary or (facts and reading == "any score"):
             return fault
         if truth > ValueKind.BINARY:
-            return faults.not_binary("y_true")
+            return faults.not_binary("y_true", reading)
         if reading in ("label", "top class") and prediction > ValueKind.BINARY:
-            return faults.not_binary("y_pred")
+            return faults.not_binary("y_pred", reading)
         return None
 
     def _scalar_fault(self, truth: int, prediction: int) -> Fault | None:
@@ -83,8 +83,7 @@ class LabelKinds(KindCounters):
     def merge_error(self, clash: int) -> MergeError:
         if clash == Clash.OF_NEGATIVES:
             return MergeError(
-                "One side's negative label is 0 and the other's is -1. Use the same labels "
-                "everywhere, or name the positive class with pos_label=."
+                f"One side's negative label is 0 and the other's is -1. {faults.ONE_NEGATIVE}"
             )
         return MergeError(
             "One side's labels are strings and the other's are numbers. Convert them, "

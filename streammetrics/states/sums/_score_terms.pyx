@@ -56,6 +56,8 @@ cdef class ScoreTerms(TermSum):
 
     cdef object fault(self, const Row* row):
         if not (self.takes_any_number() or are_probabilities(&self.classes, &row.prediction)):
+            if self.term == UNCLIPPED_LOG_LOSS and not is_class_scores(&row.prediction):
+                return faults.NOT_ONE_PROBABILITY
             return faults.NOT_A_PROBABILITY
         if self.term == UNCLIPPED_LOG_LOSS and not isfinite(row.weight * self.most_loss(row)):
             return faults.INFINITE_LOSS

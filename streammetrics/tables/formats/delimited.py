@@ -23,7 +23,8 @@ _NULL_WORDS = ("NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None"
 _TOO_MANY = (
     "Put quotes around cells that hold the separator, as a decimal comma does, "
     "with no space before the opening quote. "
-    "If each row starts with its name, add a separator at the start of the header."
+    "If each row starts with its name, add a separator at the start of the header; if "
+    "each row ends with a separator, add one at the header's end."
 )
 
 

@@ -23,7 +23,8 @@ MOST_PATHS, DEEPEST = 500_000, 100  # for one folder or glob
 
 # What writers leave beside their data. A shell's `*` names these too.
 _MARKER = re.compile(
-    r"_(SUCCESS|temporary|(common_)?metadata|(started|committed)_\w+)|.*(\.crc|_\$folder\$)"
+    r"_(SUCCESS|temporary|(common_)?metadata|(started|committed)_\w+)"
+    r"|(\..*|[^=]*)\.crc|.*_\$folder\$"  # `g=fw.crc` is a partition.
 )
 # In a folder, also hidden and unfinished files, and documents. `_id=7` is a partition.
 _NO_DATA = re.compile(

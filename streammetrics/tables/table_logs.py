@@ -1,5 +1,7 @@
 """Folders whose log says which files are live. The others hold old or uncommitted rows."""
 
+import glob
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -25,26 +27,28 @@ def refuse_logged_table(folder: Path) -> None:
 
 def warn_of_logged_tables(files: Iterable[Path], findings: Findings, how_to_allow: str) -> None:
     """Files that are named one by one may be the live ones, or all that a shell's `*` found."""
-    for folder in {_table_root(path.parent) for path in files}:
+    for folder in sorted({path.parent for path in files}):
         if problem := _logged_table(folder):
             findings.warn("table log", f"{problem} If these are the live files, {how_to_allow}.")
-
-
-def _table_root(folder: Path) -> Path:
-    """The folder above any partitions."""
-    folder = folder.absolute()
-    while "=" in folder.name:
-        folder = folder.parent
-    return folder
+            return
 
 
 def _logged_table(folder: Path) -> str | None:
-    root = _table_root(folder)  # Iceberg keeps its partitions in `data`.
-    for table in {folder.absolute(), root, root.parent if root.name == "data" else root}:
+    """Writers may put any folders, such as hashed ones, between a table and its files."""
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100
+    for table in (folder, *folder.parents):
+        below = folder.relative_to(table).parts
         for log, (kind, entries) in LOG_FOLDERS.items():
-            if (table / log).is_dir() and any((table / log).glob(entries)):
+            if _may_hold(log, below) and any(glob.iglob(entries, root_dir=table / log)):  # noqa: PTH207
                 return (
                     f"{table} is {kind}, whose log says which files are live. The others would "
                     "count old or uncommitted rows."
                 )
     return None
+
+
+def _may_hold(log: str, below: tuple[str, ...]) -> bool:
+    """Whether a table with this log keeps files in such a subfolder."""
+    if log == "_spark_metadata" or (log == "metadata" and below[:1] != ("data",)):
+        return all("=" in name for name in below)
+    return True

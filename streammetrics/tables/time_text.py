@@ -30,6 +30,12 @@ _SPELLINGS = [
         r"(?P<month>[A-Z]{3,})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
     )
 ]
+_LEAP_SECOND = re.compile(r"(?<=\d:(?:59|29|44)):60(?!\d)([.,]\d+)?")
+_DATE_AND_OFFSET = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d[+-](0\d|1[0-4]):(00|30|45)")
+_OFFSET_OR_CLOCK = (
+    "which is a date with either a zone's offset or a time of day. For an offset, pass "
+    'time_format="%Y-%m-%d%z" (--time-format), and for a time "%Y-%m-%d-%H:%M".'
+)
 _NOT_A_TIME = (
     "but a time must be epoch seconds, name its month, or start with its year: 2024-03-31 14:05. "
     'For any other, pass its format, such as time_format="%d/%m/%Y %H:%M" if the day comes first '
@@ -54,7 +60,8 @@ def check_time_format(time_format: str) -> None:
 
 def read_iso_time(text: str) -> dt.datetime | None:
     """The usual spelling, such as 2024-03-31T14:05:00Z, read quickly. None for any other."""
-    if text[13:14] != ":":  # Digits alone are epoch seconds, though they may look like a date.
+    # Digits alone are epoch seconds, though they may look like a date. A sign may start an offset.
+    if text[13:14] != ":" or text[10] in "+-":
         return None
     if "M" in text or "m" in text:  # `fromisoformat` can skip an AM or PM before an offset.
         return None
@@ -71,6 +78,10 @@ def read_time_text(cell: str, pattern: str | None) -> dt.date | int | float | No
     text = " ".join(cell.split()).strip('"')
     if text.lower() in MISSING_WORDS or text == "NaT":
         return None
+    if not pattern and _DATE_AND_OFFSET.fullmatch(text):
+        raise UnusableValueError(_OFFSET_OR_CLOCK)
+    # Epoch time has no leap seconds, so one stays in the minute that it ends.
+    text = _LEAP_SECOND.sub(r":59\1" if pattern else ":59.999999", text)
     try:
         return _by_pattern(text, pattern) if pattern else _by_spelling(text.upper())
     except ValueError:

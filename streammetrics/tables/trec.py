@@ -66,15 +66,16 @@ def _read(path: Readable, layout: _Layout, encoding: str) -> dict[str, dict[str,
             if not fields or fields[0].startswith("#"):
                 continue
             place = f"{path}, line {number}"
-            if len(fields) != len(layout.fields):
+            if len(fields[: len(_RUN.fields)]) != len(layout.fields):  # A run's tag may go on.
                 raise InputError(
                     f"{place} is {quote(line.strip())}, but it must have the fields "
                     f"{', '.join(layout.fields)}, with spaces between them."
                 )
             items, item = queries.setdefault(fields[0], {}), fields[2]
-            if item in items:
+            value = _number(fields[layout.fields.index(layout.number)], place, layout)
+            if item in items and (layout is _RUN or items[item] != value):
                 raise InputError(f"{place} has {quote(item)} again for its query. Keep one line.")
-            items[item] = _number(fields[layout.fields.index(layout.number)], place, layout)
+            items[item] = value
     return queries
 
 

@@ -9,13 +9,14 @@ from streammetrics.core._plan import Plan
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.readings import Reading
 from streammetrics.core.structure import keywords_of
-from streammetrics.errors import SettingError
+from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs._batch import Batch
 from streammetrics.inputs.batches import find_missing, unnumbered
 from streammetrics.inputs.elements import Elements
 from streammetrics.inputs.form import Form
 from streammetrics.inputs.keys import KeyColumn, have_several_parts
 from streammetrics.inputs.scalars import is_scalar
+from streammetrics.wrappers.key_spelling import is_zero_padded, merged_as_text
 from streammetrics.wrappers.templated import Templated
 from streammetrics.wrappers.tree._router import Router
 from streammetrics.wrappers.tree._split import count_of, skipped_of
@@ -50,6 +51,19 @@ class Wrapper(Router, Templated):
         if not isinstance(view := self._view(), Wrapper):
             raise SettingError(f"{self._describe()} has no groups. Use Grouped.")
         return view._by_group()
+
+    def merge(self, *others: Self) -> Self:
+        """Add the rows of others, which stay as they are, and return self.
+
+        Beside zero-padded group keys such as "09", numbers become text, as they do in a table.
+        """
+        try:
+            return super().merge(*others)
+        except InputError:
+            if (merged := merged_as_text([self, *others], is_zero_padded)) is None:
+                raise
+        self._bind(merged._part)
+        return self
 
     def result(self) -> Any:
         return self._view().result()

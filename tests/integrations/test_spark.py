@@ -20,6 +20,15 @@ def test_equals_a_single_pass(spark, tmp_path):
     engines.check_engine(evaluate, frame, frame.filter("weight < 0"), tmp_path / "failed")
 
 
+def test_large_arrow_types(spark):
+    spark.conf.set(setting := "spark.sql.execution.arrow.useLargeVarTypes", "true")
+    try:
+        frame = spark.sql("SELECT 2D AS v, 'a' AS g")
+        assert evaluate(frame, sm.Mean(), y_pred="v", group="g").result() == {"a": 2}
+    finally:
+        spark.conf.unset(setting)
+
+
 def test_warnings(spark):
     engines.check_warnings_reach_the_caller(evaluate, spark.createDataFrame)
 

@@ -11,6 +11,7 @@ import pytest
 import streammetrics as sm
 from streammetrics.errors import InputWarning
 from streammetrics.integrations.spark import StreamSink
+from tests.freeze import FOLDER
 
 # Spark's own deprecations and unclosed sockets are not ours to fail on.
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
@@ -62,6 +63,34 @@ def test_restart_replay_and_lost_checkpoint(spark, sink, tmp_path):
     sink.reset()
     run_with(32)
     assert sm.load(sink.path) == sm.Mean().update([1, 2, 4, 8, 16, 32])
+
+
+def test_a_checkpoint_that_is_restored_one_batch_back(classic_spark, sink, tmp_path):
+    source, checkpoint, backup = (tmp_path / name for name in ("source", "checkpoint", "backup"))
+    source.mkdir()
+
+    def run_with(value):
+        (source / f"{value}.json").write_text(json.dumps({"v": value}))
+        stream = classic_spark.readStream.schema("v double").json(str(source))
+        writer = stream.writeStream.foreachBatch(sink).option("checkpointLocation", str(checkpoint))
+        writer.trigger(availableNow=True).start().awaitTermination()
+
+    run_with(1)
+    shutil.copytree(checkpoint, backup)
+    run_with(2)
+    shutil.rmtree(checkpoint)
+    backup.rename(checkpoint)
+    run_with(4)  # Batch 1 now has both 2 and 4.
+    assert saved(sink) == (sm.Mean().update([1, 2, 4]), 1)
+
+
+def test_the_file_of_an_earlier_release_goes_on(batch, tmp_path):
+    shutil.copyfile(FOLDER / "v1/1540dd2/sink.state", tmp_path / "state")
+    sink = StreamSink(tmp_path / "state", sm.MAE(), y_true="v", y_pred="v")
+    with pytest.warns(InputWarning, match="keeps its first run"):
+        sink(batch(9), 1)
+    sink(batch(9), 2)
+    assert saved(sink) == (sm.MAE().update([0, 0, 0], [1, 2, 0]), 2)
 
 
 def test_first_batch_twice(sink, batch):

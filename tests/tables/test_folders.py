@@ -132,7 +132,7 @@ def test_equal_files_are_copies_only_within_a_partition(capsys):
         mae(["t", "moved"])
 
 
-def test_stdin_and_pipes(monkeypatch, capsys):
+def test_stdin(monkeypatch, capsys):
     def pipe_in(content):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
 
@@ -146,6 +146,10 @@ def test_stdin_and_pipes(monkeypatch, capsys):
     put("a.txt")
     assert run("eval --hypotheses - --references a.txt -m chrf --save text") == 0
     assert sm.load("text").count == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no named pipes among files")
+def test_a_named_pipe():
     os.mkfifo("pipe")
     threading.Thread(target=put, args=["pipe"], daemon=True).start()
     assert run(f"eval pipe {MAE} --save piped") == 0

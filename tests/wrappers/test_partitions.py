@@ -1,4 +1,5 @@
 import datetime as dt
+import itertools
 import json
 import math
 import time
@@ -217,3 +218,26 @@ def test_rows_without_a_group_can_be_reverted_whatever_is_inside():
         assert grouped.revert(1, 2, group=None, **keys) == grouped.empty()
         with pytest.raises(sm.InputError, match=r"window|key"):
             grouped.update(1, 2, group="a", **keys).revert(1, 2, group="a", **keys)
+
+
+@pytest.mark.parametrize(
+    ("template", "keys"),
+    [
+        (sm.Grouped(sm.MAE()), {}),
+        (sm.TimeWindow(sm.Grouped(sm.MAE()), 60, 1), {"time": 5}),
+        (sm.Fading(sm.Jackknife(sm.Grouped(sm.MAE())), 60), {"time": 5, "key": 1}),
+    ],
+)
+@pytest.mark.parametrize("group", [lambda month: month, lambda month: (2026, month)])
+def test_numbers_become_text_beside_zero_padded_keys(template, keys, group):
+    def scored(*months):
+        return template.empty().update(
+            [0] * len(months), [1] * len(months), group=list(map(group, months)), **keys
+        )
+
+    for order in itertools.permutations(["09", 10, 11]):
+        first, *others = shards = list(map(scored, order))
+        assert sm.merge(shards) == first.copy().merge(*others) == scored("09", "10", "11")
+        assert shards == list(map(scored, order))
+    with pytest.raises(sm.InputError, match="mixes"):
+        scored("may").merge(scored(10))

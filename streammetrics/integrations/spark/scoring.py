@@ -47,11 +47,13 @@ def score(source: Any, wanted: Request) -> Any:
     if source.isStreaming:
         raise SettingError("source is a stream. Pass a StreamSink to its writeStream.foreachBatch.")
     frame, fields = select(source, wanted)
-    parts = frame.mapInArrow(partial(_score_partition, wanted, fields), "outcome binary")
+    large = source.sparkSession.conf.get("spark.sql.execution.arrow.useLargeVarTypes", "false")
+    binary = "large_binary" if large.strip().lower() == "true" else "binary"
+    parts = frame.mapInArrow(partial(_score_partition, wanted, fields, binary), "outcome binary")
     parts = parts.selectExpr("bigint(spark_partition_id()) AS part", "outcome")
 
     def merge_branch(table: Any) -> Any:  # Spark inspects this, and takes no partial.
-        return _merge_branch(wanted.template, table)
+        return _merge_branch(wanted.template, binary, table)
 
     for tasks in _MERGE_TASKS:
         parts = parts.selectExpr("*", f"part DIV {_FAN_IN} AS branch")
@@ -63,7 +65,9 @@ def score(source: Any, wanted: Request) -> Any:
     return outcome.reported()
 
 
-def _score_partition(wanted: Request, fields: list[Field], batches: Iterator[Any]) -> Iterator[Any]:
+def _score_partition(
+    wanted: Request, fields: list[Field], binary: str, batches: Iterator[Any]
+) -> Iterator[Any]:
     outcome: Outcome
     frames, findings = (readable(batch, fields) for batch in batches), Findings()
     try:
@@ -73,13 +77,13 @@ def _score_partition(wanted: Request, fields: list[Field], batches: Iterator[Any
         outcome = error
         for _ in batches:  # Spark expects its input to be consumed.
             pass
-    yield import_extra("pyarrow", "spark").record_batch({"outcome": [_packed(outcome)]})
+    yield import_extra("pyarrow", "spark").record_batch({"outcome": _column(outcome, binary)})
 
 
-def _merge_branch(template: Accumulator, table: Any) -> Any:
+def _merge_branch(template: Accumulator, binary: str, table: Any) -> Any:
     # In order, so that the first error and the first warning are the same in every run.
     outcome = _merged(template, (cell.as_py() for cell in table.sort_by("part")["outcome"]))
-    row = {"part": table["branch"][:1], "outcome": [_packed(outcome)]}
+    row = {"part": table["branch"][:1], "outcome": _column(outcome, binary)}
     return import_extra("pyarrow", "spark").table(row)
 
 
@@ -92,6 +96,11 @@ def _merged(template: Accumulator, outcomes: Iterable[bytes]) -> Outcome:
         return merge_scored(parts())
     except StreamMetricsError as error:
         return error
+
+
+def _column(outcome: Outcome, binary: str) -> Any:
+    """Of the Arrow type that the session has for bytes."""
+    return import_extra("pyarrow", "spark").array([_packed(outcome)], binary)
 
 
 def _packed(outcome: Outcome) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.files import FilePath
-from streammetrics.core.loading import read_file, restore
+from streammetrics.core.loading import from_bytes, read_file, restore
 from streammetrics.errors import (
     InputError,
     InputWarning,
@@ -23,13 +23,15 @@ from streammetrics.states.stored import parse
 
 _BATCH_ID = "spark_batch_id"
 _FIRST_BATCH = "spark_first_batch"  # the digest of batch 0's state, while that is the last batch
+_BEFORE = "spark_before_batch"  # the last batch's id, and the state without that batch
 
 
 class StreamSink:
     """A function for `writeStream.foreachBatch` that adds each batch to the state file at `path`.
 
     The keywords are those of `evaluate`. The file holds the last batch's id too, and is replaced
-    atomically, so a batch that Spark replays counts once. Read it with `streammetrics.load`.
+    atomically. A batch that Spark replays takes the place of its first run, so it counts once.
+    Read the file with `streammetrics.load`.
     """
 
     # Only the file changes: Spark Connect calls a copy of this object, on the server.
@@ -59,12 +61,14 @@ class StreamSink:
         self._check_order(batch_id, last_id)
         # A replayed batch is scored too: a join or an aggregation saves its state only when read.
         added = self._score(batch, batch_id)
-        if batch_id != last_id:
-            metadata.pop(_FIRST_BATCH, None)
-            first = {_FIRST_BATCH: _digest(added)} if batch_id == 0 else {}
-            self._save(total.merge(added), metadata | first | {_BATCH_ID: batch_id})
-        elif batch_id == 0:
+        if batch_id == last_id == 0:
             self._check_first_batch(added, metadata.get(_FIRST_BATCH))
+            return
+        before = self._before(batch_id, metadata) if batch_id == last_id else total
+        if before is not None:
+            mark: dict[str, Any] = {_BEFORE: (batch_id, before.to_bytes())}
+            mark = mark if batch_id else {_FIRST_BATCH: _digest(added)}
+            self._save(before.merge(added), _added_by_user(metadata) | mark | {_BATCH_ID: batch_id})
 
     def reset(self) -> None:
         """Empty the file, and count from whichever batch comes next. Stop the query first."""
@@ -73,9 +77,21 @@ class StreamSink:
     def forget_batch_id(self) -> None:
         """Keep the file's rows, and add whichever batch comes next. Stop the query first."""
         total, metadata = self._load()
-        for name in (_BATCH_ID, _FIRST_BATCH):
-            metadata.pop(name, None)
-        self._save(total, metadata)
+        self._save(total, _added_by_user(metadata))
+
+    def _before(self, batch_id: int, metadata: dict[str, Any]) -> Accumulator | None:
+        """After a checkpoint is restored one batch back, the same id comes with other rows."""
+        saved_id, state = parse(metadata.get(_BEFORE, (-1, b"")), tuple[int, bytes])
+        if saved_id == batch_id:
+            before: Accumulator = from_bytes(state)
+            return before
+        warnings.warn(
+            f"Batch {batch_id} came again, and {self.path} keeps its first run, since an earlier "
+            "release wrote it. If Spark's checkpoint was restored, new rows in it are left out.",
+            InputWarning,
+            stacklevel=3,
+        )
+        return None
 
     def _load(self) -> tuple[Accumulator, dict[str, Any]]:
         total = self._request.template.empty()
@@ -145,6 +161,10 @@ class StreamSink:
             "call the sink's reset() once if the source is read again from its start, or its "
             "forget_batch_id() if only new rows will come."
         )
+
+
+def _added_by_user(metadata: dict[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in metadata.items() if k not in (_BATCH_ID, _FIRST_BATCH, _BEFORE)}
 
 
 def _digest(accumulator: Accumulator) -> str:

@@ -77,9 +77,13 @@ class Parquet(arrow.Columnar):
 
 
 def _open(content: pa.NativeFile, **settings: Any) -> Any:
-    # With the default buffering, Arrow holds whole row groups in memory.
     return pyarrow.parquet.ParquetFile(
-        content, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True, **settings
+        content,
+        buffer_size=2**20,  # With the default buffering, Arrow holds whole row groups in memory.
+        pre_buffer=False,
+        page_checksum_verification=True,
+        coerce_int96_timestamp_unit="us",  # Nanoseconds wrap around after the year 2262.
+        **settings,
     )
 
 

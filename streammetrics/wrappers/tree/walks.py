@@ -28,6 +28,29 @@ def only_group(split: Split, group: Any) -> Split:
     return split.with_parts({p: only_group(inner, group) for p, inner in split.parts.items()})
 
 
+def groups_in(part: Part) -> set[Any]:
+    if not isinstance(part, Split):
+        return set()
+    if part.axis.keyword == "group":
+        return set(part.parts)
+    return set().union(*map(groups_in, part.parts.values()))
+
+
+def with_groups_renamed(part: Part, rename: Callable[[Any], Any]) -> Part:
+    """Leaves are shared. No two groups may get one name."""
+    if not isinstance(part, Split):
+        return part
+    if part.axis.keyword == "group":
+        renamed = part.with_parts({rename(group): inner for group, inner in part.parts.items()})
+    else:
+        renamed = part.with_parts(
+            {p: with_groups_renamed(own, rename) for p, own in part.parts.items()}
+        )
+    renamed.set_counters(part.counters)
+    renamed.dropped = part.dropped
+    return renamed
+
+
 def transposed(splits: dict[int, Split]) -> dict[Any, dict[int, Any]]:
     """Turns `{outer: {inner: part}}` into `{inner: {outer: part}}`."""
     by_inner: dict[Any, dict[int, Any]] = defaultdict(dict)

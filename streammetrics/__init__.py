@@ -13,11 +13,13 @@ from streammetrics.errors import (
     LimitError,
     MergeError,
     MissingExtraError,
+    NoIntervalError,
     ResolutionWarning,
     SettingError,
     StateError,
     StreamMetricsError,
     StreamMetricsWarning,
+    WeightWarning,
 )
 from streammetrics.metrics.answers import ExactMatch, TokenF1
 from streammetrics.metrics.classification import (
@@ -115,7 +117,7 @@ from streammetrics.metrics.rouge import RougeDetails, RougeL, RougeLsum, RougeN,
 from streammetrics.metrics.text import CharErrorRate, WordErrorRate
 from streammetrics.metrics.translation import BLEU, TER, BLEUDetails, ChrF
 from streammetrics.metrics.values import Categories, Distribution, DistributionSummary, Mean
-from streammetrics.monitoring.join import JoinCounts, JoinDetails
+from streammetrics.monitoring.join import Dropped, JoinCounts, JoinDetails
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.reports import to_html
 from streammetrics.states.computed.edit_counts import Edits
@@ -183,6 +185,7 @@ __all__ = [
     "Distribution",
     "DistributionSummary",
     "Drift",
+    "Dropped",
     "Edits",
     "Elementwise",
     "EntityF1",
@@ -226,6 +229,7 @@ __all__ = [
     "MulticlassBrier",
     "MutualInfo",
     "NegativePredictiveValue",
+    "NoIntervalError",
     "NormalizedMutualInfo",
     "Outcomes",
     "PRCurve",
@@ -268,6 +272,7 @@ __all__ = [
     "TokenF1",
     "TopKAccuracy",
     "VMeasure",
+    "WeightWarning",
     "WordErrorRate",
     "drift",
     "drifts",

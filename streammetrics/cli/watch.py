@@ -5,17 +5,21 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
-from streammetrics.cli.columns import KeyNames
 from streammetrics.cli.outputs import prepare_outputs, write_outputs
 from streammetrics.cli.remedies import in_command_terms
 from streammetrics.cli.templates import build_template, with_intervals
+from streammetrics.cli.weights import check_weight_kind
+from streammetrics.core.loading import read_file, restore
 from streammetrics.core.structure import form_of
 from streammetrics.errors import SettingError, StateError
 from streammetrics.extras import import_extra
 from streammetrics.metrics.results import printable
+from streammetrics.monitoring.checkpoint import carries
 from streammetrics.monitoring.monitor import Monitor
+from streammetrics.monitoring.replicas import up_to_newest_prediction
 from streammetrics.reports import require_report_extra
 from streammetrics.tables.listing import storable
 from streammetrics.tables.time_text import check_time_format
@@ -23,7 +27,7 @@ from streammetrics.watch import facts
 from streammetrics.watch.events import EventReader, Fields, as_number
 from streammetrics.watch.listing import SUFFIXES
 from streammetrics.watch.open_files import raise_open_file_limit
-from streammetrics.watch.progress import Progress, locked
+from streammetrics.watch.progress import Progress, keep_copy, kept_copies, locked
 from streammetrics.watch.reference import on_prediction_for, read_reference, reads_classes
 from streammetrics.watch.server import serving
 from streammetrics.watch.watcher import Watcher
@@ -31,6 +35,7 @@ from streammetrics.watch.watcher import Watcher
 _REMEMBERED = (
     *("metrics", "id", "pred", "true", "time", "by", "weight", "key", "length", "step", "timeout"),
     *("lag", "max_pending", "default_label", "omit_missing", "interval", "time_format"),
+    "weight_kind",
 )
 
 
@@ -50,7 +55,7 @@ def watch(options: Namespace) -> int:
             reader,
             max_lag=options.max_lag,
             tell=_tell,
-            ignored=[options.reference] if options.reference else [],
+            ignored=[*kept_copies(options.state), *filter(None, [options.reference])],
         )
         with closing(watcher.folder), _served(watcher, reference, options):
             watcher.run(lambda: bool(signals), save_every=options.save_every, once=options.once)
@@ -62,10 +67,13 @@ def watch(options: Namespace) -> int:
     if reference is not None:
         for name, text in facts.against(reference, watcher.monitor, None, bool(options.by)).items():
             _tell(f"{name}: {text}")
-    scores = watcher.monitor.snapshot().window()
+    for caution in (cautions := facts.cautions(watcher, None)):
+        _tell(caution)
+    scores = up_to_newest_prediction(watcher.monitor.snapshot(), [watcher.monitor]).window()
     scores = scores if options.by else scores.overall()
-    keys = KeyNames([], list(reader.fields.by))
-    return write_outputs(scores, {"name": typed_name}, keys, options, figure)
+    given = {"weight": options.weight, "weight-kind": options.weight_kind}
+    columns = {"by": list(reader.fields.by)} | {flag: [own] for flag, own in given.items() if own}
+    return write_outputs(scores, {"name": typed_name}, columns, options, figure, cautions)
 
 
 def _check(options: Namespace) -> None:
@@ -75,6 +83,8 @@ def _check(options: Namespace) -> None:
         raise SettingError("--pred and --true name one field, but they tell a line's kind.")
     if options.missing_group is not None and not options.by:
         raise SettingError("--missing-group needs --by.")
+    if options.weight_kind and not options.weight:
+        raise SettingError("--weight-kind needs --weight.")
     if options.time_format is not None:
         check_time_format(options.time_format)
     if not options.once:
@@ -129,22 +139,28 @@ def _resume(metric: Any, reference: Any, options: Namespace) -> tuple[Monitor, P
         progress = Progress.of(monitor.offset)
     except (StateError, SettingError) as error:
         raise error.reworded(f"{options.state}: {error}") from None
-    _tell_changes([name for name in flags if progress.flags.get(name, flags[name]) != flags[name]])
+    earlier = {"weight_kind": ascii(None)} | progress.flags
+    if changed := [name for name in flags if earlier.get(name, flags[name]) != flags[name]]:
+        _go_on_with_changes(changed, monitor, options.state)
     progress.flags = flags
     return monitor, progress
 
 
-def _tell_changes(names: list[str]) -> None:
+def _go_on_with_changes(names: list[str], monitor: Monitor, state: Path) -> None:
     if "by" in names:
         raise SettingError(
             "--by is not what the state was made with, and its rows cannot be grouped again. "
             "Name a new --state to read the logs from their start."
         )
-    if names:
-        flags = ", ".join(f"--{name.replace('_', '-').removesuffix('s')}" for name in names)
-        is_afresh = {"metrics", "step", "omit_missing", "interval"}.intersection(names)
-        window = "The window starts again" if is_afresh else "So does the window"
-        _tell(f"{flags} changed. Positions, counts and waiting rows carry over. {window}.")
+    flags = ", ".join(f"--{name.replace('_', '-').removesuffix('s')}" for name in names)
+    saved: Any = restore(read_file(state).document)
+    window = (
+        "So does the window" if carries(saved, monitor.snapshot()) else "The window starts again"
+    )
+    _tell(
+        f"{flags} changed. Positions, counts and waiting rows carry over. {window}. "
+        f"The old checkpoint is kept as {keep_copy(state)}."
+    )
 
 
 @contextmanager
@@ -154,7 +170,9 @@ def _served(watcher: Watcher, reference: Any, options: Namespace) -> Iterator[No
         return
     from streammetrics.watch.pages import pages_of
 
-    pages = pages_of(watcher, reference, options.by, options.confidence)
+    window = watcher.monitor.snapshot()
+    cautions = check_weight_kind(window, options.weight_kind) if options.weight else []
+    pages = pages_of(watcher, reference, options.by, options.confidence, cautions)
     with serving(options.host, options.port, pages) as address:
         _tell(f"watching {options.folder}. See {address}/ and {address}/metrics")
         yield

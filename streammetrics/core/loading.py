@@ -1,7 +1,7 @@
 """Reading stored state. Only classes that are already defined are ever made."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
@@ -12,7 +12,8 @@ import msgspec
 from streammetrics.core import envelope
 from streammetrics.core.accumulator import STORED_CLASSES, Accumulator
 from streammetrics.core.files import FilePath
-from streammetrics.errors import StateError, StreamMetricsError
+from streammetrics.errors import InputWarning, StateError, StreamMetricsError
+from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.scalars import quote
 from streammetrics.states.stored import parse, require
 
@@ -25,12 +26,32 @@ def from_bytes(data: bytes | bytearray | memoryview) -> Any:
         raise StateError(
             f"from_bytes() needs bytes, not {type(data).__name__}. For a path, load()."
         )
-    return restore(envelope.unseal(bytes(data)).document)
+    return _opened(envelope.unseal(bytes(data)))
 
 
 def load(path: FilePath) -> Any:
     """The accumulator that `save` wrote to `path`."""
-    return restore(read_file(path).document)
+    return _opened(read_file(path))
+
+
+def _opened(contents: envelope.Contents) -> Accumulator:
+    accumulator = restore(contents.document)
+    if lag := checkpoint_lag(contents.metadata):
+        warn(
+            InputWarning(
+                f"This is a Monitor's checkpoint, and its last {lag:g} seconds hold only the rows "
+                "whose labels came early. For its results, use Monitor.load(path).snapshot()."
+            )
+        )
+    return accumulator
+
+
+def checkpoint_lag(metadata: Mapping[str, Any]) -> float | None:
+    """In seconds; None unless a `Monitor` wrote the metadata."""
+    match metadata.get("monitor"):
+        case [{"lag": float(lag) | int(lag), "max_pending": _}, [*_]]:
+            return lag
+    return None
 
 
 def load_metadata(path: FilePath) -> dict[str, Any]:

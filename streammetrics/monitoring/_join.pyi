@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from enum import IntEnum
 from typing import Any, final
 
@@ -35,6 +36,7 @@ class Join:
         timeout: int,
         capacity: int,
         default_label: Any,
+        on_overflow: Callable[[int], None] | None,
     ) -> None: ...
     @property
     def clock(self) -> int: ...

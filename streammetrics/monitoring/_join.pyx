@@ -8,7 +8,7 @@ whole, so that a signal finds a call either not logged, or logged everywhere.
 cimport cython
 from libc.stdint cimport int64_t, uint32_t
 
-from streammetrics.core._plan cimport Plan, require_whole
+from streammetrics.core._plan cimport BY_MEMORY, WHOLE, Damage, Plan, require_whole
 from streammetrics.monitoring._coverage cimport PaneCounts
 from streammetrics.monitoring._events cimport Event, hash_of
 from streammetrics.monitoring._feed cimport DEFERRED, SINGLE, Feed
@@ -38,7 +38,10 @@ cdef struct Counts:
 
 @cython.final
 cdef class Join:
-    """A prediction's context is (group, weight, key). `unlabelled` takes each new prediction."""
+    """A prediction's context is (group, weight, key). `unlabelled` takes each new prediction.
+
+    `on_overflow` is called once, with their number, when predictions are first dropped for room.
+    """
 
     cdef public Counts counts
     cdef Counts mark
@@ -48,12 +51,14 @@ cdef class Join:
     cdef readonly Feed scored, unlabelled
     cdef readonly PaneCounts predicted, covered
     cdef tuple feeds
-    cdef object default_label
+    cdef object default_label, on_overflow
     cdef int64_t step
 
     def __init__(
-        self, Feed scored not None, Feed unlabelled, axis, timeout, capacity, default_label
+        self, Feed scored not None, Feed unlabelled, axis, timeout, capacity, default_label,
+        on_overflow,
     ):
+        self.on_overflow = on_overflow
         self.scored, self.unlabelled, self.default_label = scored, unlabelled, default_label
         self.feeds = (scored,) if unlabelled is None else (scored, unlabelled)
         self.predictions = WaitingRoom(timeout, capacity)
@@ -78,6 +83,7 @@ cdef class Join:
         self.begin()
         try:
             self.arrive(side, id, value, moment, context, SINGLE, wall_clock)
+            self.report_overflow()
             if self.has_one_own_row_first():
                 for feed in self.feeds:
                     (<Feed>feed).score_own_row()
@@ -106,11 +112,20 @@ cdef class Join:
                     self.fetch(hash_of(ids[i + LEAD]), 2)
                 side = <Side>sides[i]
                 self.arrive(side, ids[i], values[i], moments[i], contexts[i], i, wall_clock)
+            self.report_overflow()
             self.score_all()
         except BaseException:
             self.roll_back()
             raise
         self.finish()
+
+    cdef inline int report_overflow(self) except -1:
+        """Before any row is scored, since a filter may turn the warning into an error."""
+        cdef WaitingRoom room = self.predictions
+        if room.overflow > room.mark.overflow and self.on_overflow is not None:
+            self.on_overflow(room.overflow)
+            self.on_overflow = None
+        return 0
 
     cdef void fetch(self, uint32_t hash, int depth) noexcept:
         self.predictions.log.fetch(hash, depth)
@@ -141,8 +156,8 @@ cdef class Join:
         return 0
 
     cdef int roll_back(self) except -1:
-        cdef bint was_damaged = self.scored.window.root.is_damaged
-        self.scored.window.root.is_damaged = True  # until the end, should memory run out
+        cdef Damage earlier = self.scored.window.root.damage
+        self.scored.window.root.damage = BY_MEMORY  # until the end, should it run out
         self.counts = self.mark
         self.predictions.roll_back()
         self.labels.roll_back()
@@ -152,16 +167,16 @@ cdef class Join:
         self.covered.forget()
         for feed in self.feeds:
             (<Feed>feed).clear()
-        self.scored.window.root.is_damaged = was_damaged
+        self.scored.window.root.damage = earlier
         return 0
 
     cdef int finish(self) except -1:
-        self.scored.window.root.is_damaged = True
+        self.scored.window.root.damage = BY_MEMORY
         self.predicted.keep()
         self.covered.keep()
         for feed in self.feeds:
             (<Feed>feed).keep_deferred()
-        self.scored.window.root.is_damaged = False
+        self.scored.window.root.damage = WHOLE
         self.settle()
         return 0
 
@@ -187,9 +202,10 @@ cdef class Join:
     cdef int end_run(self) except -1:
         """Its events wait for the clock, or are dropped if too many do."""
         cdef Py_ssize_t room = max(self.predictions.capacity - len(self.held.heap), 0)
+        cdef WaitingRoom own
         for event in self.held.run[room:]:
-            self.labels.dropped += event[0] == LABEL
-            self.predictions.dropped += event[0] == PREDICTION
+            own = self.labels if event[0] == LABEL else self.predictions
+            own.dropped, own.overflow = own.dropped + 1, own.overflow + 1
         self.held.run = self.held.run[:room]
         return self.held.end_run()
 

@@ -6,7 +6,7 @@ from streammetrics.monitoring._events cimport EventLog
 
 cdef struct Mark:
     Py_ssize_t first, size, waiting
-    int64_t dropped
+    int64_t dropped, overflow
 
 
 cdef class WaitingRoom:
@@ -15,6 +15,7 @@ cdef class WaitingRoom:
     cdef readonly Py_ssize_t waiting
     cdef readonly int64_t timeout
     cdef public int64_t dropped
+    cdef public int64_t overflow  # those of the dropped that had not timed out
     cdef Mark mark
     cdef array.array removed  # positions, since the mark
 

@@ -11,6 +11,7 @@ class WaitingRoom:
     timeout: int
     waiting: int
     dropped: int
+    overflow: int
     def __init__(self, timeout: int, capacity: int) -> None: ...
     def restore(
         self, id: Key, arrival: int, value: Any = None, moment: int = 0, context: Any = None

@@ -32,7 +32,7 @@ cdef class WaitingRoom:
                 if is_live(self.log)[position]:
                     swept.append_from(self.log, position, self.log.events[position].arrival)
             self.log, self.first = swept, 0
-        self.mark = Mark(self.first, self.log.size, self.waiting, self.dropped)
+        self.mark = Mark(self.first, self.log.size, self.waiting, self.dropped, self.overflow)
         if len(self.removed):
             del self.removed[:]
         return 0
@@ -42,7 +42,7 @@ cdef class WaitingRoom:
             is_live(self.log)[<Py_ssize_t>position] = True
         self.log.truncate(self.mark.size)
         self.first, self.waiting = self.mark.first, self.mark.waiting
-        self.dropped = self.mark.dropped
+        self.dropped, self.overflow = self.mark.dropped, self.mark.overflow
         return 0
 
     cdef Py_ssize_t find(self, id, uint32_t hash) except -2:
@@ -55,7 +55,7 @@ cdef class WaitingRoom:
         self.waiting += 1
         if self.waiting > self.capacity:
             self.remove(self.oldest())
-            self.dropped += 1
+            self.dropped, self.overflow = self.dropped + 1, self.overflow + 1
         return 0
 
     cdef int remove(self, Py_ssize_t position) except -1:

@@ -12,14 +12,14 @@ from typing import Any, NamedTuple, TypedDict
 
 import msgspec
 
-from streammetrics.core.envelope import encode_list
-from streammetrics.core.files import FilePath
-from streammetrics.core.loading import from_bytes, read_file, restore
+from streammetrics.core.envelope import Contents, encode_list
+from streammetrics.core.loading import from_bytes, restore
 from streammetrics.errors import StateError
 from streammetrics.monitoring._holding import LONGEST_RUN, HeldEvents
 from streammetrics.monitoring._join import Join, Side
 from streammetrics.monitoring._waiting import UNTIMED, Waiting
 from streammetrics.monitoring.contexts import Context
+from streammetrics.monitoring.join import dropped_of
 from streammetrics.states.stored import Count, parse, require, stored_key
 from streammetrics.wrappers.time_window import TimeWindow, axis_of, copy_until, newest_pane
 from streammetrics.wrappers.tree.kept_rows import dump_value, load_value
@@ -71,13 +71,14 @@ class Capture:
         self.window, self._default_label = join.scored.window.copy(), default_label
         self._unlabelled = join.unlabelled and join.unlabelled.window.copy()
         self._counts, self._dropped = join.counts, (join.predictions.dropped, join.labels.dropped)
+        self._overflow = dropped_of(join)
         self._refused = sum(feed.refused for feed in (join.scored, join.unlabelled) if feed)
         self._rooms = [room.snapshot() for room in (join.predictions, join.labels, join.done)]
         self._held = list(join.held.heap), join.held.run, join.held.trusts_run
         kept = axis_of(self.window).panes
         self._panes = [_newest(each.by_pane, kept) for each in (join.predicted, join.covered)]
 
-    def metadata(self, settings: Settings) -> msgspec.Raw:
+    def metadata(self, settings: Settings) -> dict[str, Any]:
         predictions, labels, done = self._rooms
         stored = [
             self._counts["clock"],
@@ -89,7 +90,9 @@ class Capture:
         ]
         if (additions := self._additions()) != _Additions():
             stored.append(additions)
-        return msgspec.Raw(msgspec.msgpack.encode((settings, stored)))
+        # Under a name of its own, since earlier releases can go on without it.
+        overflow = {"monitor_overflow": list(self._overflow)} if any(self._overflow) else {}
+        return {"monitor": msgspec.Raw(msgspec.msgpack.encode((settings, stored)))} | overflow
 
     def _additions(self) -> _Additions:
         heap, run, trusts_run = self._held
@@ -136,25 +139,27 @@ class Checkpoint(NamedTuple):
     unlabelled: Any
     settings: Settings
     stored: _Stored
+    overflow: tuple[int, int]
     offset: Any
 
     @staticmethod
-    def read(path: FilePath) -> "Checkpoint":
-        document, metadata = read_file(path)
+    def of(contents: Contents) -> "Checkpoint":
+        document, metadata = contents
         window = restore(document)
         if "monitor" not in metadata:
             raise StateError(
                 "This is a plain state, not a Monitor's checkpoint. Open it with load()."
             )
         settings, stored = parse(metadata["monitor"], tuple[Settings, _Stored])
-        counts = [*stored.counts, stored.additions.defaulted, stored.additions.refused]
+        overflow = parse(metadata.get("monitor_overflow", (0, 0)), tuple[Count, Count])
+        counts = [*stored.counts, *overflow, stored.additions.defaulted, stored.additions.refused]
         counts += [count for side in stored.panes for _, count in side]
         require(max(counts) < 2**62, "a count is too large")  # It must have room to grow.
         data = stored.additions.on_prediction
         unlabelled = None if data is None else from_bytes(data)
         require(isinstance(window, TimeWindow), "the checkpoint has no window")
         require(isinstance(unlabelled, TimeWindow | None), "on_prediction has no window")
-        return Checkpoint(window, unlabelled, settings, stored, metadata.get("offset"))
+        return Checkpoint(window, unlabelled, settings, stored, overflow, metadata.get("offset"))
 
     def arguments(self) -> dict[str, Any]:
         """Those of the monitor. A lag that is the default is left to follow changed settings."""
@@ -179,6 +184,7 @@ class Checkpoint(NamedTuple):
         """`admit` sees each waiting prediction, and returns the context to keep with it."""
         stored, additions = self.stored, self.stored.additions
         *counts, join.predictions.dropped, join.labels.dropped = stored.counts
+        join.predictions.overflow, join.labels.overflow = self.overflow
         known = {"clock": _time(stored.clock), "defaulted": additions.defaulted}
         join.counts = join.counts | known | dict(zip(_COUNTS, counts, strict=True))
         join.scored.refused = additions.refused
@@ -188,7 +194,7 @@ class Checkpoint(NamedTuple):
             [_held(*each, admit) for each in own] for own in (additions.held, additions.run)
         )
         join.held = HeldEvents(held, tuple(run), additions.trusts_run)
-        by_pane = stored.panes if _carries(self.window, join.scored.window) else _waiting_only(join)
+        by_pane = stored.panes if carries(self.window, join.scored.window) else _waiting_only(join)
         for counter, panes in zip((join.predicted, join.covered), by_pane, strict=True):
             require(all(count for _, count in panes), "a pane has no predictions")
             for pane, count in panes:
@@ -205,12 +211,12 @@ class Checkpoint(NamedTuple):
             yield join.done.restore(stored_key(id), _time(arrival))
 
 
-def _carries(saved: TimeWindow | None, new: TimeWindow) -> bool:
+def carries(saved: TimeWindow | None, new: TimeWindow) -> bool:
     return saved is not None and (saved.metric, saved.step) == (new.metric, new.step)
 
 
 def _carried(saved: Any, like: TimeWindow) -> TimeWindow:
-    if not _carries(saved, like):
+    if not carries(saved, like):
         return like.empty()
     return saved if saved.empty() == like else copy_until(saved, newest_pane(saved), like)
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from streammetrics.errors import InputWarning
+from streammetrics.inputs.doubts import warn
 from streammetrics.monitoring._join import Join, Side
 
 
@@ -24,6 +26,29 @@ class JoinDetails(NamedTuple):
     held_predictions: int  # pending, because their times are far ahead
     held_labels: int
     refused: int  # defaulted or once held, but then refused by the metric, so not scored
+
+
+class Dropped(NamedTuple):
+    """The never labelled predictions and orphan labels that `max_pending` had no room for."""
+
+    predictions: int
+    labels: int
+
+
+def dropped_caution(count: int) -> str:
+    return (
+        f"{count:,} waiting event{'s were' if count > 1 else ' was'} dropped, since more than "
+        "max_pending (--max-pending) waited. Results lack those rows, so they lean towards quick "
+        "labels, and away from a default label. Raise max_pending, or shorten the timeout."
+    )
+
+
+def warn_of_dropped(count: int) -> None:
+    warn(InputWarning(dropped_caution(count)))
+
+
+def dropped_of(join: Join) -> Dropped:
+    return Dropped(join.predictions.overflow, join.labels.overflow)
 
 
 def counts_of(join: Join) -> JoinCounts:

@@ -8,9 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.envelope import Contents
 from streammetrics.core.files import FilePath, remove_drafts
-from streammetrics.core.loading import as_state_errors
-from streammetrics.core.locks import Lock
+from streammetrics.core.loading import as_state_errors, read_file
+from streammetrics.core.locks import new_lock
 from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs._objects import is_plain_key
 from streammetrics.inputs.arrays import Array
@@ -29,7 +30,14 @@ from streammetrics.monitoring._join import Side
 from streammetrics.monitoring._waiting import UNTIMED
 from streammetrics.monitoring.checkpoint import Capture, Checkpoint
 from streammetrics.monitoring.contexts import Context, Contexts, Extras
-from streammetrics.monitoring.join import JoinCounts, JoinDetails, counts_of, details_of
+from streammetrics.monitoring.join import (
+    Dropped,
+    JoinCounts,
+    JoinDetails,
+    counts_of,
+    details_of,
+    dropped_of,
+)
 from streammetrics.monitoring.screening import Screen
 from streammetrics.monitoring.settings import MonitorSettings, feed_of
 from streammetrics.wrappers.time_window import (
@@ -79,7 +87,7 @@ class Monitor:
         self._start(settings.kept.empty(), settings.unlabelled and settings.unlabelled.empty())
         self._form, self._contexts = settings.form, Contexts()
         self._plausible = 0  # Times up to this are not past `max_ahead`.
-        self._lock, self._saving = Lock(), Lock()
+        self._saving, self._lock = new_lock(), new_lock()
         self._tidied: FilePath | None = None
         self.offset: Any = None
         """The source offset that was last given to `save`, also after `load`."""
@@ -92,6 +100,12 @@ class Monitor:
     def lag(self) -> float:
         """How old predictions must be, in seconds, to be in a snapshot."""
         return self._settings.lag / MICROSECONDS
+
+    @property
+    def newest_pane(self) -> float | None:
+        """The start of the newest pane that has a prediction, labelled or not, in epoch seconds."""
+        pane = self._join.predicted.newest
+        return None if pane is None else pane * self._settings.axis.step / MICROSECONDS
 
     def log_prediction(
         self,
@@ -182,13 +196,15 @@ class Monitor:
     def snapshot(self, at: Any = None) -> TimeWindow:
         """A copy of the window, which merges with those of other replicas.
 
-        With `at`, it is the window as of that later time, with `lag` and `timeout` applied.
+        With `at`, it is the window as of that later time, with `lag` and `timeout` applied. With
+        neither `at` nor a lag, it ends with the newest labelled prediction, however old that is.
         """
         moment, settings = None if at is None else self._moment(at), self._settings
         with self._lock:
             self._join.settle()
             last, window = self._last_pane(moment), self._join.scored.window
-            window = copy_until(window, last, settings.shown) if settings.lag else window.copy()
+            is_moved = settings.lag or at is not None
+            window = copy_until(window, last, settings.shown) if is_moved else window.copy()
             overdue = self._overdue(moment, last)
         feed = feed_of(window)
         for id, _, y_pred, made, context in overdue:
@@ -213,6 +229,11 @@ class Monitor:
         """How many predictions got the default label, and how many events are held or refused."""
         with self._lock:
             return details_of(self._join)
+
+    def dropped(self) -> Dropped:
+        """How many predictions and labels left before their timeout, because of `max_pending`."""
+        with self._lock:
+            return dropped_of(self._join)
 
     def coverage(self, at: Any = None) -> float:
         """The share of the window's predictions that have a label or the default; NaN if none."""
@@ -240,7 +261,7 @@ class Monitor:
             if self._tidied != path:
                 remove_drafts(path)
                 self._tidied = path
-            metadata = {"monitor": capture.metadata(self._settings.stored), "offset": offset}
+            metadata = capture.metadata(self._settings.stored) | {"offset": offset}
             capture.window.save(path, metadata=metadata)
             self.offset = offset
 
@@ -250,7 +271,10 @@ class Monitor:
 
         Waiting events and counts always carry over. A window does if its metric and step stay.
         """
-        checkpoint = Checkpoint.read(path)
+        return cls._loaded(Checkpoint.of(read_file(path)), changes)
+
+    @classmethod
+    def _loaded(cls, checkpoint: Checkpoint, changes: dict[str, Any]) -> Self:
         with as_state_errors():
             monitor = cls(**checkpoint.arguments())
         checkpoint.require_windows(monitor._settings.kept, monitor._settings.unlabelled)
@@ -356,3 +380,8 @@ class Monitor:
         oldest_first = chain.from_iterable(self._join.predictions.snapshot().chunks())
         due = takewhile(lambda event: event[1] + settings.timeout < at, oldest_first)
         return (event for event in due if 0 <= last - event[3] // axis.step < axis.panes)
+
+
+def monitor_of(contents: Contents) -> Monitor:
+    """From a checkpoint that was read already, as one from a pipe can be only once."""
+    return Monitor._loaded(Checkpoint.of(contents), {})  # noqa: SLF001

@@ -11,6 +11,7 @@ from streammetrics.inputs.times import MICROSECONDS, seconds
 from streammetrics.monitoring._feed import Feed
 from streammetrics.monitoring._join import Join
 from streammetrics.monitoring.checkpoint import Settings
+from streammetrics.monitoring.join import warn_of_dropped
 from streammetrics.monitoring.rows import one_value
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.templated import template
@@ -56,7 +57,9 @@ class MonitorSettings:
     def new_join(self, window: TimeWindow, unlabelled: TimeWindow | None) -> Join:
         feeds = feed_of(window), None if unlabelled is None else feed_of(unlabelled)
         limits = self.timeout, self.stored["max_pending"]
-        return Join(*feeds, axis_of(window), *limits, self.default_label)
+        # The rows that wait longest are those that a default label is for.
+        on_overflow = None if self.default_label is None else warn_of_dropped
+        return Join(*feeds, axis_of(window), *limits, self.default_label, on_overflow)
 
     def _kept(self) -> TimeWindow:
         """The shown window, with the panes that are too young to show."""

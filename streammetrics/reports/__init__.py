@@ -56,7 +56,7 @@ def to_html(
     require_report_extra()
     from streammetrics.reports.page import Request, render
 
-    request = Request(title, confidence, key_names, reference, estimate, before, facts or {})
+    request = Request(confidence, title, key_names, reference, estimate, before, facts)
     page = render(accumulator, request)
     if path is not None:
         write_atomically(path, page.encode())

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.locks import Lock
+from streammetrics.core.locks import new_lock
+from streammetrics.core.structure import has_layer
 from streammetrics.errors import SettingError, StreamMetricsWarning
 from streammetrics.extras import import_extra
+from streammetrics.metrics.results import printable
 from streammetrics.plots.axes import percent
 from streammetrics.reports import wording
 from streammetrics.reports.charts import charts_of
@@ -31,20 +33,22 @@ from streammetrics.reports.segments import segments_section
 from streammetrics.reports.shifts import reference_sections
 from streammetrics.reports.survey import Survey
 from streammetrics.tables.models import models_of
+from streammetrics.wrappers.time_window import TimeWindow
 
 MOST_CARDS, MOST_WARNINGS = 12, 3
 _TEMPLATES = Path(__file__).with_name("templates")
-_ONE_AT_A_TIME = Lock()  # Warning filters and matplotlib's style are global.
+_ONE_AT_A_TIME = new_lock()  # Warning filters and matplotlib's style are global.
 
 
 class Request(NamedTuple):
-    title: str | None
     confidence: float
-    key_names: Sequence[str] | None
-    reference: Accumulator | None
-    estimate: Accumulator | None
-    before: Accumulator | None
-    facts: Mapping[str, object]
+    title: str | None = None
+    key_names: Sequence[str] | None = None
+    reference: Accumulator | None = None
+    estimate: Accumulator | None = None
+    before: Accumulator | None = None
+    facts: Mapping[str, object] | None = None
+    cautions: Sequence[str] = ()
 
 
 def render(accumulator: Accumulator, request: Request) -> str:
@@ -61,7 +65,7 @@ def render(accumulator: Accumulator, request: Request) -> str:
         totals=list(_totals(survey)),
         description=wording.text(repr(accumulator.empty())),
         level=percent(request.confidence),
-        cautions=cautions[:MOST_WARNINGS],
+        cautions=[*map(printable, request.cautions), *cautions[:MOST_WARNINGS]],
         sections=sections,
         style=style,
         script=script,
@@ -141,7 +145,8 @@ def _key_names(survey: Survey, given: Sequence[str] | None) -> list[str]:
 
 def _headline(survey: Survey) -> Section | None:
     if not survey.accumulator.count:
-        return Section("Results", "There are no rows yet.")
+        is_window = has_layer(survey.accumulator, TimeWindow)
+        return Section("Results", f"There are no rows {'in the window' if is_window else 'yet'}.")
     scores = survey.overall.scores
     cards = [
         Card(

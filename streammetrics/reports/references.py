@@ -1,7 +1,7 @@
 """Drift and estimates against a reference, over all rows and by segment."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.metric import Metric
@@ -12,8 +12,18 @@ from streammetrics.decisions.nesting import Path, find
 from streammetrics.metrics.curves import ROCCurve
 from streammetrics.metrics.ranking import ROCAUC
 from streammetrics.metrics.values import Categories, Distribution
+from streammetrics.reports import wording
 from streammetrics.reports.survey import Survey
 from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.parts import groups_of
+
+
+class Untested(NamedTuple):
+    segments: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{wording.counted(self.segments, 'segment')} not tested, since {self.reason}"
 
 
 class Reference:
@@ -54,6 +64,15 @@ class Reference:
         if now.segments is not None and self._then.segments is not None:
             found += drifts(self._then.segments, now.segments, by_name=False)
         return found
+
+    def untested(self, now: Survey, found: list[tuple[Path, Drift]]) -> Untested:
+        """The segments with rows that `drifts` could not test."""
+        segments = {} if now.segments is None else groups_of(now.segments)
+        if self._then.segments is None:  # A lone segment is all the rows, which were tested.
+            return Untested(len(segments) * (len(segments) > 1), "the reference has no groups")
+        tested = {path.get("group") for path, drift in found if not math.isnan(drift.p_value)}
+        count = sum(bool(part.count) for group, part in segments.items() if group not in tested)
+        return Untested(count, "the reference lacks them")
 
     def estimates(self, metric: Any, now: Survey) -> list[tuple[Path, float]]:
         then = self._then

@@ -57,12 +57,14 @@ def _tested(segments: Accumulator, before: Accumulator | None) -> tuple[Flags, s
     if not tested:
         return {}, "No segment could be tested: each needs an interval, and a baseline."
     worse = len({group for group, _ in flags})
-    baseline = "the mean of the others" if before is None else "before"
+    untested = len({record["group"] for record in records} - tested)
+    baseline = "the others" if before is None else "before"
     return flags, (
         f"{worse or 'None'} of {wording.counted(len(tested), 'tested segment')} "
         f"{'are' if worse > 1 else 'is'} worse than {baseline} by more than chance explains."
-        + " About one mark in twenty may still be due to chance."
-        * bool(worse)
+        + " About one mark in twenty may still be due to chance." * bool(worse)
+        + f" {untested:,} could not be tested, for lack of an interval or a baseline."
+        * bool(untested)
     )
 
 

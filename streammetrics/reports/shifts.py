@@ -1,16 +1,17 @@
 """The sections that need a reference: drift, and estimates for rows without labels."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.decisions.drift import Drift
+from streammetrics.decisions.drift import Drift, verdict_of
 from streammetrics.errors import SettingError
 from streammetrics.reports import wording
 from streammetrics.reports.charts import charts_of
 from streammetrics.reports.layout import MOST_ROWS, Card, Cell, Column, Section, Table, left_out
 from streammetrics.reports.panels import Panel
-from streammetrics.reports.references import Reference
+from streammetrics.reports.references import Reference, Untested
 from streammetrics.reports.survey import Survey
 
 MOST_DRIFT_CHARTS = 6
@@ -22,7 +23,8 @@ def reference_sections(now: Survey, accumulator: Accumulator, metric: Any) -> It
     reference = Reference(accumulator)
     if reference.has_values:
         try:
-            yield _drift_section(reference.drifts(now))
+            found = reference.drifts(now)
+            yield _drift_section(found, reference.untested(now, found))
         except SettingError as error:
             if reference.curve is None:
                 raise
@@ -31,17 +33,25 @@ def reference_sections(now: Survey, accumulator: Accumulator, metric: Any) -> It
         yield _estimates_section(reference.estimates(metric, now), now.segments is not None)
 
 
-def _drift_section(found: list[tuple[dict[str, Any], Drift]]) -> Section:
+def _drift_section(found: list[tuple[dict[str, Any], Drift]], untested: Untested) -> Section:
     found.sort(key=lambda item: not item[1].drifted)
     overall = [(path, each) for path, each in found if "group" not in path]
     columns = [Column("values", False), Column("segment", False), *map(Column, _DRIFT_COLUMNS)]
+    columns += [Column("missing", note="before, now"), Column("verdict", False)]
     rows = [_drift_cells(*item) for item in found[:MOST_ROWS]]
     panels = [Panel(wording.name_of(path.items()), each.plot, 3.2) for path, each in overall]
     drifted = sum(each.drifted for _, each in found)
+    tested = sum(not math.isnan(each.p_value) for _, each in found)
+    lead = (
+        f"{drifted or 'None'} of {wording.counted(tested, 'tested sample')} drifted from the "
+        "reference by more than chance explains: in its distribution (a PSI above 0.1), its tails, "
+        "unseen categories or missing values. Each is tested by itself."
+        if tested
+        else "Nothing was tested, since the reference or the sample has no rows."
+    )
     return Section(
         "Drift",
-        f"{drifted or 'None'} of {wording.counted(len(found), 'sample')} drifted from the "
-        "reference: a PSI above 0.1 by more than chance explains. Each is tested by itself.",
+        lead + f" {untested}." * bool(untested.segments),
         charts=charts_of(panels[:MOST_DRIFT_CHARTS]),
         tables=[Table(columns, rows, note=left_out(len(rows), len(found), "rows"))],
     )
@@ -51,7 +61,9 @@ def _drift_cells(path: dict[str, Any], drift: Drift) -> list[Cell]:
     psi, *others = (Cell(wording.number(value), value) for value in drift[:-1])
     psi = psi._replace(style="worse", badge="drifted") if drift.drifted else psi
     segment = wording.group_name(path["group"]) if "group" in path else _ALL
-    return [Cell(wording.name_of(path.items(), "group")), Cell(segment), psi, *others]
+    missing = Cell(", ".join(map(wording.number, drift.missing)), drift.missing[1])
+    name = Cell(wording.name_of(path.items(), "group"))
+    return [name, Cell(segment), psi, *others, missing, Cell(verdict_of(drift))]
 
 
 def _estimates_section(

@@ -31,6 +31,7 @@ class Exposition(registry.Collector):
             ("lines", "Lines read.", counts.lines),
             ("bad_lines", "Lines that could not be used.", counts.bad_lines),
             ("possible_losses", "Files truncated or removed unread.", counts.possible_losses),
+            ("early_events", "Events applied before slower files were read.", counts.applied_early),
         ]:
             yield CounterMetricFamily(f"{_PREFIX}_{name}", text, count)
         for name, text, count in [

@@ -4,10 +4,13 @@ import math
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
+from streammetrics.decisions.drift import verdict_of
 from streammetrics.monitoring.monitor import Monitor
+from streammetrics.monitoring.replicas import cautions_of
 from streammetrics.reports import wording
 from streammetrics.reports.references import Reference
 from streammetrics.reports.survey import Survey
+from streammetrics.watch.tally import early_caution
 from streammetrics.watch.watcher import Watcher
 
 
@@ -20,22 +23,32 @@ def accounts(watcher: Watcher) -> dict[str, int]:
         "bad lines": counts.bad_lines,
         "possible losses": counts.possible_losses,
         "waiting for slower files": len(watcher.ordering.waiting),
+        "applied early": counts.applied_early,
     }
     of_join = monitor.counts()._asdict() | monitor.details()._asdict()
+    of_join |= {f"dropped_{side}": count for side, count in monitor.dropped()._asdict().items()}
     return named | {name.replace("_", " "): count for name, count in of_join.items()}
 
 
+def cautions(watcher: Watcher, at: Any) -> list[str]:
+    """Why the scores may not be those of all rows."""
+    early = watcher.tally.counts.applied_early
+    return cautions_of([watcher.monitor], at) + ([early_caution(early)] if early else [])
+
+
 def against(reference: Accumulator, monitor: Monitor, at: Any, is_grouped: bool) -> dict[str, str]:
-    """Drift and estimates over all predictions, and the groups that have drifted."""
+    """Drift and estimates over all predictions, and the groups that drifted or had no test."""
     then, window = Reference(reference), monitor.predictions(at).window()
     now, found = Survey(window if is_grouped else window.overall()), {}
-    for path, drift in then.drifts(now) if then.has_values else ():
+    drifts = then.drifts(now) if then.has_values else []
+    for path, drift in drifts:
         group = f" in {wording.group_name(path['group'])}" if "group" in path else ""
-        if drift.drifted or not (group or math.isnan(drift.p_value)):
-            verdict = "drifted" if drift.drifted else "no drift shown"
-            found[f"predictions{group}"] = (
-                f"{verdict}, PSI {drift.psi:.3g}, p = {drift.p_value:.2g}"
-            )
+        if drift.drifted or not group:
+            figures = f", PSI {drift.psi:.3g}, p = {drift.p_value:.2g}"
+            is_tested = not math.isnan(drift.p_value)
+            found[f"predictions{group}"] = verdict_of(drift) + figures * is_tested
+    if drifts and (untested := then.untested(now, drifts)).segments:
+        found["predictions by segment"] = str(untested)
     if (metrics := then.estimable_in(monitor.snapshot(at))) is not None:
         for path, value in then.estimates(metrics, now):
             if "group" not in path:

@@ -1,6 +1,7 @@
 """Which files of a folder are followed, through renames, copies, truncation and deletion."""
 
 import os
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from streammetrics.tables.listing import storable
-from streammetrics.watch.listing import Entry, Listing, is_log, list_folder, log_of
+from streammetrics.watch.listing import Entry, FileId, Listing, id_of, is_log, list_folder, log_of
 from streammetrics.watch.log_file import (
     HEAD,
     LogFile,
@@ -37,19 +38,19 @@ class _Copy(NamedTuple):
 
     entry: Entry
     end: Position
-    original: int  # its inode
+    original: FileId
 
 
 class Folder:
-    """A file is known by its inode while it is open, and otherwise by its content."""
+    """A file is known by its device and inode while it is open, and otherwise by its content."""
 
     def __init__(
         self, path: Path, ignored: Collection[Path], positions: Positions, tally: Tally
     ) -> None:
         self._path, self._tally = path, tally
         self._ignored = {each.name for each in ignored if each.resolve().parent == path.resolve()}
-        self._files: dict[int, LogFile] = {}
-        self._copies: dict[int, _Copy] = {}
+        self._files: dict[FileId, LogFile] = {}
+        self._copies: dict[FileId, _Copy] = {}
         self._unopened, self._gone = list(positions.followed), list(positions.gone)
         self._found, self._unreadable = positions.found, set[str]()
         self._has_scanned, self._most_files = False, room_for_files()
@@ -73,9 +74,9 @@ class Folder:
         truncated = [file for file in self.files if not continues(file.descriptor, file.position)]
         for file in truncated:
             self._drop_truncated(file)
-        for inode, file in list(self._files.items()):
-            self._review(file, listing.get(inode))
-        rewritten = {file.position.inode for file in truncated}
+        for file in self.files:
+            self._review(file, listing.get(file.id))
+        rewritten = {file.id for file in truncated}
         new |= self._new_logs({i: entry for i, entry in listing.items() if i in rewritten})
         for entry in new.values():
             self._follow(entry, listing)
@@ -100,7 +101,7 @@ class Folder:
         except OSError as error:
             self._report_unreadable(name, error.strerror)
             return None
-        if os.fstat(descriptor).st_ino == entry.inode:
+        if id_of(os.fstat(descriptor)) == entry.id:
             return descriptor
         os.close(descriptor)  # It was rotated just now, and the next scan finds it.
         return None
@@ -111,10 +112,15 @@ class Folder:
             self._tally.possible_loss(storable(name), f"cannot be read: {reason}.")
 
     def _reopen(self, listing: Listing) -> None:
-        for position in [each for each in self._unopened if each.inode in listing]:
-            if (descriptor := self._open(listing[position.inode])) is not None:
+        by_inode = defaultdict(list)
+        for entry in listing.values() if self._unopened else ():
+            by_inode[entry.id[1]].append(entry)
+        for position in list(self._unopened):
+            entries = [each for each in by_inode[position.inode] if each.id not in self._files]
+            # Where two disks have that inode, `_follow` tells the files apart by their content.
+            if len(entries) == 1 and (descriptor := self._open(entries[0])) is not None:
                 self._unopened.remove(position)
-                self._files[position.inode] = LogFile(descriptor, position)
+                self._files[entries[0].id] = LogFile(descriptor, position)
 
     def _give_up_unopened(self) -> None:
         for position in self._unopened:
@@ -127,9 +133,9 @@ class Folder:
     def _new_logs(self, listing: Listing) -> Listing:
         """Those that are not followed yet, and have something of their own to read."""
         return {
-            inode: entry
-            for inode, entry in listing.items()
-            if inode not in self._files and is_log(entry.name) and self._has_own_lines(entry)
+            id: entry
+            for id, entry in listing.items()
+            if id not in self._files and is_log(entry.name) and self._has_own_lines(entry)
         }
 
     def _has_own_lines(self, entry: Entry) -> bool:
@@ -140,14 +146,14 @@ class Folder:
             return False
         end = at_end(descriptor)
         os.close(descriptor)
-        for inode, file in self._files.items():
+        for file in self._files.values():
             if continues(file.descriptor, end):
-                self._copies[entry.inode] = _Copy(entry, end, inode)
+                self._copies[entry.id] = _Copy(entry, end, file.id)
                 return False
         return end.offset > 0
 
     def _is_known_copy(self, entry: Entry) -> bool:
-        if (copy := self._copies.get(entry.inode)) is None or copy.original not in self._files:
+        if (copy := self._copies.get(entry.id)) is None or copy.original not in self._files:
             return False
         return continues(self._files[copy.original].descriptor, copy.end)
 
@@ -171,10 +177,10 @@ class Folder:
         self._drop(file)
         self._remember(file.position)
 
-    def _follow(self, entry: Entry, listed: Collection[int]) -> None:
+    def _follow(self, entry: Entry, listed: Collection[FileId]) -> None:
         if (descriptor := self._open(entry)) is None:
             return
-        name, inode = entry.name, entry.inode
+        name, (_, inode) = entry.name, entry.id
         unlisted = [file.position for own, file in self._files.items() if own not in listed]
         earlier = [*unlisted, *self._unopened, *self._gone]
         if continued := [each for each in earlier if each.offset and continues(descriptor, each)]:
@@ -189,10 +195,10 @@ class Folder:
             self._found += 1
             position.serial, position.log = self._found, storable(log_of(name))
         position.name, position.inode, position.is_finished = storable(name), inode, False
-        self._files[inode] = LogFile(descriptor, position)
+        self._files[entry.id] = LogFile(descriptor, position)
 
     def _drop(self, file: LogFile) -> None:
-        os.close(self._files.pop(file.position.inode).descriptor)
+        os.close(self._files.pop(file.id).descriptor)
 
     def _remember(self, position: Position) -> None:
         self._gone = [*self._gone, position][-_MOST_GONE:]

@@ -13,16 +13,19 @@ _LOG = re.compile(rf"[^.].*({'|'.join(map(re.escape, SUFFIXES))})(?![a-z])", re.
 _NOT_TEXT = ".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip", ".z", ".tmp", ".lock"
 
 
+FileId: TypeAlias = tuple[int, int]  # device and inode, since a link may lead to another disk
+
+
 class Entry(NamedTuple):
     """It compares equal from one listing to the next only if its file is unchanged."""
 
     name: str
-    inode: int
+    id: FileId
     size: int
     changed_at: int
 
 
-Listing: TypeAlias = dict[int, Entry]  # by inode
+Listing: TypeAlias = dict[FileId, Entry]
 
 
 def list_folder(path: Path, ignored: Collection[str]) -> Listing:
@@ -33,9 +36,13 @@ def list_folder(path: Path, ignored: Collection[str]) -> Listing:
             with suppress(OSError):
                 if file.name not in ignored and file.is_file():
                     status, is_current = file.stat(), log_of(file.name) == file.name
-                    entry = Entry(file.name, status.st_ino, status.st_size, status.st_ctime_ns)
+                    entry = Entry(file.name, id_of(status), status.st_size, status.st_ctime_ns)
                     found.append((status.st_mtime_ns, is_current, entry))
-    return {entry.inode: entry for _, _, entry in sorted(found)}
+    return {entry.id: entry for _, _, entry in sorted(found)}
+
+
+def id_of(status: os.stat_result) -> FileId:
+    return status.st_dev, status.st_ino
 
 
 def is_log(name: str) -> bool:

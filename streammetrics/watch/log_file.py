@@ -7,10 +7,12 @@ import time
 import msgspec
 
 from streammetrics.states.stored import Count
+from streammetrics.watch.listing import id_of
 
 LONGEST_LINE = 2**20
 BEFORE_ALL = -(2**62)
 HEAD, _TAIL = 1024, 256  # bytes by which a file is recognized
+_SHORT_LINE = 32  # bytes
 
 
 class Position(msgspec.Struct):
@@ -19,7 +21,7 @@ class Position(msgspec.Struct):
     serial: int = 0  # Files are numbered as they are found.
     log: str = ""  # the name without what rotation adds
     name: str = ""
-    inode: int = 0
+    inode: int = 0  # without the device, whose number may change with a restart
     offset: Count = 0
     line: int = 1
     head: bytes = b""
@@ -35,7 +37,7 @@ class LogFile:
     """It stays open, so that it can be read to its end after a rename or a deletion."""
 
     def __init__(self, descriptor: int, position: Position) -> None:
-        self.descriptor, self.position = descriptor, position
+        self.descriptor, self.position, self.id = descriptor, position, id_of(os.fstat(descriptor))
         self.has_more, self._grew_at = True, time.monotonic()
 
     @property
@@ -46,13 +48,12 @@ class LogFile:
     def unread(self) -> int:
         return max(os.fstat(self.descriptor).st_size - self.position.offset, 0)
 
-    def read(self) -> list[bytes]:
-        """The next whole lines. A line that is too long is given once, cut short."""
+    def read(self, about: int) -> list[bytes]:
+        """About so many whole lines. A line that is too long is given once, cut short."""
         position = self.position
-        known, wanted = len(position.tail), LONGEST_LINE + 1
-        # One read both checks and continues, so that no truncation can come between the two.
-        data = os.pread(self.descriptor, known + wanted, position.offset - known)
-        data = data[known:] if data.startswith(position.tail) else b""
+        wanted = min(about * max(position.offset // position.line, _SHORT_LINE), LONGEST_LINE + 1)
+        while len(data := self._next(wanted)) == wanted <= LONGEST_LINE and b"\n" not in data:
+            wanted = min(2 * wanted, LONGEST_LINE + 1)
         self.has_more = len(data) == wanted
         if holes := len(data) - len(data.lstrip(b"\0")):  # left by a writer that does not append
             return self._skip(data[:holes])
@@ -67,6 +68,12 @@ class LogFile:
             data, last = data[: len(data) - len(last)], b""
         self._pass(data)
         return [*lines, last] if last else lines
+
+    def _next(self, size: int) -> bytes:
+        """One read both checks and continues, so that no truncation can come between the two."""
+        tail = self.position.tail
+        data = os.pread(self.descriptor, len(tail) + size, self.position.offset - len(tail))
+        return data[len(tail) :] if data.startswith(tail) else b""
 
     def _skip(self, data: bytes) -> list[bytes]:
         self._pass(data)

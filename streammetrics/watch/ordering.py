@@ -3,6 +3,7 @@
 import time
 from bisect import bisect_right
 from collections import deque
+from collections.abc import Callable
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -25,14 +26,32 @@ class _Scan(NamedTuple):
 
 
 class Ordering:
-    def __init__(self, max_lag: float, waiting: list[Event]) -> None:
+    """`note_early` hears how many events left before their turn, since too many waited."""
+
+    def __init__(
+        self, max_lag: float, waiting: list[Event], note_early: Callable[[int], None]
+    ) -> None:
         self.waiting: list[Event] = []
+        self._note_early = note_early
         self._is_sorted = True  # by time alone, which is quicker. `_take` settles the ties.
         self._max_lag, self._lag = max_lag, round(max_lag * MICROSECONDS)
         self._recent: deque[tuple[float, list[int]]] = deque()  # each read, and its latest times
         self._overdue: list[int] = []  # the latest times of the reads before those
         self._scans = deque([_Scan(-float("inf"), BEFORE_ALL)], maxlen=2)
         self.add(waiting)
+
+    @property
+    def is_half_full(self) -> bool:
+        return len(self.waiting) > MOST_WAITING // 2
+
+    @property
+    def step_size(self) -> int:
+        """The events to read before those that are due are taken."""
+        return MOST_WAITING // 32
+
+    def lines_for_each(self, files: int) -> int:
+        """So few that all files can be read up to the same time, long before the limit."""
+        return max(MOST_WAITING // (8 * files), _STRAYS + 2)
 
     def note_scan(self) -> None:
         """Call it before each search of the folder.
@@ -83,6 +102,8 @@ class Ordering:
         self._sort()
         due = bisect_right(self.waiting, limit, key=_time_of)
         count = max(due, len(self.waiting) - MOST_WAITING)
+        if count > due:
+            self._note_early(count - due)
         taken = sorted(self.waiting[:count])
         del self.waiting[:count]
         self._overdue = [each for each in self._overdue if each > limit]

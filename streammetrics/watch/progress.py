@@ -1,14 +1,18 @@
-"""What a checkpoint holds beside its monitor, and the lock that keeps it to one process."""
+"""What a checkpoint holds beside its monitor, its old copies, and its lock."""
 
 import fcntl
+import glob
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import msgspec
 
+from streammetrics.core.files import write_atomically
 from streammetrics.errors import SettingError, StateError
 from streammetrics.states.stored import require
 from streammetrics.watch.events import Event
@@ -48,6 +52,19 @@ class Progress(msgspec.Struct, forbid_unknown_fields=True):
 
 def _key(stored: Any) -> Any:
     return tuple(stored) if isinstance(stored, list) else stored
+
+
+def keep_copy(state: Path) -> Path:
+    """Beside it, under the first free name, so that no change of options loses a window."""
+    names = (state.with_name(f"{state.name}.old-{number}") for number in count(1))
+    copy = next(name for name in names if not name.exists())
+    write_atomically(copy, state.read_bytes())
+    shutil.copymode(state, copy)
+    return copy
+
+
+def kept_copies(state: Path) -> Iterator[Path]:
+    return state.parent.glob(f"{glob.escape(state.name)}.old-*")
 
 
 @contextmanager

@@ -34,13 +34,20 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
+        self.wfile.write(self._send_headers())
+
+    def do_HEAD(self) -> None:
+        self._send_headers()
+
+    def _send_headers(self) -> bytes:
+        """Returns the content that they describe."""
         status, kind, content = self._answer()
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Cache-Control", "no-store")
         self.end_headers()
-        self.wfile.write(content)
+        return content
 
     def log_message(self, format: str, *args: Any) -> None:
         """Scrapes would drown the messages about the logs."""

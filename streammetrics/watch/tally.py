@@ -16,6 +16,7 @@ class Counts(msgspec.Struct):
     possible_losses: int = 0
     latest_bad_lines: list[str] = []
     latest_losses: list[str] = []
+    applied_early: int = 0  # events
 
 
 class Tally:
@@ -23,7 +24,7 @@ class Tally:
 
     def __init__(self, counts: Counts, tell: Callable[[str], None]) -> None:
         self.counts, self.tell = counts, tell
-        self._bad_in_this_run = 0
+        self._bad_in_this_run, self._has_told_of_early = 0, False
 
     def bad_line(self, file: str, line: int, problem: str) -> None:
         counts, message = self.counts, _shown(f"{file}, line {line}: {problem}")
@@ -38,6 +39,20 @@ class Tally:
         counts.possible_losses += 1
         counts.latest_losses = [*counts.latest_losses, message][-MOST_KEPT:]
         self.tell(f"possible loss: {message}")
+
+    def applied_early(self, events: int) -> None:
+        self.counts.applied_early += events
+        if not self._has_told_of_early:
+            self._has_told_of_early = True
+            self.tell(early_caution(self.counts.applied_early))
+
+
+def early_caution(count: int) -> str:
+    return (
+        f"{count:,} event{'s were' if count > 1 else ' was'} applied before slower files had been "
+        "read as far, since too many waited. Some may have missed their partners. Shorten "
+        "--max-lag."
+    )
 
 
 def _shown(message: str) -> str:

@@ -1,6 +1,7 @@
 """Reads the folder, orders the events, logs them and checkpoints."""
 
 import gc
+import heapq
 import json
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -29,7 +30,7 @@ from streammetrics.watch.events import (
 )
 from streammetrics.watch.folder import Folder
 from streammetrics.watch.log_file import LogFile
-from streammetrics.watch.ordering import MOST_WAITING, Ordering
+from streammetrics.watch.ordering import Ordering
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.tally import Tally
 
@@ -66,7 +67,8 @@ class Watcher:
     ) -> None:
         self.monitor, self.tally = monitor, Tally(progress.counts, tell)
         self.folder = Folder(folder, [state, *ignored], progress.positions, self.tally)
-        self.ordering = Ordering(max_lag, reader.restored(progress.events()))
+        waiting = reader.restored(progress.events())
+        self.ordering = Ordering(max_lag, waiting, self.tally.applied_early)
         self._state, self._reader, self._max_lag = state, reader, max_lag
         self._flags, self._latest = progress.flags, progress.latest
         self._scanned_at = -float("inf")
@@ -89,16 +91,14 @@ class Watcher:
 
     def step(self) -> bool:
         """Read a part of the files, and log what is due. Returns whether more is there to read."""
-        if not self._behind() or time.monotonic() - self._scanned_at >= _POLL:
+        is_due = time.monotonic() - self._scanned_at >= _POLL
+        if is_due or self.ordering.is_half_full or not self._behind():  # Scans let events leave.
             self._scanned_at = time.monotonic()
             self.ordering.note_scan()
             self.folder.scan()
             for each in self.folder.files:
                 each.has_more = each.has_more or each.unread > 0
-        for file in self._behind():
-            self._read(file)
-            if file.has_more or len(self.ordering.waiting) > MOST_WAITING:
-                break
+        self._read_furthest_behind()
         if behind := self._behind():
             self._log(self.ordering.take_before(behind[0].position.frontier))
         else:
@@ -143,10 +143,19 @@ class Watcher:
         behind = (file for file in self.folder.files if file.has_more)
         return sorted(behind, key=lambda file: file.position.frontier)
 
-    def _read(self, file: LogFile) -> None:
-        position, first = file.position, file.position.line
-        if events := self._reader.read(file.read(), first, position, self.tally):
-            position.frontier = self.ordering.add(events)
+    def _read_furthest_behind(self) -> None:
+        """A little of each in turn, so that how many there are does not change the order."""
+        behind = [(file.position.frontier, rank, file) for rank, file in enumerate(self._behind())]
+        each, left = self.ordering.lines_for_each(len(behind) or 1), self.ordering.step_size
+        while behind and left >= 0:
+            _, rank, file = heapq.heappop(behind)
+            position, first = file.position, file.position.line
+            lines = file.read(each)
+            if events := self._reader.read(lines, first, position, self.tally):
+                position.frontier = self.ordering.add(events)
+            if file.has_more:
+                heapq.heappush(behind, (position.frontier, rank, file))
+            left -= len(lines) if lines or not file.has_more else each
 
     def _log(self, events: list[Event]) -> None:
         for start in range(0, len(events), _BATCH):

@@ -206,9 +206,9 @@ def test_a_reference_adds_drift_and_estimates():
     assert {key[-1] for key in series if "estimated" in key[0]} == {AUC}
     assert "drift_flagged" not in names(scraped(monitor, reference=reference, at=lambda: 999))
 
-    whole = reference.overall()
+    whole, reasons = reference.overall(), ["", "_distribution", "_tails", "_unseen", "_missing"]
     for part, added in {
-        "distribution": {"overall_drift_flagged"},
+        "distribution": {f"overall_drift_flagged{reason}" for reason in reasons},
         "roc_curve": {"estimated_value", "overall_estimated_value"},
     }.items():
         found = names(scraped(monitor, reference=whole[part]))

@@ -52,7 +52,8 @@ def test_a_model_whose_only_labels_are_clicks():
 
 def test_a_prediction_that_is_crowded_out_is_not_scored():
     monitor = sm.Monitor(sm.MAE(), 60, 10, timeout=5, default_label=0, max_pending=2)
-    monitor.log_predictions([1, 2, 3], [100, 2, 4], time=0)
+    with pytest.warns(sm.InputWarning, match="1 waiting event was dropped"):
+        monitor.log_predictions([1, 2, 3], [100, 2, 4], time=0)
     monitor.log_label("clock", 0, time=20)
     assert (monitor.snapshot().result(), monitor.coverage()) == ({"all": 3}, 2 / 3)
     assert (monitor.counts().never_labelled, monitor.details().defaulted) == (3, 2)
@@ -149,6 +150,7 @@ def runs_of_events(seed, now):
             yield "log_prediction", ids, [chance.random() for _ in ids], keywords
 
 
+@pytest.mark.filterwarnings("ignore:.*max_pending")
 @pytest.mark.parametrize("seed", range(8))
 def test_batches_equal_single_events_through_refusals_and_restarts(tmp_path, monkeypatch, seed):
     monkeypatch.setattr("os.fsync", lambda descriptor: None)

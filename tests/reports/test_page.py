@@ -42,7 +42,7 @@ def filled(template):
 @pytest.mark.usefixtures("_undrawn")
 def test_every_accumulator_has_a_page_and_a_compact_form():
     for template, _ in catalog.all_cases():
-        assert "There are no rows yet." in template.to_html()
+        assert "There are no rows " in template.to_html()
         accumulator = filled(template)
         state = accumulator.to_bytes()
         assert f"{accumulator.count} row" in accumulator.to_html()

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from streammetrics import Accuracy, LogLoss, Monitor
-from streammetrics.watch import watcher as watcher_module
+from streammetrics.watch import ordering
 from streammetrics.watch.events import EventReader, Fields
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.watcher import Watcher
@@ -189,7 +189,7 @@ def test_class_scores_that_wait_in_a_checkpoint_keep_their_classes(logs, once):
 
 
 def test_many_small_files_are_not_all_read_at_once(logs, monkeypatch):
-    monkeypatch.setattr(watcher_module, "MOST_WAITING", 10)
+    monkeypatch.setattr(ordering, "MOST_WAITING", 5 * 32)
     for number in range(20):
         append(f"{number}.jsonl", *pairs(number, number + 1))
     assert one_step(logs, Accuracy(), max_lag=0).tally.counts.lines == 6

@@ -8,7 +8,7 @@ from streammetrics.watch import ordering
 @pytest.fixture
 def after(monkeypatch):
     """Reads events at a time on the wall, and gives the times of those that are then due."""
-    waiting = ordering.Ordering(5, [])
+    waiting = ordering.Ordering(5, [], pytest.fail)
 
     def after(seconds, *times):
         monkeypatch.setattr(ordering, "time", SimpleNamespace(monotonic=lambda: seconds))
@@ -33,7 +33,7 @@ def test_a_line_stamped_ahead_releases_no_others(after):
 
 
 def test_events_of_one_time_leave_in_the_order_of_their_files():
-    waiting = ordering.Ordering(0, [])
+    waiting = ordering.Ordering(0, [], pytest.fail)
     for name in "bac":
         waiting.add([(time, name) for time in range(20)])
     waiting.note_scan()

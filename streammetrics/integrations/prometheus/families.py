@@ -34,14 +34,20 @@ _SCOPED = {
     "drift_wasserstein": "Wasserstein distance from the reference",
     "drift_unseen": "Share of rows outside the reference's range or categories",
     "drift_p_value": "P-value of the test that the PSI exceeds 0.1",
-    "drift_flagged": "1 if the PSI exceeds 0.1 by more than chance explains",
+    "drift_missing": "Share of rows that lack a value",
+    "drift_flagged": "1 if any of the four tests finds drift",
+    "drift_flagged_distribution": "1 if the PSI exceeds 0.1 by more than chance explains",
+    "drift_flagged_tails": "1 if far values or a rare category tripled, or fell under a third",
+    "drift_flagged_unseen": "1 if many rows are in categories that the reference lacks",
+    "drift_flagged_missing": "1 if missing values tripled, or fell under a third",
 }
 _HELP = {
     **{name: f"{text}, by group." for name, text in _SCOPED.items()},
     **{f"overall_{name}": f"{text}, over all rows." for name, text in _SCOPED.items()},
     "worse_segment_flagged": "1 if the group is worse than the rest by more than chance explains.",
     "worse_segment_q_value": "The lowest false discovery rate at which the group is flagged.",
-    "worse_segment_baseline": "The mean result of the other groups.",
+    "worse_segment_baseline": "The result that the group is tested against.",
+    "drift_untested_groups": "Groups with rows that the reference has none to test against.",
     "predictions_total": "Settled predictions, by outcome.",
     "pending_predictions": "Waiting predictions.",
     "labels_total": "Settled labels, by outcome.",
@@ -50,6 +56,8 @@ _HELP = {
     "held_predictions": "Waiting predictions that are held, since their times are far ahead.",
     "held_labels": "Waiting labels that are held, since their times are far ahead.",
     "defaulted_predictions_total": "Predictions that timed out and were given the default label.",
+    "dropped_predictions_total": "Never labelled predictions that max_pending had no room for.",
+    "dropped_labels_total": "Orphan labels that max_pending had no room for.",
     "refused_events_total": "Defaulted or once held events that the metric then refused.",
 }
 _LABEL_NAME = re.compile(r"(?!__)[a-zA-Z_][a-zA-Z0-9_]*")

@@ -8,13 +8,14 @@ from typing import Any
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import Reading, by_label
 from streammetrics.core.structure import has_layer, readings
+from streammetrics.decisions.drift import REASONS, Drift
 from streammetrics.decisions.segments import path_of, worse_segments
 from streammetrics.decisions.support import positives, undefined_labels
 from streammetrics.errors import SettingError
 from streammetrics.integrations.prometheus.families import Sample
 from streammetrics.integrations.prometheus.sources import Current
 from streammetrics.metrics.values import Distribution
-from streammetrics.monitoring.join import JoinCounts, JoinDetails
+from streammetrics.monitoring.join import Dropped, JoinCounts, JoinDetails
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.reports.references import Reference
 from streammetrics.reports.survey import Survey
@@ -39,20 +40,29 @@ def against(reference: Reference, now: Current) -> Iterator[Sample]:
         raise SettingError("reference needs a Monitor with on_prediction=, such as Distribution().")
     unlabelled = Survey(now.scores if now.predictions is None else now.predictions)
     if reference.has_values:
-        for path, drift in reference.drifts(unlabelled):
-            *figures, drifted = drift
-            for name, value in zip(drift._fields, figures, strict=False):
-                yield _scoped(f"drift_{name}", path, value)
-            if not math.isnan(drift.p_value):
-                yield _scoped("drift_flagged", path, drifted)
+        found = reference.drifts(unlabelled)
+        for path, drift in found:
+            yield from (_scoped(f"drift_{name}", path, value) for name, value in _of_drift(drift))
+        if unlabelled.segments is not None:
+            untested = reference.untested(unlabelled, found)
+            yield Sample("drift_untested_groups", {}, untested.segments)
     if (metrics := reference.estimable_in(now.scores)) is not None:
         for path, value in reference.estimates(metrics, unlabelled):
             yield _scoped("estimated_value", path, value)
 
 
+def _of_drift(drift: Drift) -> Iterator[tuple[str, float]]:
+    yield from zip(drift._fields[:-1], drift[:-1], strict=True)
+    yield "missing", drift.missing[1]
+    if not math.isnan(drift.p_value):
+        yield "flagged", drift.drifted
+        yield from ((f"flagged_{reason}", reason in drift.reasons) for reason in REASONS)
+
+
 def of_joins(monitors: Sequence[Monitor], at: Any) -> Iterator[Sample]:
     counts = JoinCounts(*_summed([monitor.counts() for monitor in monitors]))
     details = JoinDetails(*_summed([monitor.details() for monitor in monitors]))
+    dropped = Dropped(*_summed([monitor.dropped() for monitor in monitors]))
     covered, predicted = _summed([monitor.coverage_counts(at) for monitor in monitors])
     for name, outcome, count in [
         ("predictions_total", "joined", counts.joined),
@@ -69,6 +79,8 @@ def of_joins(monitors: Sequence[Monitor], at: Any) -> Iterator[Sample]:
         "held_predictions": details.held_predictions,
         "held_labels": details.held_labels,
         "defaulted_predictions_total": details.defaulted,
+        "dropped_predictions_total": dropped.predictions,
+        "dropped_labels_total": dropped.labels,
         "refused_events_total": details.refused,
         "label_coverage_ratio": covered / predicted if predicted else math.nan,
     }.items():

@@ -10,6 +10,7 @@ from streammetrics.errors import InputError, SettingError
 from streammetrics.inputs.scalars import quote
 from streammetrics.inputs.times import read_time
 from streammetrics.monitoring.monitor import Monitor
+from streammetrics.monitoring.replicas import up_to_newest_prediction
 from streammetrics.wrappers.fading import Fading
 from streammetrics.wrappers.grouped import grouped_view
 from streammetrics.wrappers.parts import groups_of
@@ -54,12 +55,14 @@ def read(source: Source, at: Any, lag: int | None) -> Current:
 def _of_monitors(monitors: list[Monitor], at: Any) -> Current:
     if len(lags := {monitor.lag for monitor in monitors}) > 1:
         raise SettingError(f"source has monitors with the lags {sorted(lags)}. Give all the same.")
-    scores = moved_on(_merged([monitor.snapshot(at) for monitor in monitors]), at).window()
+    window = _merged([monitor.snapshot(at) for monitor in monitors])
+    window = up_to_newest_prediction(window, monitors) if at is None else moved_on(window, at)
     predictions = []
     for monitor in monitors:
         with suppress(SettingError):  # It has no `on_prediction`.
             predictions.append(monitor.predictions(at))
-    return Current(scores, _merged(predictions).window() if predictions else None, monitors, at)
+    unlabelled = _merged(predictions).window() if predictions else None
+    return Current(window.window(), unlabelled, monitors, at)
 
 
 def _merged(replicas: list[Any]) -> Any:

@@ -1,7 +1,7 @@
 """The command's subcommands and options."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -127,6 +127,7 @@ def _add_fields(command: argparse.ArgumentParser) -> None:
     add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
     add("--missing-group", action=Once, metavar="NAME", help="the group of lines that have none")
     add("--weight", action=Once, metavar="COL", help="a prediction's weight")
+    _add_weight_kind(add)
     add("--key", action="append", metavar="COL", help="for intervals: what related rows share")
     add("--omit-missing", action="store_true", help="skip rows with a missing value")
 
@@ -175,6 +176,7 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
     _add_metrics(command)
     add("--true", action="append", metavar="COL", help="the truth; repeat it for more references")
     add("--weight", action=Once, metavar="COL", help="the rows' weights")
+    _add_weight_kind(add)
     add("--key", action="append", metavar="COL", help="for intervals: what related rows share")
     add("--query", action="append", metavar="COL", help="gather consecutive rows into queries")
     add("--qrels", action=Once, type=Path, metavar="FILE", help="TREC relevance judgments")
@@ -190,6 +192,15 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
     add("--allow-duplicates", action="store_true", help="do not warn of files with equal content")
     add("--jobs", type=int, default=1, metavar="N", help="how many processes score at once")
     _add_groups(command)
+
+
+def _add_weight_kind(add: Callable[..., object]) -> None:
+    add(
+        "--weight-kind",
+        action=Once,
+        choices=["count", "importance"],
+        help="for intervals and tests: a weight is a number of rows, or one row's amount or cost",
+    )
 
 
 def _add_groups(command: argparse.ArgumentParser) -> None:

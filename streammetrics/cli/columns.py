@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 from streammetrics.cli.provenance import Columns
 from streammetrics.core.structure import keywords_of
@@ -18,6 +18,7 @@ _NEEDS = [
     ("tz", "every"),
     ("time_format", "time"),
     ("missing_group", "by"),
+    ("weight_kind", "weight"),
 ]
 _WORDING = {"files": "tables, since it names a column", "every": "--every hour, day, week or month"}
 
@@ -28,19 +29,6 @@ def check_columns(options: Namespace) -> None:
         if vars(options)[flag] is not None and not vars(options)[needed]:
             wording = _WORDING.get(needed, f"--{needed}")
             raise SettingError(f"--{flag.replace('_', '-')} needs {wording}.")
-
-
-class KeyNames(NamedTuple):
-    """The columns that a group's keys come from."""
-
-    time: list[str]  # one, if groups start with a period
-    by: list[str]
-
-    @classmethod
-    def of(cls, options: Namespace) -> Self:
-        return cls(
-            [storable(options.time)] if options.every else [], list(map(storable, options.by or []))
-        )
 
 
 def request_of(template: Any, predictions: list[Any], options: Namespace) -> Request:
@@ -63,10 +51,10 @@ def request_of(template: Any, predictions: list[Any], options: Namespace) -> Req
     return replace(wanted, numbers_rows=has_buckets and not key)
 
 
-def scored_columns(wanted: Request, options: Namespace) -> Columns:
+def scored_columns(template: Any, options: Namespace) -> Columns:
     given = {
         "true": options.true or [],
-        "pred": options.pred,
+        "pred": options.pred or [],
         "weight": [options.weight] if options.weight else [],
         "by": options.by or [],
     }
@@ -75,8 +63,10 @@ def scored_columns(wanted: Request, options: Namespace) -> Columns:
         given["time-format"] = [options.time_format] if options.time_format else []
     if options.missing_group is not None:
         given["missing-group"] = [options.missing_group]
+    if options.weight_kind:
+        given["weight-kind"] = [options.weight_kind]
     if options.query:
         given["query"] = options.query
-    if "key" in keywords_of(wanted.template):
+    if "key" in keywords_of(template):
         given["key"] = options.key or []
     return {flag: list(map(storable, names)) for flag, names in given.items()}

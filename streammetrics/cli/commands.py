@@ -2,10 +2,11 @@
 
 import inspect
 import sys
+import warnings
 from argparse import Namespace
 from typing import Any
 
-from streammetrics.cli.columns import KeyNames, check_columns
+from streammetrics.cli.columns import check_columns, scored_columns
 from streammetrics.cli.gate import directions_of
 from streammetrics.cli.modes import check_mode
 from streammetrics.cli.names import model_names
@@ -13,13 +14,17 @@ from streammetrics.cli.outputs import prepare_outputs, print_result, write_outpu
 from streammetrics.cli.provenance import MergeChecks, Provenance
 from streammetrics.cli.specs import metric_classes
 from streammetrics.cli.templates import build_template, with_intervals
-from streammetrics.core.loading import read_file, restore
+from streammetrics.core.loading import checkpoint_lag, read_file, restore
 from streammetrics.core.structure import has_layer
-from streammetrics.errors import InputError, MergeError, StateError
+from streammetrics.errors import InputError, InputWarning, MergeError, StateError
 from streammetrics.extras import import_extra
+from streammetrics.monitoring.monitor import monitor_of
+from streammetrics.monitoring.replicas import cautions_of, up_to_newest_prediction
 from streammetrics.tables.listing import is_pipe
+from streammetrics.tables.models import warn_of_copies_of_baseline
 from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.jackknife import Jackknife
+from streammetrics.wrappers.key_spelling import merged_as_text
 
 
 def evaluate(options: Namespace) -> int:
@@ -35,7 +40,7 @@ def compare(options: Namespace) -> int:
     check_columns(options)
     predictions = options.pred or options.hypotheses or options.trec_run
     metric, typed_name = build_template(options)
-    template = Comparison(metric, model_names(predictions, options.names))
+    template = Comparison(metric, model_names(predictions, options.names, len(options.files)))
     if options.max_drop is not None:
         directions_of(template, typed_name)  # Refuse before any rows are read.
     return _score(template, typed_name, predictions, options)
@@ -44,29 +49,44 @@ def compare(options: Namespace) -> int:
 def merge(options: Namespace) -> int:
     figure = prepare_outputs(options, [])
     checks = MergeChecks(options.allow_duplicates, options.ignore_columns)
-    merged, name = None, None
+    merged: Any = None
+    name, monitors = None, []
     for path in options.states:
         try:
-            document, metadata = read_file(path)
-            state = restore(document)
-            provenance = Provenance.of_state(state, metadata)
+            contents = read_file(path)
+            if checkpoint_lag(contents.metadata) is None:
+                state = restore(contents.document)
+            else:
+                monitors.append(monitor_of(contents))
+                state = monitors[-1].snapshot()
+            provenance = Provenance.of_state(state, contents.metadata)
             merged = state if merged is None else _merged(merged, state)
         except (StateError, MergeError, InputError) as error:
             raise error.reworded(f"{path}: {error}") from None
         checks.add(path, provenance)
-        name = name or metadata.get("name")
+        name = name or contents.metadata.get("name")
+    warn_of_copies_of_baseline(checks.merged.copies_of_baseline)
+    cautions = []
+    if monitors:
+        merged, cautions = up_to_newest_prediction(merged, monitors), cautions_of(monitors)
+    for caution in cautions:
+        warnings.warn(caution, InputWarning, stacklevel=1)
     metadata = checks.merged.metadata() | {"name": name and str(name)}
-    columns = checks.merged.scored_columns
-    keys = KeyNames(columns.get("time", []), columns.get("by", []))
-    return write_outputs(merged, metadata, keys, options, figure)
+    return write_outputs(merged, metadata, checks.merged.scored_columns, options, figure, cautions)
 
 
 def _merged(earlier: Any, state: Any) -> Any:
     if has_layer(earlier, Jackknife) != has_layer(state, Jackknife):
         raise MergeError(
-            "Only some of the states have a jackknife, which --interval adds. Score all alike."
+            "Only some of the states have a jackknife, which --interval or --weight-kind "
+            "importance adds. Score all alike."
         )
-    return earlier.merge(state)
+    try:
+        return earlier.merge(state)
+    except InputError:  # A file's keys are numbers only until one of them is text.
+        if (merged := merged_as_text([earlier, state], lambda key: True)) is None:
+            raise
+        return merged
 
 
 def watch(options: Namespace) -> int:
@@ -98,4 +118,4 @@ def _score(
     figure = prepare_outputs(options, [path for path in paths if not is_pipe(path)])
     accumulator, provenance = score(template, predictions, paths, options)
     metadata = provenance.metadata() | {"name": typed_name}
-    return write_outputs(accumulator, metadata, KeyNames.of(options), options, figure)
+    return write_outputs(accumulator, metadata, scored_columns(template, options), options, figure)

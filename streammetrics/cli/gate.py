@@ -1,13 +1,17 @@
 """`--max-drop`: whether a comparison's intervals rule out a loss above a limit."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from streammetrics.cli.summary import Summary, entries, title
 from streammetrics.core.structure import layers_of
 from streammetrics.errors import SettingError
+from streammetrics.metrics.differences import Evidence
+from streammetrics.metrics.intervals import ROUNDING
 from streammetrics.metrics.results import printable
 from streammetrics.tables.models import models_of
 from streammetrics.wrappers.collection import Collection
@@ -20,10 +24,12 @@ class Verdict:
     max_drop: float
     passed: bool
     failures: list[str]
+    cautions: list[str]  # what a pass does not show
 
     def __str__(self) -> str:
         if self.passed:
-            return f"Passed: every interval rules out a loss above {self.max_drop:g}."
+            passed = f"Passed: every interval rules out a loss above {self.max_drop:g}."
+            return "\n  ".join([passed, *map(printable, self.cautions)])
         shown = list(map(printable, self.failures[:_MOST_SHOWN]))
         if hidden := len(self.failures) - len(shown):
             shown.append(f"And {hidden:,} more, which --json lists.")
@@ -47,12 +53,33 @@ def directions_of(accumulator: Any, typed_name: str | None) -> dict[str, bool]:
     return {name: metric.higher_is_better for name, metric in metrics.items()}
 
 
-def judge(summary: Summary, directions: Mapping[str, bool], max_drop: float) -> Verdict:
+def judge(
+    summary: Summary,
+    directions: Mapping[str, bool],
+    max_drop: float,
+    copies_of_baseline: Sequence[str] = (),
+) -> Verdict:
     """Every model must pass in every metric, over all rows and in each group."""
-    failures = list(_failures(summary, directions, max_drop))
+    failures = [f"{model} was read from the baseline's own input." for model in copies_of_baseline]
+    failures += _failures(summary, directions, max_drop)
     for group, part in summary.get("groups", {}).items():
         failures += [f"In {group}: {why}" for why in _failures(part, directions, max_drop)]
-    return Verdict(max_drop, not failures, failures)
+    return Verdict(max_drop, not failures, failures, [] if failures else _cautions(summary))
+
+
+def _cautions(summary: Summary) -> list[str]:
+    """In an open range, no number of rows bounds what a rarer failure would cost."""
+    fewest: dict[str, Evidence] = {}
+    for part in [summary, *summary.get("groups", {}).values()]:
+        for (_, metric, *_), difference in entries(part["differences"]).items():
+            evidence = difference.evidence
+            if math.isinf(evidence.span) and evidence.trials <= fewest.get(metric, evidence).trials:
+                fewest[metric] = evidence
+    return [
+        f"{metric}: {own.rows:,} rows cannot show a failure that is rarer than "
+        f"{own.unseen:.2g} in {own.trials:,.0f}, however large it is."
+        for metric, own in fewest.items()
+    ]
 
 
 def _failures(summary: Summary, directions: Mapping[str, bool], max_drop: float) -> Iterator[str]:
@@ -76,6 +103,21 @@ def _problem(difference: Any, higher_is_better: bool, max_drop: float) -> str | 
         return "there is no interval, since the rows or keys are too few or too alike."
     if least > max_drop:
         return f"the loss is at least {least:.4g}."
+    if most > 0 and difference.evidence.least_loss > max_drop * (1 + ROUNDING) > 0:
+        most = max(most, difference.evidence.least_loss)
+        return f"the loss may be as large as {most:.4g}. {_needed(difference.evidence, max_drop)}"
     if most > max_drop:
         return f"the loss may be as large as {most:.4g}. More rows would narrow the interval."
     return None
+
+
+def _needed(evidence: Evidence, max_drop: float) -> str:
+    """However closely the models agree here, a failure may be too rare to be among these rows."""
+    growth = evidence.least_loss / max_drop * (1 - ROUNDING)
+    trials, rows = (f"{np.ceil(own * growth):,.0f}" for own in (evidence.trials, evidence.rows))
+    if trials == rows:
+        return f"It takes at least {rows} rows to rule out {max_drop:g}."
+    return (
+        f"It rests on {evidence.trials:,.0f} positives, rows of a rare class or keys, and takes at "
+        f"least {trials}, or about {rows} rows, to rule out {max_drop:g}."
+    )

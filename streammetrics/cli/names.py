@@ -7,8 +7,16 @@ from streammetrics.errors import SettingError
 from streammetrics.tables.listing import storable
 
 
-def model_names(predictions: Sequence[str | Path], chosen: Sequence[str] | None) -> list[str]:
+def model_names(
+    predictions: Sequence[str | Path], chosen: Sequence[str] | None, tables: int
+) -> list[str]:
     """The chosen names, or else those of the columns or files, with folders if they need them."""
+    if len(predictions) < 2 <= tables:
+        raise SettingError(
+            "compare pools the rows of its files, and needs a column for each model. If each file "
+            "has one model, join them by id into one table. Then name each model's column with "
+            "--pred, the baseline first."
+        )
     if len(predictions) < 2:
         raise SettingError(
             "compare needs two or more models. Repeat --pred, --hypotheses or --run, with the "

@@ -4,19 +4,23 @@ import os
 import sys
 import warnings
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from streammetrics.cli.columns import KeyNames
 from streammetrics.cli.gate import directions_of, judge
 from streammetrics.cli.pictures import new_figure, save_picture
+from streammetrics.cli.provenance import Columns
 from streammetrics.cli.report import as_table
 from streammetrics.cli.spreadsheet import as_csv
 from streammetrics.cli.summary import Summary, as_json, summarize, without_intervals
+from streammetrics.cli.weights import check_weight_kind
 from streammetrics.core.envelope import MAGIC
+from streammetrics.core.files import write_atomically
 from streammetrics.core.structure import keywords_of
 from streammetrics.errors import IntervalWarning, SettingError
 from streammetrics.reports import require_report_extra
+from streammetrics.tables.models import compared_with_itself
 
 GATE_FAILED = 3
 
@@ -45,16 +49,26 @@ def prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
 
 
 def write_outputs(
-    accumulator: Any, metadata: dict[str, Any], keys: KeyNames, options: Namespace, figure: Any
+    accumulator: Any,
+    metadata: dict[str, Any],
+    columns: Columns,
+    options: Namespace,
+    figure: Any,
+    cautions: Sequence[str] = (),
 ) -> int:
-    """Returns the exit status."""
+    """Returns the exit status. `cautions` were given already, and go on the page too."""
     name, is_gated = metadata["name"], options.max_drop is not None
     directions = directions_of(accumulator, name) if is_gated else {}
     if options.save:
         accumulator.save(options.save, metadata=metadata)
+    if columns.get("weight") and (options.interval or options.html or options.plot):
+        kind = next(iter(columns.get("weight-kind", [])), None)
+        cautions = [*cautions, *check_weight_kind(accumulator, kind)]
     summary = summarize(accumulator, name, options.confidence, options.interval)
-    verdict = judge(summary, directions, options.max_drop) if is_gated else None
-    names = keys.time + keys.by
+    copies = metadata.get("copies_of_baseline", [])
+    verdict = judge(summary, directions, options.max_drop, copies) if is_gated else None
+    period = columns.get("time", [])
+    names = period + columns.get("by", [])
     if options.csv:
         has_intervals = options.interval or "differences" in summary
         print_result(
@@ -64,14 +78,18 @@ def write_outputs(
         print_result(as_json(summary | ({"gate": verdict} if verdict else {})))
     else:
         print_result(
-            as_table(summary, names if keys.time else []) + (f"\n\n{verdict}" if verdict else "")
+            as_table(summary, names if period else []) + (f"\n\n{verdict}" if verdict else "")
         )
     if verdict and (options.csv or options.json):
         print(verdict, file=sys.stderr)
     if options.interval:
         _warn_of_missing_intervals(accumulator, summary)
     if options.html:
-        accumulator.to_html(options.html, confidence=options.confidence, key_names=names or None)
+        from streammetrics.reports.page import Request, render
+
+        cautions = [*cautions, *([compared_with_itself(copies)] if copies else [])]
+        request = Request(options.confidence, key_names=names or None, cautions=cautions)
+        write_atomically(options.html, render(accumulator, request).encode())
     if figure is not None:
         save_picture(accumulator, figure, options.plot, options.confidence)
     return GATE_FAILED if verdict and not verdict.passed else 0

@@ -12,11 +12,17 @@ from streammetrics.core.readings import check_confidence
 from streammetrics.errors import InputWarning
 
 _SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_NEVER_ABBREVIATED = {"--weight-kind"}
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"streammetrics: {message}. See {self.prog} --help.\n")
+
+    def _get_option_tuples(self, option_string: str) -> Any:
+        """An abbreviation keeps its meaning when a later option starts with the same letters."""
+        matches = super()._get_option_tuples(option_string)
+        return [match for match in matches if match[1] not in _NEVER_ABBREVIATED]
 
 
 class Once(argparse.Action):

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from streammetrics.errors import InputWarning, MergeError, StateError
 from streammetrics.states.stored import parse
+from streammetrics.tables.models import copies_of_baseline, named_like_baseline
 from streammetrics.tables.names import folded
 
 Fingerprints = list[tuple[str, str]]  # each with a name for messages
@@ -22,6 +23,7 @@ class Provenance:
     inputs: Fingerprints = field(default_factory=list)
     related_inputs: Fingerprints = field(default_factory=list)
     scored_columns: Columns = field(default_factory=dict)
+    copies_of_baseline: list[str] = field(default_factory=list)  # models, which pass no gate
 
     @classmethod
     def of_state(cls, state: Any, metadata: Mapping[str, Any]) -> Self:
@@ -29,12 +31,16 @@ class Provenance:
         try:
             related = parse(metadata.get("related_inputs", []), Fingerprints)
             columns = parse(metadata.get("scored_columns", {}), Columns)
+            copies = parse(metadata.get("copies_of_baseline", []), list[str])
         except StateError:  # A program's own metadata may use these names too.
-            related, columns = [], {}
+            related, columns, copies = [], {}, []
+        # An earlier release did not note the copies, but its columns show them.
+        named_alike = named_like_baseline(state, columns.get("pred", []))
+        copies = copies or copies_of_baseline(state, named_alike)
         if not inputs and not related and state.count:
             # A state saved from Python names no files, so its own content stands for them.
             related = [(hashlib.sha256(state.to_bytes()).hexdigest(), "the same saved state")]
-        return cls(inputs, related, columns)
+        return cls(inputs, related, columns, copies)
 
     def metadata(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value or name == "inputs"}
@@ -60,6 +66,8 @@ class MergeChecks:
             self._check_columns(state, provenance.scored_columns)
         self.merged.inputs += provenance.inputs
         self.merged.related_inputs += provenance.related_inputs
+        copies = self.merged.copies_of_baseline
+        copies += [model for model in provenance.copies_of_baseline if model not in copies]
 
     def _check_duplicates(self, state: Path, provenance: Provenance) -> None:
         inputs = dict(provenance.inputs) or {str(state.resolve()): "the same rows"}

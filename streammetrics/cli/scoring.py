@@ -25,6 +25,7 @@ from streammetrics.tables.listing import (
     list_files,
     storable,
 )
+from streammetrics.tables.models import models_of, warn_of_copies_of_baseline
 from streammetrics.tables.partitions import partition_of
 from streammetrics.tables.trec import score_runs
 
@@ -52,7 +53,15 @@ def score(
         return _score_tables(request_of(template, predictions, options), paths, options)
     with data_files(paths) as files:
         models, truths = files[: len(predictions)], files[len(predictions) :]
-        return (_score_runs if options.qrels else _score_text)(template, models, truths, options)
+        score_files = _score_runs if options.qrels else _score_text
+        accumulator, provenance = score_files(template, models, truths, options)
+        provenance.copies_of_baseline = [
+            model
+            for model, file in zip(models_of(template)[1:], models[1:], strict=True)
+            if file.location.samefile(models[0].location)
+        ]
+    warn_of_copies_of_baseline(provenance.copies_of_baseline)
+    return accumulator, provenance
 
 
 def _score_tables(wanted: Request, paths: list[Path], options: Namespace) -> tuple[Any, Provenance]:
@@ -64,12 +73,13 @@ def _score_tables(wanted: Request, paths: list[Path], options: Namespace) -> tup
         if not options.allow_duplicates:
             warn_of_copies(with_rows, scored.findings, "pass --allow-duplicates")
         accumulator = scored.reported()
-        if not (options.save and with_rows):  # Files without rows cannot be counted twice.
-            return accumulator, Provenance()
-        with ThreadPoolExecutor(min(options.jobs, MOST_JOBS)) as threads:
-            prints = threads.map(table_fingerprint, with_rows)
-            inputs = list(zip(prints, map(_short_name, with_rows), strict=True))
-    return accumulator, Provenance(inputs, scored_columns=scored_columns(wanted, options))
+        provenance = Provenance(copies_of_baseline=scored.copies_of_baseline())
+        if options.save and with_rows:  # Files without rows cannot be counted twice.
+            with ThreadPoolExecutor(min(options.jobs, MOST_JOBS)) as threads:
+                prints = threads.map(table_fingerprint, with_rows)
+                provenance.inputs = list(zip(prints, map(_short_name, with_rows), strict=True))
+            provenance.scored_columns = scored_columns(wanted.template, options)
+    return accumulator, provenance
 
 
 def _score_text(

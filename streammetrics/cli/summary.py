@@ -11,6 +11,7 @@ import numpy as np
 
 from streammetrics.core.structure import differences, readings
 from streammetrics.errors import SettingError
+from streammetrics.metrics.results import fields_of
 from streammetrics.tables.models import models_of
 from streammetrics.wrappers.composite import levels_of
 from streammetrics.wrappers.grouped import grouped_view
@@ -130,7 +131,7 @@ def as_json(summary: Summary) -> str:
 
 def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        value = vars(value)
+        value = fields_of(value)
     elif hasattr(value, "_asdict"):
         value = value._asdict()
     elif isinstance(value, np.ndarray):

@@ -40,10 +40,10 @@ def build_template(options: Namespace) -> tuple[Any, str | None]:
 
 
 def with_intervals(metric: Any, options: Namespace) -> Any:
-    """In a `Jackknife`, if --interval needs one. Only its intervals allow for a --key."""
+    """In a `Jackknife`, if --interval needs one. Only its intervals allow for keys and amounts."""
     if options.key and not options.interval:
         raise SettingError("--key needs --interval, since only intervals depend on it.")
-    if options.key:
+    if options.key or options.weight_kind == "importance":
         return Jackknife(metric)
     numbers = (r.metric for r in readings(metric) if isinstance(r.metric.result(), float | dict))
     if options.interval and not all(map(has_own_interval, numbers)):

@@ -48,6 +48,7 @@ class Findings:
 
     # By the argument that holds the dicts, since each model has keys of its own.
     class_names: dict[str, ClassNames] = field(default_factory=lambda: defaultdict(ClassNames))
+    named_like_baseline: list[str] = field(default_factory=list)  # models
     _warnings: dict[Hashable, Warning] = field(default_factory=dict)
     _errors: dict[Hashable, str] = field(default_factory=dict)
     _ruled_out: set[Hashable] = field(default_factory=set)
@@ -72,6 +73,7 @@ class Findings:
     def merge(self, other: Self) -> None:
         for argument, names in other.class_names.items():
             self.class_names[argument].merge(names)
+        self.named_like_baseline = other.named_like_baseline
         for kind, warning in other._warnings.items():
             self._warnings.setdefault(kind, warning)
         self._errors = other._errors | self._errors

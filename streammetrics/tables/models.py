@@ -1,12 +1,15 @@
 """Lets a reader treat one model's predictions and those of a comparison alike, as a list."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.structure import form_of
-from streammetrics.errors import InputError
+from streammetrics.core.structure import form_of, readings
+from streammetrics.errors import InputError, InputWarning
+from streammetrics.inputs.doubts import warn
 from streammetrics.inputs.models import ModelInputError, ModelsForm
+from streammetrics.tables.names import folded
 
 
 def models_of(accumulator: Accumulator) -> tuple[str, ...]:
@@ -29,3 +32,30 @@ def bare_problem(error: InputError) -> str:
 def model_at_fault(accumulator: Accumulator, error: InputError) -> int:
     """The position of the model whose predictions were refused, or else 0."""
     return models_of(accumulator).index(error.model) if isinstance(error, ModelInputError) else 0
+
+
+def named_like_baseline(accumulator: Accumulator, columns: Sequence[Any]) -> list[str]:
+    """The models whose columns have the first model's names, in any letter case."""
+    first, names = folded(columns[:1]), zip(models_of(accumulator)[1:], columns[1:], strict=False)
+    return [model for model, own in names if folded([own]) == first]
+
+
+def copies_of_baseline(accumulator: Accumulator, named_alike: Sequence[str]) -> list[str]:
+    """Those with the first model's statistics too, since a table may have both `p` and `P`."""
+    metrics = defaultdict(list)
+    for reading in readings(accumulator) if named_alike else ():
+        metrics[reading.path["model"]].append(reading.plain)
+    return [model for model in named_alike if metrics[model] == metrics[models_of(accumulator)[0]]]
+
+
+def compared_with_itself(copies: Sequence[str]) -> str:
+    return (
+        f"The baseline is compared with itself: {', '.join(map(repr, copies))} was read from the "
+        "same column or file. Give each model its own. The rows of several tables are pooled, so "
+        "join those by id first."
+    )
+
+
+def warn_of_copies_of_baseline(copies: Sequence[str]) -> None:
+    if copies:
+        warn(InputWarning(compared_with_itself(copies)))

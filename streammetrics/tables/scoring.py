@@ -11,7 +11,12 @@ from streammetrics.inputs.scalars import quote
 from streammetrics.tables.columns import Request
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.mistakes import MistakeChecks, likely_cause
-from streammetrics.tables.models import bare_problem
+from streammetrics.tables.models import (
+    bare_problem,
+    copies_of_baseline,
+    named_like_baseline,
+    warn_of_copies_of_baseline,
+)
 from streammetrics.tables.queries import QueryGatherer
 
 
@@ -24,7 +29,11 @@ class Scored(NamedTuple):
     def reported(self) -> Any:
         """The accumulator, after the warnings have been issued."""
         self.findings.report()
+        warn_of_copies_of_baseline(self.copies_of_baseline())
         return self.accumulator
+
+    def copies_of_baseline(self) -> list[str]:
+        return copies_of_baseline(self.accumulator, self.findings.named_like_baseline)
 
 
 def merge_scored(parts: Iterable[Scored]) -> Scored:
@@ -45,6 +54,8 @@ class Scorer:
         self.scored = Scored(request.template.empty(), findings)
         self._request, self._gatherer = request, QueryGatherer(request.predictions)
         self._checks = [MistakeChecks(request, own, findings) for own in request.predictions]
+        columns = [request.arguments[argument] for argument in request.predictions]
+        findings.named_like_baseline = named_like_baseline(request.template, columns)
 
     def add(
         self,

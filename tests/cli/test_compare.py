@@ -121,7 +121,9 @@ def test_the_gate_minds_the_direction(gate, compare, metric):
     least, most = sorted(abs(difference[end]) for end in ("low", "high"))
     assert gate("compare", *better, max_drop=0) == (
         0,
-        "Passed: every interval rules out a loss above 0.\n",
+        "Passed: every interval rules out a loss above 0.\n"
+        f"  {metric}: 600 rows cannot show a failure that is rarer than 3 in 600, however large "
+        "it is.\n",
     )
     assert gate("compare", *worse, max_drop=most)[0] == 0
     for max_drop, reason in [(0, f"is at least {least:.4g}"), (most - 1e-9, "may be as large as")]:
@@ -200,7 +202,8 @@ def test_files_name_their_models(compare, hypotheses, options, names):
         path.parent.mkdir(exist_ok=True)
         path.write_text("we saw it\n")
     files = (f"--hypotheses={name}" for name in hypotheses)
-    assert list(compare("--references", "ref", *files, "-m", "chrf", *options)["results"]) == names
+    found = quietly(compare, "--references", "ref", *files, "-m", "chrf", *options)
+    assert list(found["results"]) == names
 
 
 def test_a_run_gains_nothing_by_skipping_a_query(compare, warned):

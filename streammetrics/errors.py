@@ -1,5 +1,7 @@
 """Everything that the library raises or warns with."""
 
+import sys
+import warnings
 from enum import StrEnum
 from typing import Self
 
@@ -127,3 +129,11 @@ class WeightWarning(IntervalWarning):
 
 class ResolutionWarning(StreamMetricsWarning):
     """A result's `bounds()` are wide, since many scores share a bin. `cuts=` narrows them."""
+
+
+def warn(warning: Warning) -> None:
+    """Warn at the caller's line, however deep in the library this is."""
+    frame, level = sys._getframe(), 1  # noqa: SLF001
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("streammetrics."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)

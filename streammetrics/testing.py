@@ -21,7 +21,7 @@ from streammetrics.core.structure import (
     keywords_of,
 )
 from streammetrics.errors import InputError, InputWarning, StreamMetricsError
-from streammetrics.inputs.examples import example_rows
+from streammetrics.forms.examples import example_rows
 
 __all__ = ["check_accumulator"]
 

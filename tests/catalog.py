@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import streammetrics as sm
 from streammetrics.core.structure import form_of
-from streammetrics.wrappers.models.side_by_side import SideBySide
+from streammetrics.tree.side_by_side import SideBySide
 
 REQUIRED = {"beta": 2, "k": 2, "n_features": 1, "n": 2}
 REQUIRED |= {"p": 0.6, "r": 0.5, "f": 0.5, "q": 0.5}

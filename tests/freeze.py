@@ -13,7 +13,7 @@ import numpy as np
 import streammetrics as sm
 from streammetrics.core.envelope import VERSION
 from streammetrics.core.structure import form_of
-from streammetrics.inputs.models import ModelsForm
+from streammetrics.forms.models import ModelsForm
 from tests import catalog
 
 FOLDER = Path(__file__).parent / "frozen"

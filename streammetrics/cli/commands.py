@@ -22,9 +22,9 @@ from streammetrics.monitoring.monitor import monitor_of
 from streammetrics.monitoring.replicas import cautions_of, up_to_newest_prediction
 from streammetrics.tables.listing import is_pipe
 from streammetrics.tables.models import warn_of_copies_of_baseline
+from streammetrics.tree.key_spelling import merged_as_text
 from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.jackknife import Jackknife
-from streammetrics.wrappers.key_spelling import merged_as_text
 
 
 def evaluate(options: Namespace) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 
 from streammetrics.core.accumulator import STORED_CLASSES, Accumulator, short_name
 from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import quote
+from streammetrics.values.scalars import quote
 from streammetrics.wrappers.elementwise import Elementwise
 from streammetrics.wrappers.multi_output import MultiOutput
 

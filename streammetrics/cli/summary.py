@@ -13,7 +13,7 @@ from streammetrics.core.structure import differences, readings
 from streammetrics.errors import SettingError
 from streammetrics.metrics.results import fields_of
 from streammetrics.tables.models import models_of
-from streammetrics.wrappers.composite import levels_of
+from streammetrics.tree.composite import levels_of
 from streammetrics.wrappers.grouped import grouped_view
 from streammetrics.wrappers.parts import groups_of
 

@@ -7,15 +7,13 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from streammetrics.core import envelope
-from streammetrics.core._dispatch import own_method
-from streammetrics.core._intake import Intake
-from streammetrics.core._plan import Plan, absorb
+from streammetrics.core._core import Intake, Plan, absorb, own_method
 from streammetrics.core.files import FilePath, write_atomically
 from streammetrics.core.readings import Reading, check_confidence
 from streammetrics.core.records import ExtraColumns, Record, records_of, with_every_column
 from streammetrics.core.settings import Configured, with_settings
 from streammetrics.errors import MergeError, StateError
-from streammetrics.inputs.form import Form
+from streammetrics.forms.form import Form
 
 STORED_CLASSES: dict[str, "type[Accumulator]"] = {}
 RENDERERS: dict[str, Callable[..., str]] = {}  # filled in by `reports`, which lies above core

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from streammetrics.inputs.scalars import (
+from streammetrics.values.scalars import (
     Label,
     UnusableValueError,
     is_scalar,

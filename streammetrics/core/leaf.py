@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import Any, cast
 
-from streammetrics.core._dispatch import Dispatch
-from streammetrics.core._state_set import StateSet, state_set
+from streammetrics.core._core import Dispatch, StateSet, state_set
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.states._state import State
 from streammetrics.states.labels.kinds import LabelKinds

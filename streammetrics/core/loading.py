@@ -12,10 +12,9 @@ import msgspec
 from streammetrics.core import envelope
 from streammetrics.core.accumulator import STORED_CLASSES, Accumulator
 from streammetrics.core.files import FilePath
-from streammetrics.errors import InputWarning, StateError, StreamMetricsError
-from streammetrics.inputs.doubts import warn
-from streammetrics.inputs.scalars import quote
+from streammetrics.errors import InputWarning, StateError, StreamMetricsError, warn
 from streammetrics.states.stored import parse, require
+from streammetrics.values.scalars import quote
 
 _DEEPEST_NESTING = 8
 

@@ -8,7 +8,7 @@ from streammetrics.core.leaf import Leaf
 from streammetrics.core.readings import Reading, needs_jackknife
 from streammetrics.core.settings import setting
 from streammetrics.errors import NoIntervalError
-from streammetrics.inputs.form import Form, LabelRule
+from streammetrics.forms.form import Form, LabelRule
 
 Family = Literal["labels", "scores", "clustering", "regression", "values", "text", "retrieval"]
 

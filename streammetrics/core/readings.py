@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from streammetrics.core.checks import number
 from streammetrics.core.settings import Configured, checked
-from streammetrics.errors import IntervalWarning, SettingError, WeightWarning
-from streammetrics.inputs.doubts import warn
+from streammetrics.errors import IntervalWarning, SettingError, WeightWarning, warn
 
 Interval = tuple[float, float]
 

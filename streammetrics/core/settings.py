@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 from streammetrics.core.checks import Check, plain_data
 from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import UnusableValueError, quote
+from streammetrics.values.scalars import UnusableValueError, quote
 
 _REQUIRED: Any = inspect.Parameter.empty
 

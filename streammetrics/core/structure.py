@@ -6,14 +6,12 @@ These are functions, since a method's name could clash with a setting of a user'
 from collections.abc import Container, Iterator
 from typing import Any, TypeVar
 
-from streammetrics.core._plan import Plan
-from streammetrics.core._state_set import StateSet
+from streammetrics.core._core import Plan, StateSet
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import Number, Reading, by_label
-from streammetrics.errors import InputError, InputWarning
-from streammetrics.inputs.doubts import warn
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.outputs import Cells
+from streammetrics.errors import InputError, InputWarning, warn
+from streammetrics.forms.form import Form
+from streammetrics.forms.outputs import Cells
 from streammetrics.states._state import State
 
 StateT = TypeVar("StateT", bound=State)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streammetrics.inputs.arrays import Array
+from streammetrics.arrays.adapters import Array
 
 
 def stability_index(reference: Array, current: Array) -> float:

@@ -14,12 +14,11 @@ from streammetrics.decisions.divergences import jensen_shannon, stability_index,
 from streammetrics.decisions.drift_bins import Binned, bin_categories, bin_numbers
 from streammetrics.decisions.nesting import Found, Path, find, require_same_keys, split_by
 from streammetrics.decisions.rare_events import Rate, any_changed
-from streammetrics.errors import SettingError, WeightWarning
-from streammetrics.inputs.doubts import warn
-from streammetrics.inputs.scalars import UnusableValueError, is_scalar
+from streammetrics.errors import SettingError, WeightWarning, warn
 from streammetrics.metrics.values import Categories, Distribution
 from streammetrics.plots.distributions import draw_shares
-from streammetrics.wrappers.composite import levels_of, nested
+from streammetrics.tree.composite import levels_of, nested
+from streammetrics.values.scalars import UnusableValueError, is_scalar
 
 SIGNIFICANCE = 0.05
 HIGHEST_TOLERANCE = 100

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.core.metric import Metric
 from streammetrics.core.structure import state_of
 from streammetrics.decisions.divergences import kolmogorov_smirnov, wasserstein
@@ -16,10 +17,9 @@ from streammetrics.decisions.rare_events import (
     rare_rates,
     tail_rates,
 )
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.scalars import Label
 from streammetrics.states.labels.pairs import CategoryWeights
 from streammetrics.states.scores.histograms import ValueHistogram
+from streammetrics.values.scalars import Label
 
 MOST_QUANTILE_BINS = 10
 ROWS_PER_QUANTILE_BIN = 10

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.metric import Metric
 from streammetrics.core.structure import form_of, readings, state_of
@@ -13,16 +14,15 @@ from streammetrics.decisions.isotonic import rising_rates
 from streammetrics.decisions.nesting import Found, Path, find, require_same_keys, split_by
 from streammetrics.decisions.support import positive_label
 from streammetrics.errors import InputError, SettingError
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.batches import SMALLEST_WEIGHT
-from streammetrics.inputs.scalars import Label
+from streammetrics.forms.plain import SMALLEST_WEIGHT
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.curves import ROCCurve
 from streammetrics.metrics.values import Distribution
 from streammetrics.states.scores.cuts import log_odds_reaching
 from streammetrics.states.scores.histograms import Histogram, Ranges, ValueHistogram
+from streammetrics.tree.composite import levels_of, nested
+from streammetrics.values.scalars import Label
 from streammetrics.wrappers.collection import Collection
-from streammetrics.wrappers.composite import levels_of, nested
 
 _LOWEST_MEAN_WEIGHT = 1e-3  # far enough above the smallest weight for fractions of it to count
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streammetrics.inputs.arrays import Array
+from streammetrics.arrays.adapters import Array
 
 
 def rising_rates(hits: Array, weights: Array) -> Array:

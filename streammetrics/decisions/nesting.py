@@ -7,8 +7,8 @@ from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.metric import Metric
 from streammetrics.core.structure import layers_of, readings
 from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import quote
-from streammetrics.wrappers.composite import levels_of
+from streammetrics.tree.composite import levels_of
+from streammetrics.values.scalars import quote
 
 Path: TypeAlias = dict[str, Any]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streammetrics.inputs.arrays import Array
+from streammetrics.arrays.adapters import Array
 from streammetrics.metrics.counting import binomial
 
 LEVEL = 0.01

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from streammetrics.inputs.arrays import Array
+from streammetrics.arrays.adapters import Array
 from streammetrics.metrics.counting import hypergeometric
 from streammetrics.metrics.intervals import Proportion
 from streammetrics.metrics.student import student_tails

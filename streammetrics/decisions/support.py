@@ -10,14 +10,14 @@ from typing import Any
 from streammetrics.core.metric import Metric, read_as
 from streammetrics.core.readings import Reading, by_label
 from streammetrics.core.structure import form_of, state_of
-from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.classification import MCC
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.operating_points import BestFBeta
 from streammetrics.metrics.ranking import AveragePrecision, HistogramMetric
 from streammetrics.states.labels.pairs import LabelPairs
 from streammetrics.states.scores.histograms import ClassHistograms, Histogram
-from streammetrics.wrappers.faded import FadedMetric
+from streammetrics.tree.faded import FadedMetric
+from streammetrics.values.scalars import Label
 from streammetrics.wrappers.multi_output import MultiOutputAverage
 
 _UNITS_IN_A_WEIGHT = 2**64

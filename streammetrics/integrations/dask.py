@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from streammetrics.arrays.adapters import held_by_arrow
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.locks import Lock
 from streammetrics.extras import import_extra
-from streammetrics.inputs.arrays import held_by_arrow
 from streammetrics.tables.columns import Request, request
 from streammetrics.tables.evaluation import score_frames
 from streammetrics.tables.findings import Findings

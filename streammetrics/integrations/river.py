@@ -10,10 +10,9 @@ import numpy as np
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.metric import Metric
 from streammetrics.core.structure import form_of, has_layer, layers_of
-from streammetrics.errors import InputError, InputWarning, MergeError, SettingError
+from streammetrics.errors import InputError, InputWarning, MergeError, SettingError, warn
 from streammetrics.extras import import_extra
-from streammetrics.inputs.doubts import warn
-from streammetrics.inputs.outputs import OutputForm
+from streammetrics.forms.outputs import OutputForm
 from streammetrics.metrics.probability import (
     CalibrationError,
     LogLoss,

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, cast
 from streammetrics.core.checks import one_of
 from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
-from streammetrics.inputs.form import Form
+from streammetrics.forms.form import Form
 from streammetrics.metrics.intervals import Proportion
 from streammetrics.metrics.text import TextMetric
 from streammetrics.states._state import State

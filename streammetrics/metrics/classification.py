@@ -11,11 +11,11 @@ from streammetrics.core.checks import number, one_of
 from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.confusion import ConfusionMetric, LabelMetric
 from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Proportion
 from streammetrics.metrics.labelled import AverageT, average_choice, mean
 from streammetrics.states.labels.pairs import LabelPairs
+from streammetrics.values.scalars import Label
 
 
 class Averaged(ConfusionMetric, Generic[AverageT]):

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 from streammetrics.core.checks import number, one_of
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
-from streammetrics.inputs.form import Form, LabelRule
+from streammetrics.forms.form import Form, LabelRule
 from streammetrics.metrics.contingency import Contingency, Pairs
 from streammetrics.states._state import State
 from streammetrics.states.labels.kinds import LabelKinds

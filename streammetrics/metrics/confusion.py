@@ -6,18 +6,18 @@ from collections.abc import Callable, Collection
 from itertools import starmap
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
+from streammetrics.batch._batch import Doubt
 from streammetrics.core.checks import number, number_or_nan, optional
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs._doubts import Doubt
-from streammetrics.inputs.doubts import Check, UnpredictedPositive
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.scalars import Label
+from streammetrics.forms.doubts import Check, UnpredictedPositive
+from streammetrics.forms.form import Form
 from streammetrics.metrics.intervals import shares_in_a_mean
 from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean
 from streammetrics.states._state import State
 from streammetrics.states.labels.pairs import LabelPairs
 from streammetrics.states.scores.cuts import log_odds_reaching
+from streammetrics.values.scalars import Label
 
 Counts: TypeAlias = tuple[float, float, float, float]  # tp, fp, fn, tn
 T = TypeVar("T")

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.core.records import Record
 from streammetrics.errors import LimitError
-from streammetrics.inputs.arrays import Array
 from streammetrics.states.labels.pairs import LabelPairs
 
 MOST_CHANCE_TERMS = 200_000_000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streammetrics.inputs.arrays import Array
+from streammetrics.arrays.adapters import Array
 
 
 class CountDistribution(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.core.records import Record
-from streammetrics.inputs.arrays import Array
 from streammetrics.metrics.ranking import HistogramMetric, rates
 from streammetrics.metrics.results import ArrayResult
 from streammetrics.plots.classifiers import draw_precision_recall, draw_roc

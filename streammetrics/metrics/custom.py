@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
+from streammetrics.batch._batch import Batch
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import with_settings
 from streammetrics.errors import SettingError
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.form import Form
+from streammetrics.forms.form import Form
 from streammetrics.states import faults
 from streammetrics.states._state import State
 from streammetrics.states.computed.bases import ComputedSum

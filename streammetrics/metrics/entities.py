@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from streammetrics.core.checks import flag, number_or_nan, one_of
 from streammetrics.core.settings import setting
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.tags import TagForm
+from streammetrics.forms.form import Form
+from streammetrics.forms.tags import TagForm
 from streammetrics.metrics.labelled import mean
 from streammetrics.metrics.text import TextMetric
 from streammetrics.states._state import State

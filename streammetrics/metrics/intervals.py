@@ -5,10 +5,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.core.readings import Interval, check_confidence
-from streammetrics.errors import IntervalWarning
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.doubts import warn
+from streammetrics.errors import IntervalWarning, warn
 from streammetrics.metrics.student import normal_quantile, student_quantile
 from streammetrics.states.scores.histograms import Ranking
 

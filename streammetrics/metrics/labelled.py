@@ -4,16 +4,16 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
+from streammetrics.batch._batch import Doubt
 from streammetrics.core.checks import flag, label_list, one_of, optional
 from streammetrics.core.generics import TypeVar
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs._doubts import Doubt
-from streammetrics.inputs.doubts import PADDING_LABEL
-from streammetrics.inputs.form import Form, LabelReading, LabelRule
-from streammetrics.inputs.scalars import Label, plain_label
+from streammetrics.forms.doubts import PADDING_LABEL
+from streammetrics.forms.form import Form, LabelReading, LabelRule
 from streammetrics.states.labels.kinds import LabelKinds
+from streammetrics.values.scalars import Label, plain_label
 
 Average: TypeAlias = Literal["binary", "macro", "micro", "weighted"] | None
 # `F1()` and the bare annotation `F1` both get the default, so it must admit every average.

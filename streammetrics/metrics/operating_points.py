@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.core.checks import number
 from streammetrics.core.settings import setting
-from streammetrics.inputs.arrays import Array
 from streammetrics.metrics.ranking import UNDEFINED, Estimate, RankingScore
 from streammetrics.states.scores.histograms import Histogram, Ranking
 

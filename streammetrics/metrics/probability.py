@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
+from streammetrics.batch._batch import Doubt
 from streammetrics.core.checks import flag, label_list, optional, whole
 from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
-from streammetrics.inputs._doubts import Doubt
-from streammetrics.inputs.form import Form, LabelRule
-from streammetrics.inputs.scalars import Label
+from streammetrics.forms.form import Form, LabelRule
 from streammetrics.metrics.intervals import Proportion
 from streammetrics.metrics.labelled import ClassMetric, LabelledMetric
 from streammetrics.plots.classifiers import draw_reliability
 from streammetrics.states._state import State
-from streammetrics.states.scores._calibration import CalibrationBins
+from streammetrics.states.scores._scores import CalibrationBins
 from streammetrics.states.sums.means import BrierSum, ScoreSum
+from streammetrics.values.scalars import Label
 
 
 class ProbabilityMetric(LabelledMetric):

@@ -9,7 +9,7 @@ from streammetrics.core.checks import number, whole
 from streammetrics.core.metric import Metric
 from streammetrics.core.readings import Interval
 from streammetrics.core.settings import setting
-from streammetrics.inputs.form import Form
+from streammetrics.forms.form import Form
 from streammetrics.metrics.counting import binomial
 from streammetrics.metrics.intervals import NO_INTERVAL
 from streammetrics.metrics.ranking import UNDEFINED, Estimate

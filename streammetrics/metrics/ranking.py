@@ -7,15 +7,13 @@ from typing import Any, ClassVar, Generic, NamedTuple, cast, overload
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
+from streammetrics.batch._batch import Doubt
 from streammetrics.core.checks import optional, score_list, whole
 from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
-from streammetrics.errors import SettingError
-from streammetrics.inputs._doubts import Doubt
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.doubts import warn
-from streammetrics.inputs.form import Form, LabelRule
-from streammetrics.inputs.scalars import Label
+from streammetrics.errors import SettingError, warn
+from streammetrics.forms.form import Form, LabelRule
 from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Uncertainty, delong, shares_in_a_mean
 from streammetrics.metrics.labelled import AverageT, LabelledMetric, average_choice, mean
 from streammetrics.metrics.resolution import resolution_warning
@@ -28,6 +26,7 @@ from streammetrics.states.scores.histograms import (
     Histogram,
     Ranking,
 )
+from streammetrics.values.scalars import Label
 
 WIDEST_QUIET_BOUNDS = 0.01
 _ROUNDING = 1e-12  # so that bounds contain the exact value after rounding, too

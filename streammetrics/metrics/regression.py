@@ -8,7 +8,7 @@ from typing import ClassVar
 from streammetrics.core.checks import number, whole
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
-from streammetrics.inputs.form import Form
+from streammetrics.forms.form import Form
 from streammetrics.states._state import State
 from streammetrics.states.sums.means import RegressionSum, rounded
 

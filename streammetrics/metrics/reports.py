@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.core.checks import number_or_nan
 from streammetrics.core.metric import read_as
 from streammetrics.core.records import Record
 from streammetrics.core.settings import setting
 from streammetrics.errors import InputError, LimitError
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.scalars import Label
 from streammetrics.metrics.classification import F1, Accuracy, Precision, Recall
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.labelled import Average
 from streammetrics.metrics.results import ArrayResult, aligned, amount
 from streammetrics.plots.classifiers import draw_matrix
+from streammetrics.values.scalars import Label
 
 MOST_MATRIX_LABELS = 10_000
 

@@ -6,8 +6,8 @@ from typing import Literal
 from streammetrics.core.checks import one_of, optional, whole
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.queries import QueryForm
+from streammetrics.forms.form import Form
+from streammetrics.forms.queries import QueryForm
 from streammetrics.states._state import State
 from streammetrics.states.computed.query_sums import QuerySum
 

@@ -8,7 +8,7 @@ from streammetrics.core.settings import setting
 from streammetrics.metrics.text import TextMetric
 from streammetrics.metrics.translation import HIGHEST_ORDER
 from streammetrics.states._state import State
-from streammetrics.states.computed._rouge import MEASURES
+from streammetrics.states.computed._computed import MEASURES
 from streammetrics.states.computed.rouge_sums import (
     RougeSum,
     ngram_matcher,

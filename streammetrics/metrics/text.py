@@ -7,7 +7,7 @@ from streammetrics.core.checks import flag
 from streammetrics.core.metric import Metric
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.form import Form
+from streammetrics.forms.form import Form
 from streammetrics.states._state import State
 from streammetrics.states.computed.edit_counts import EditCounts, Edits, EditTotals
 from streammetrics.text.cleaning import Cleaning

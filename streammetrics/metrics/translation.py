@@ -11,13 +11,13 @@ import numpy as np
 from streammetrics.core.checks import flag, number, one_of, optional, whole
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import UnusableValueError, is_scalar
 from streammetrics.metrics.labelled import mean
 from streammetrics.metrics.text import TextMetric
 from streammetrics.states._state import State
 from streammetrics.states.computed.ngram_counts import BleuCounts, ChrfCounts, chrf
 from streammetrics.states.computed.ter_sums import TerOptions, TerSum
 from streammetrics.text.tokenizers import BLEU_TOKENIZERS, Tokenizer
+from streammetrics.values.scalars import UnusableValueError, is_scalar
 
 HIGHEST_ORDER = 32
 

@@ -10,8 +10,7 @@ from streammetrics.core.metric import Metric
 from streammetrics.core.readings import Interval
 from streammetrics.core.records import Record
 from streammetrics.core.settings import checked, setting
-from streammetrics.inputs.form import Form, LabelRule
-from streammetrics.inputs.scalars import Label
+from streammetrics.forms.form import Form, LabelRule
 from streammetrics.metrics.quantiles import Quantiles
 from streammetrics.metrics.ranking import Estimate
 from streammetrics.metrics.results import ArrayResult, aligned
@@ -20,6 +19,7 @@ from streammetrics.states.labels.kinds import LabelKinds
 from streammetrics.states.labels.pairs import CategoryWeights
 from streammetrics.states.scores.histograms import MOST_BINS, ValueHistogram
 from streammetrics.states.sums.means import RegressionSum
+from streammetrics.values.scalars import Label
 
 _LEVELS = {
     "min": 0.0,

@@ -15,14 +15,19 @@ import msgspec
 from streammetrics.core.envelope import Contents, encode_list
 from streammetrics.core.loading import from_bytes, restore
 from streammetrics.errors import StateError
-from streammetrics.monitoring._holding import LONGEST_RUN, HeldEvents
-from streammetrics.monitoring._join import Join, Side
-from streammetrics.monitoring._waiting import UNTIMED, Waiting
+from streammetrics.monitoring._monitoring import (
+    LONGEST_RUN,
+    UNTIMED,
+    HeldEvents,
+    Join,
+    Side,
+    Waiting,
+)
 from streammetrics.monitoring.contexts import Context
 from streammetrics.monitoring.join import dropped_of
 from streammetrics.states.stored import Count, parse, require, stored_key
+from streammetrics.tree.kept_rows import dump_value, load_value
 from streammetrics.wrappers.time_window import TimeWindow, axis_of, copy_until, newest_pane
-from streammetrics.wrappers.tree.kept_rows import dump_value, load_value
 
 _COUNTS = "joined", "duplicate_predictions", "duplicate_labels"
 

@@ -5,10 +5,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from streammetrics.arrays.adapters import object_array
+from streammetrics.arrays.keys import Key, KeyColumn, as_coded
+from streammetrics.batch._batch import kinds_of
 from streammetrics.errors import InputError
-from streammetrics.inputs._objects import kinds_of
-from streammetrics.inputs.arrays import object_array
-from streammetrics.inputs.keys import Key, KeyColumn, as_coded
 
 Context: TypeAlias = tuple[Key, float | None, Key | None]
 

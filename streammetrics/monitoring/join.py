@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from streammetrics.errors import InputWarning
-from streammetrics.inputs.doubts import warn
-from streammetrics.monitoring._join import Join, Side
+from streammetrics.errors import InputWarning, warn
+from streammetrics.monitoring._monitoring import Join, Side
 
 
 class JoinCounts(NamedTuple):

@@ -7,27 +7,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.envelope import Contents
-from streammetrics.core.files import FilePath, remove_drafts
-from streammetrics.core.loading import as_state_errors, read_file
-from streammetrics.core.locks import new_lock
-from streammetrics.errors import InputError, SettingError
-from streammetrics.inputs._objects import is_plain_key
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.keys import Key
-from streammetrics.inputs.scalars import is_scalar, refusal
-from streammetrics.inputs.times import (
+from streammetrics.arrays.adapters import Array
+from streammetrics.arrays.keys import Key
+from streammetrics.arrays.times import (
     MICROSECONDS,
     check_not_ahead,
     check_not_clipped,
     now,
     read_time,
 )
+from streammetrics.batch._batch import is_plain_key
+from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.envelope import Contents
+from streammetrics.core.files import FilePath, remove_drafts
+from streammetrics.core.loading import as_state_errors, read_file
+from streammetrics.core.locks import new_lock
+from streammetrics.errors import InputError, SettingError
 from streammetrics.monitoring import rows
-from streammetrics.monitoring._holding import FAR_AHEAD
-from streammetrics.monitoring._join import Side
-from streammetrics.monitoring._waiting import UNTIMED
+from streammetrics.monitoring._monitoring import FAR_AHEAD, UNTIMED, Side
 from streammetrics.monitoring.checkpoint import Capture, Checkpoint
 from streammetrics.monitoring.contexts import Context, Contexts, Extras
 from streammetrics.monitoring.join import (
@@ -40,6 +37,7 @@ from streammetrics.monitoring.join import (
 )
 from streammetrics.monitoring.screening import Screen
 from streammetrics.monitoring.settings import MonitorSettings, feed_of
+from streammetrics.values.scalars import is_scalar, refusal
 from streammetrics.wrappers.time_window import (
     TimeWindow,
     any_group,

@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from streammetrics.core._plan import Plan
+from streammetrics.arrays.coded import Coded
+from streammetrics.batch._batch import number_objects
+from streammetrics.core._core import Plan
 from streammetrics.core.structure import form_of, plan_merge, plan_update
 from streammetrics.errors import InputError, MergeError, StreamMetricsError, StreamMetricsWarning
-from streammetrics.inputs._objects import number_objects
-from streammetrics.inputs.coded import Coded
 from streammetrics.monitoring.rows import can_be_stacked
 from streammetrics.wrappers.time_window import TimeWindow
 

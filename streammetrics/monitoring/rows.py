@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array, frame_columns, to_array
+from streammetrics.arrays.coded import Coded
+from streammetrics.arrays.keys import Key, read_key, read_keys
+from streammetrics.arrays.times import read_times
+from streammetrics.batch._batch import is_plain_key
 from streammetrics.errors import InputError, InputWarning
-from streammetrics.inputs._objects import is_plain_key
-from streammetrics.inputs.arrays import Array, frame_columns, to_array
-from streammetrics.inputs.batches import read_weights, unnumbered
-from streammetrics.inputs.coded import Coded
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.keys import Key, read_key, read_keys
-from streammetrics.inputs.models import ModelsForm
-from streammetrics.inputs.outputs import OutputForm
-from streammetrics.inputs.scalars import is_scalar, refusal
-from streammetrics.inputs.times import read_times
+from streammetrics.forms.form import Form
+from streammetrics.forms.models import ModelsForm
+from streammetrics.forms.outputs import OutputForm
+from streammetrics.forms.plain import read_weights, unnumbered
+from streammetrics.values.scalars import is_scalar, refusal
 
 _NO_KEY = "is missing or NaN. Pass a string or a whole number."
 NO_TIME = "is missing or NaN. Pass the time of the event."

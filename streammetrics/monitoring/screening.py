@@ -5,13 +5,13 @@ from typing import Any
 
 from streammetrics.core.structure import check_rows, form_of
 from streammetrics.errors import InputError, SettingError
-from streammetrics.inputs.elements import ElementForm
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.models import ModelsForm
-from streammetrics.inputs.outputs import OutputForm
-from streammetrics.inputs.queries import QueryForm
-from streammetrics.inputs.values import NO_TRUTH
-from streammetrics.monitoring._feed import Feed
+from streammetrics.forms.elements import ElementForm
+from streammetrics.forms.form import Form
+from streammetrics.forms.models import ModelsForm
+from streammetrics.forms.outputs import OutputForm
+from streammetrics.forms.queries import QueryForm
+from streammetrics.forms.unlabelled import NO_TRUTH
+from streammetrics.monitoring._monitoring import Feed
 from streammetrics.monitoring.rows import can_be_stacked
 
 

@@ -2,19 +2,18 @@
 
 from typing import Any
 
+from streammetrics.arrays.times import MICROSECONDS, seconds
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import optional, whole
 from streammetrics.core.settings import checked
 from streammetrics.core.structure import form_of, has_window, keywords_of
 from streammetrics.errors import InputError, SettingError
-from streammetrics.inputs.times import MICROSECONDS, seconds
-from streammetrics.monitoring._feed import Feed
-from streammetrics.monitoring._join import Join
+from streammetrics.monitoring._monitoring import Feed, Join
 from streammetrics.monitoring.checkpoint import Settings
 from streammetrics.monitoring.join import warn_of_dropped
 from streammetrics.monitoring.rows import one_value
+from streammetrics.tree.templated import template
 from streammetrics.wrappers.grouped import Grouped
-from streammetrics.wrappers.templated import template
 from streammetrics.wrappers.time_window import TimeWindow, axis_of
 
 

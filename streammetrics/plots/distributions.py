@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from streammetrics.inputs.arrays import Array
+from streammetrics.arrays.adapters import Array
 from streammetrics.plots.axes import axes_or_new, literal, tidy
 
 MOST_BINS_DRAWN = 30

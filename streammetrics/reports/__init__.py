@@ -10,7 +10,7 @@ from streammetrics.core.files import FilePath, write_atomically
 from streammetrics.core.readings import check_confidence
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
-from streammetrics.inputs.scalars import quote
+from streammetrics.values.scalars import quote
 
 
 def require_report_extra() -> None:

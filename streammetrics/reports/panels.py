@@ -27,7 +27,7 @@ from streammetrics.reports.scores import Row
 from streammetrics.reports.survey import Survey
 from streammetrics.reports.wording import name_of
 from streammetrics.tables.models import models_of
-from streammetrics.wrappers.faded import FadedMetric, rescaled
+from streammetrics.tree.faded import FadedMetric, rescaled
 from streammetrics.wrappers.fading import Fading
 from streammetrics.wrappers.multi_output import MultiOutputAverage
 from streammetrics.wrappers.points import keys_besides, point_of_difference

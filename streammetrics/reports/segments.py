@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.decisions.segments import path_of, worse_segments
 from streammetrics.errors import SettingError
-from streammetrics.inputs.arrays import Array
 from streammetrics.reports import wording
 from streammetrics.reports.layout import Cell, Column, Section, Table, left_out
 from streammetrics.reports.score_tables import Flags, key_cells, score_table

@@ -1,10 +1,11 @@
 from libc.stdint cimport uint64_t
 
-from streammetrics.inputs._batch cimport Batch, Totals
-from streammetrics.inputs._row cimport Row
+from streammetrics.batch._batch cimport Batch, Totals
+from streammetrics.batch._row cimport Row
+from streammetrics.batch._weight cimport Weight, plus, signed_by
 
 
-cdef extern from "streammetrics/inputs/wide.h":
+cdef extern from "streammetrics/batch/wide.h":
     void prefetch(const void* address)
 
 
@@ -35,3 +36,31 @@ cdef class State:
 
     cdef int check_merge(self, State other) except -1
     cdef int combine(self, State other, int sign) except -1
+
+
+cdef enum:
+    MOST_SHARES = 4
+
+
+cdef struct Share:
+    Py_ssize_t counter
+    Weight weight
+
+
+cdef class Counters(State):
+    cdef Py_ssize_t size
+    cdef Weight* counters
+
+    cdef int shares(self, const Row* row, Share* shares) except -1
+    cdef int allocate(self) except -1
+
+
+cdef inline int add_shares(Counters state, const Share* shares, int count, int sign) except -1:
+    cdef Weight* counter
+    cdef int i
+    if state.counters == NULL:
+        state.allocate()
+    for i in range(count):
+        counter = &state.counters[shares[i].counter]
+        counter[0] = plus(counter[0], signed_by(shares[i].weight, sign))
+    return 0

@@ -3,7 +3,7 @@ from typing import Any, Self, final
 
 from typing_extensions import disjoint_base
 
-from streammetrics.inputs._batch import Batch
+from streammetrics.batch._batch import Batch
 
 @final
 class Tally:
@@ -27,3 +27,7 @@ class State:
     def can_subtract(self, other: Self) -> bool: ...
     def dump(self) -> object: ...
     def load(self, data: object) -> None: ...
+
+@disjoint_base
+class Counters(State):
+    def totals(self) -> list[int]: ...

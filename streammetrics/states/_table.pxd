@@ -3,8 +3,8 @@
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from streammetrics.inputs._row cimport Label, same_label
-from streammetrics.inputs._weight cimport Weight
+from streammetrics.batch._row cimport Label, same_label
+from streammetrics.batch._weight cimport Weight
 
 
 cdef extern from "streammetrics/states/scores/grid.h":

@@ -7,11 +7,11 @@ from typing import Annotated, Any, TypeAlias
 import msgspec
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
+from streammetrics.arrays.keys import Key
+from streammetrics.batch._batch import is_plain_key
 from streammetrics.errors import StateError
-from streammetrics.inputs._objects import is_plain_key
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.keys import Key
-from streammetrics.inputs.scalars import Label
+from streammetrics.values.scalars import Label
 
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 PackedWeights: TypeAlias = tuple[bytes, bytes]

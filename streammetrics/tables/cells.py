@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.scalars import INTEGERS, Scalar
+from streammetrics.arrays.adapters import Array
 from streammetrics.tables.names import PADDING
 from streammetrics.tables.stringified import KEEP_NESTED, MISSING_WORDS, is_stringified
+from streammetrics.values.scalars import INTEGERS, Scalar
 
 TRUTH_WORDS = {"true": 1, "false": 0}
 

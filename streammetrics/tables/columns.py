@@ -5,27 +5,27 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from streammetrics.arrays.adapters import Array, LabelledScores, is_from, side_by_side, to_array
+from streammetrics.arrays.class_names import is_struct, labels_within, struct_scores
+from streammetrics.arrays.coded import Coded
+from streammetrics.arrays.columns import read_flat
+from streammetrics.arrays.keys import as_coded, read_key_column
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import form_of, has_layer, keywords_of, layers_of
 from streammetrics.errors import InputError, SettingError
-from streammetrics.inputs.arrays import Array, LabelledScores, is_from, side_by_side, to_array
-from streammetrics.inputs.batches import find_missing
-from streammetrics.inputs.class_names import is_struct, labels_within, struct_scores
-from streammetrics.inputs.coded import Coded
-from streammetrics.inputs.columns import read_flat
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.keys import as_coded, read_key_column
-from streammetrics.inputs.models import ModelsForm
-from streammetrics.inputs.outputs import OutputForm
-from streammetrics.inputs.queries import QueryForm
-from streammetrics.inputs.scalars import is_unicode, quote
-from streammetrics.inputs.tags import TagForm, require_sentences
+from streammetrics.forms.form import Form
+from streammetrics.forms.models import ModelsForm
+from streammetrics.forms.outputs import OutputForm
+from streammetrics.forms.plain import find_missing
+from streammetrics.forms.queries import QueryForm
+from streammetrics.forms.tags import TagForm, require_sentences
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.models import as_y_pred, model_at_fault, models_of
 from streammetrics.tables.names import folded
 from streammetrics.tables.periods import Every, Periods, read_zone
 from streammetrics.tables.temporal import as_keys
 from streammetrics.tables.time_text import check_time_format
+from streammetrics.values.scalars import is_unicode, quote
 from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.fading import Fading
 from streammetrics.wrappers.fairness import Fairness

@@ -12,14 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from streammetrics.arrays.adapters import ARROW_TEXT, decoded, object_array
+from streammetrics.arrays.coded import Coded
+from streammetrics.arrays.columns import read_flat
+from streammetrics.arrays.instants import standard_spelling
 from streammetrics.errors import InputError, Remedy
-from streammetrics.inputs.arrays import ARROW_TEXT, decoded, object_array
-from streammetrics.inputs.coded import Coded
-from streammetrics.inputs.columns import read_flat
-from streammetrics.inputs.instants import standard_spelling
-from streammetrics.inputs.outputs import OutputForm
-from streammetrics.inputs.queries import QueryForm
-from streammetrics.inputs.scalars import LARGEST_FLOAT_LABEL, quote
+from streammetrics.forms.outputs import OutputForm
+from streammetrics.forms.queries import QueryForm
 from streammetrics.states.faults import SCORE_AS_LABEL
 from streammetrics.tables import cells
 from streammetrics.tables.columns import KEY_ARGUMENTS, Request
@@ -27,6 +26,7 @@ from streammetrics.tables.decimal_marks import DecimalMarks
 from streammetrics.tables.formats.sources import Source
 from streammetrics.tables.temporal import as_keys, as_periods
 from streammetrics.tables.text_labels import TextLabels
+from streammetrics.values.scalars import LARGEST_FLOAT_LABEL, quote
 
 NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
 LABELS, CLUSTERS, QUERIES = "labels", "clusters", "queries"

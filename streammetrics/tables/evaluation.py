@@ -6,9 +6,9 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, Literal, overload
 
+from streammetrics.arrays.adapters import is_from
 from streammetrics.core.accumulator import A, Accumulator
 from streammetrics.extras import import_extra
-from streammetrics.inputs.arrays import is_from
 from streammetrics.tables.columns import KEY_ARGUMENTS, Request, request
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.nested import find_fields, pick_all

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from streammetrics.arrays.adapters import ARROW_TEXT, Array, held_by_arrow, is_from, to_array
+from streammetrics.arrays.coded import Coded, distinct_values, encode
+from streammetrics.arrays.times import MICROSECONDS, read_time
 from streammetrics.errors import InputError
-from streammetrics.inputs.arrays import ARROW_TEXT, Array, held_by_arrow, is_from, to_array
-from streammetrics.inputs.coded import Coded, distinct_values, encode
-from streammetrics.inputs.scalars import UnusableValueError, is_missing, refusal
-from streammetrics.inputs.times import MICROSECONDS, read_time
 from streammetrics.tables.time_text import EPOCH_UNITS, read_time_text
+from streammetrics.values.scalars import UnusableValueError, is_missing, refusal
 
 _DATE_TYPES = "M8[D]", "M8[W]", "M8[M]", "M8[Y]"
 _LENGTH_OF_A_DATE = len("2024-03-31")

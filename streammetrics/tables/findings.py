@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from streammetrics.errors import InputError, InputWarning, StreamMetricsWarning
-from streammetrics.inputs.doubts import warn
-from streammetrics.inputs.scalars import quote
+from streammetrics.errors import InputError, InputWarning, StreamMetricsWarning, warn
+from streammetrics.values.scalars import quote
 
 
 @dataclass

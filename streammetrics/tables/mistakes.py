@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array, to_array
+from streammetrics.arrays.coded import Coded
+from streammetrics.arrays.columns import read_array, read_flat
+from streammetrics.batch._batch import Doubt
 from streammetrics.errors import InputError
-from streammetrics.inputs._doubts import Doubt
-from streammetrics.inputs.arrays import Array, to_array
-from streammetrics.inputs.coded import Coded
-from streammetrics.inputs.columns import read_array, read_flat
-from streammetrics.inputs.scalars import is_missing, quote
 from streammetrics.tables.columns import Request
 from streammetrics.tables.findings import ClassNames, Findings
 from streammetrics.tables.stringified import (
@@ -22,6 +21,7 @@ from streammetrics.tables.stringified import (
     stringified_integer,
 )
 from streammetrics.tables.temporal import SAMPLED_ROWS, first_rows
+from streammetrics.values.scalars import is_missing, quote
 
 _STRINGIFIED, _SEVERAL_MODELS = "stringified", "several models"
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import form_of, readings
-from streammetrics.errors import InputError, InputWarning
-from streammetrics.inputs.doubts import warn
-from streammetrics.inputs.models import ModelInputError, ModelsForm
+from streammetrics.errors import InputError, InputWarning, warn
+from streammetrics.forms.models import ModelInputError, ModelsForm
 from streammetrics.tables.names import folded
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from streammetrics.errors import InputError
-from streammetrics.inputs.scalars import quote
+from streammetrics.values.scalars import quote
 
 PADDING = " \t\xa0"
 

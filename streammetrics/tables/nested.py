@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from streammetrics.arrays.adapters import held_by_arrow, is_from, object_array, to_array
 from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
-from streammetrics.inputs.arrays import held_by_arrow, is_from, object_array, to_array
-from streammetrics.inputs.scalars import is_missing
 from streammetrics.tables.names import ColumnIndex, find_columns, folded
 from streammetrics.tables.stringified import KEEP_NESTED
+from streammetrics.values.scalars import is_missing
 
 Fields = list[tuple[Any, Any]]  # names, each with its type or its values
 

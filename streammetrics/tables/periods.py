@@ -12,11 +12,11 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
+from streammetrics.arrays.coded import Coded
+from streammetrics.arrays.times import MICROSECONDS, as_datetime, read_times
 from streammetrics.errors import InputError, LimitError, SettingError
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.coded import Coded
-from streammetrics.inputs.scalars import quote, refusal
-from streammetrics.inputs.times import MICROSECONDS, as_datetime, read_times
+from streammetrics.values.scalars import quote, refusal
 
 Every: TypeAlias = Literal["hour", "day", "week", "month"]
 

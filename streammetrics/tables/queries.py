@@ -5,11 +5,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array, object_array, to_array
+from streammetrics.arrays.coded import Coded
 from streammetrics.errors import InputError, LimitError
-from streammetrics.inputs.arrays import Array, object_array, to_array
-from streammetrics.inputs.coded import Coded
-from streammetrics.inputs.queries import is_list
-from streammetrics.inputs.scalars import is_missing, quote
+from streammetrics.forms.queries import is_list
+from streammetrics.values.scalars import is_missing, quote
 
 MOST_QUERIES = 5_000_000
 MOST_ITEMS = 10_000_000

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from streammetrics.arrays.adapters import Array, to_array
 from streammetrics.core.accumulator import merge
 from streammetrics.errors import InputError, Remedy
-from streammetrics.inputs.arrays import Array, to_array
-from streammetrics.inputs.queries import QueryForm, is_list
-from streammetrics.inputs.scalars import quote
+from streammetrics.forms.queries import QueryForm, is_list
 from streammetrics.tables.columns import Request
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.mistakes import MistakeChecks, likely_cause
@@ -18,6 +17,7 @@ from streammetrics.tables.models import (
     warn_of_copies_of_baseline,
 )
 from streammetrics.tables.queries import QueryGatherer
+from streammetrics.values.scalars import quote
 
 
 class Scored(NamedTuple):

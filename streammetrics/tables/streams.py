@@ -6,11 +6,11 @@ A lazy source is asked for the wanted fields alone, each as a column under its d
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any
 
+from streammetrics.arrays.adapters import frame_columns, is_from
 from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
-from streammetrics.inputs.arrays import frame_columns, is_from
-from streammetrics.inputs.scalars import quote
 from streammetrics.tables.nested import Fields, arrow_fields, field_paths
+from streammetrics.values.scalars import quote
 
 BATCH_ROWS = 2**17
 

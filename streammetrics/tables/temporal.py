@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from streammetrics.arrays.adapters import is_from, to_array
+from streammetrics.arrays.keys import read_key_column
 from streammetrics.errors import MissingExtraError
-from streammetrics.inputs.arrays import is_from, to_array
-from streammetrics.inputs.keys import read_key_column
 
 SAMPLED_ROWS = 200
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from streammetrics.inputs.scalars import quote
 from streammetrics.tables import cells
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.names import folded
+from streammetrics.values.scalars import quote
 
 
 class TextLabels:

@@ -5,8 +5,8 @@ import datetime as dt
 import re
 
 from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import UnusableValueError, quote
 from streammetrics.tables.stringified import MISSING_WORDS
+from streammetrics.values.scalars import UnusableValueError, quote
 
 EPOCH_UNITS = {"epoch_ms": 10**3, "epoch_us": 10**6, "epoch_ns": 10**9}
 LONGEST_FORMAT = 200

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from streammetrics.core.structure import form_of, keywords_of
 from streammetrics.errors import InputError, InputWarning
-from streammetrics.inputs.scalars import quote
 from streammetrics.tables.formats.content import Readable, naming_errors, text_lines
 from streammetrics.tables.models import as_y_pred
+from streammetrics.values.scalars import quote
 
 LONGEST_LINE = 100_000
 _QUERIES_IN_A_BATCH = 100

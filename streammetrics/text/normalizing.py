@@ -5,12 +5,11 @@ import string
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from streammetrics.errors import InputWarning
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.doubts import warn
-from streammetrics.inputs.scalars import quote
+from streammetrics.batch._batch import Batch
+from streammetrics.errors import InputWarning, warn
 from streammetrics.text.cleaning import squad_normalized
 from streammetrics.text.sentences import sentences_of
+from streammetrics.values.scalars import quote
 
 _NO_PART_OF_A_NUMBER = re.compile(r"\$|(?<=\d),(?=(?:\d\d,)*\d{3}\b)")  # as in $1,000
 _NUMBER = re.compile(r"(?:(?<!\w)-)?(?:(?<![\w.])\.)?\d+(?:\.\d+)?")

@@ -4,10 +4,10 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
+from streammetrics.batch._batch import Batch
 from streammetrics.errors import InputError, LimitError
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
-from streammetrics.text._corpus import Corpus
+from streammetrics.text._text import Corpus
 from streammetrics.text.tokenizers import Tokenizer
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from streammetrics.errors import MissingExtraError
 from streammetrics.extras import import_extra
-from streammetrics.text._scanner import lowered, split
+from streammetrics.text._text import lowered, split
 from streammetrics.text.cleaning import squad_normalized
 
 BLEU_TOKENIZERS = (

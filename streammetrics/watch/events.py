@@ -10,14 +10,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 
+from streammetrics.arrays.times import now, read_time
+from streammetrics.batch._batch import microseconds
 from streammetrics.errors import InputError
-from streammetrics.inputs._epoch import microseconds
-from streammetrics.inputs.scalars import UnusableValueError, quote, refusal
-from streammetrics.inputs.times import now, read_time
-from streammetrics.monitoring._holding import FAR_AHEAD, LONGEST_RUN
+from streammetrics.monitoring._monitoring import FAR_AHEAD, LONGEST_RUN
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.nested import value_in
 from streammetrics.tables.time_text import read_iso_time
+from streammetrics.values.scalars import UnusableValueError, quote, refusal
 from streammetrics.watch.log_file import Position
 from streammetrics.watch.records import Record, numbered_records
 from streammetrics.watch.tally import Tally

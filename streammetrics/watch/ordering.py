@@ -7,7 +7,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import NamedTuple
 
-from streammetrics.inputs.times import MICROSECONDS
+from streammetrics.arrays.times import MICROSECONDS
 from streammetrics.watch.events import Event
 from streammetrics.watch.log_file import BEFORE_ALL
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from streammetrics.errors import InputError
-from streammetrics.inputs.scalars import quote
+from streammetrics.values.scalars import quote
 from streammetrics.watch.log_file import LONGEST_LINE
 from streammetrics.watch.tally import Tally
 

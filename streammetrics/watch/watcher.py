@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from streammetrics.arrays.adapters import object_array
+from streammetrics.arrays.times import MICROSECONDS, now
 from streammetrics.errors import InputError, StreamMetricsError
-from streammetrics.inputs.arrays import object_array
-from streammetrics.inputs.times import MICROSECONDS, now
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.watch.events import (
     GROUP,

@@ -11,12 +11,12 @@ from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.core.structure import warn_if_bypassed
 from streammetrics.errors import MergeError
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.scalars import UnusableValueError, is_scalar, plain_scalar
+from streammetrics.forms.form import Form
 from streammetrics.states._state import State
 from streammetrics.states.labels.kinds import LabelKinds
 from streammetrics.states.stored import parse
-from streammetrics.wrappers.composite import Composite
+from streammetrics.tree.composite import Composite
+from streammetrics.values.scalars import UnusableValueError, is_scalar, plain_scalar
 
 MOST_MEMBERS = 1000
 

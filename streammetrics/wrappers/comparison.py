@@ -5,28 +5,28 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import Any, Generic, Self, overload
 
-from streammetrics.core._plan import Part
+from streammetrics.core._core import Part
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import whole
 from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import UnusableValueError
 from streammetrics.metrics.differences import Paired, differences_of
 from streammetrics.metrics.intervals import ROUNDING, Spread, jackknife
-from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed
-from streammetrics.wrappers.fairness import Fairness
-from streammetrics.wrappers.leave_one_out import LeftOut
-from streammetrics.wrappers.models.side_by_side import (
+from streammetrics.tree.bucketed import MOST_BUCKETS, Bucketed
+from streammetrics.tree.leave_one_out import LeftOut
+from streammetrics.tree.side_by_side import (
     SideBySide,
     leaf_template,
     model_names,
     readings_by_model,
     views_by_model,
 )
+from streammetrics.tree.template_types import ResultT, TemplateT, Wraps
+from streammetrics.tree.templated import template
+from streammetrics.values.scalars import UnusableValueError
+from streammetrics.wrappers.fairness import Fairness
 from streammetrics.wrappers.points import draw_side_by_side
-from streammetrics.wrappers.template_types import ResultT, TemplateT, Wraps
-from streammetrics.wrappers.templated import template
 
 _UNDEFINED = Paired(math.nan, math.nan, 1, 0, 0, 0, math.inf)
 

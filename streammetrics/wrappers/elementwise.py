@@ -8,12 +8,12 @@ from streammetrics.core.leaf import Leaf
 from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.elements import DEEPEST, ElementForm
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.scalars import Label, plain_label
+from streammetrics.forms.elements import DEEPEST, ElementForm
+from streammetrics.forms.form import Form
 from streammetrics.states._state import State
-from streammetrics.wrappers.template_types import LeafT, ResultT, Wraps
-from streammetrics.wrappers.templated import Templated, plain_template
+from streammetrics.tree.template_types import LeafT, ResultT, Wraps
+from streammetrics.tree.templated import Templated, plain_template
+from streammetrics.values.scalars import Label, plain_label
 
 
 class Elementwise(Leaf, Templated, Generic[LeafT], name="streammetrics.elementwise"):

@@ -9,34 +9,33 @@ from typing import Any, Generic, overload
 
 import numpy as np
 
-from streammetrics.core._plan import Part, absorb
+from streammetrics.arrays.adapters import Array
+from streammetrics.arrays.keys import KeyColumn
+from streammetrics.arrays.times import MICROSECONDS, read_time, seconds
+from streammetrics.batch._batch import Batch
+from streammetrics.core._core import Part, absorb
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import whole
 from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.core.structure import has_layer, keywords_of
 from streammetrics.errors import SettingError
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.keys import KeyColumn
-from streammetrics.inputs.outputs import Cells
-from streammetrics.inputs.times import MICROSECONDS, read_time, seconds
+from streammetrics.forms.outputs import Cells
 from streammetrics.metrics.reports import ConfusionTable
 from streammetrics.plots.classifiers import draw_matrix
 from streammetrics.plots.fading import draw_fading
 from streammetrics.states.stored import Count, parse, require
-from streammetrics.wrappers.faded import NO_INTERVAL, FadedMetric, depends_on_count, rescaled
+from streammetrics.tree._tree import NO_PANE, Axis, FadingAxis, Split, count_of, units_of
+from streammetrics.tree.doubling import doubled
+from streammetrics.tree.faded import NO_INTERVAL, FadedMetric, depends_on_count, rescaled
+from streammetrics.tree.guard import check_can_fade
+from streammetrics.tree.paned import Paned, with_gaps, without_gaps
+from streammetrics.tree.template_types import LeafT, ResultT, TemplateT, Wraps
+from streammetrics.tree.templated import template
+from streammetrics.tree.walks import has_rows, only_group, transposed
 from streammetrics.wrappers.grouped import ByGroup, Grouped
-from streammetrics.wrappers.paned import Paned, with_gaps, without_gaps
 from streammetrics.wrappers.points import draw_side_by_side, points_at
 from streammetrics.wrappers.rolling import Rolling
-from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
-from streammetrics.wrappers.templated import template
-from streammetrics.wrappers.tree._axes import NO_PANE, Axis, FadingAxis
-from streammetrics.wrappers.tree._split import Split, count_of, units_of
-from streammetrics.wrappers.tree.doubling import doubled
-from streammetrics.wrappers.tree.guard import check_can_fade
-from streammetrics.wrappers.tree.walks import has_rows, only_group, transposed
 
 MOST_KEPT = 40
 

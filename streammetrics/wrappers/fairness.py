@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, NoReturn, Self
 
+from streammetrics.arrays.keys import Key
 from streammetrics.core.checks import flag, label_list, number, one_of, optional, whole
 from streammetrics.core.readings import Reading, needs_jackknife
 from streammetrics.core.settings import setting, with_settings
 from streammetrics.errors import SettingError
-from streammetrics.inputs.keys import Key
-from streammetrics.inputs.scalars import Label, plain_label
 from streammetrics.metrics.classification import Recall
 from streammetrics.plots.series import Point, draw_groups
+from streammetrics.values.scalars import Label, plain_label
 from streammetrics.wrappers.grouped import ByGroup
 
 

@@ -6,24 +6,24 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any, Generic, Self, cast, overload
 
-from streammetrics.core._plan import Part
+from streammetrics.arrays.keys import Key, KeyColumn, read_keys
+from streammetrics.core._core import Part
 from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.checks import flag, whole
 from streammetrics.core.readings import Reading, by_label
 from streammetrics.core.settings import checked, setting
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import SettingError
-from streammetrics.inputs.keys import Key, KeyColumn, read_keys
 from streammetrics.metrics.labelled import mean
 from streammetrics.states.stored import stored_key
-from streammetrics.wrappers.composite import levels_of, nested
-from streammetrics.wrappers.partitioned import Revertible
+from streammetrics.tree._tree import Axis, GroupAxis
+from streammetrics.tree.composite import levels_of, nested
+from streammetrics.tree.partitioned import Revertible
+from streammetrics.tree.template_types import LeafT, ResultT, TemplateT, Wraps
+from streammetrics.tree.templated import template
+from streammetrics.tree.wrapper import Wrapper
 from streammetrics.wrappers.points import draw_side_by_side
 from streammetrics.wrappers.rolling import Rolling
-from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
-from streammetrics.wrappers.templated import template
-from streammetrics.wrappers.tree._axes import Axis, GroupAxis
-from streammetrics.wrappers.wrapper import Wrapper
 
 
 class ByGroup(Revertible):

@@ -7,22 +7,22 @@ from typing import Any, Generic, overload
 
 import numpy as np
 
-from streammetrics.core._plan import Part
+from streammetrics.arrays.keys import KeyColumn
+from streammetrics.core._core import Part
 from streammetrics.core.checks import flag, whole
 from streammetrics.core.readings import Reading, has_own_interval
 from streammetrics.core.settings import setting
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import InputError
-from streammetrics.inputs.keys import KeyColumn
-from streammetrics.wrappers.bucketed import MOST_BUCKETS, Bucketed
+from streammetrics.tree._tree import BucketAxis
+from streammetrics.tree.bucketed import MOST_BUCKETS, Bucketed
+from streammetrics.tree.recent_rows import RecentRows
+from streammetrics.tree.template_types import LeafT, ResultT, TemplateT, Wraps
+from streammetrics.tree.templated import template
+from streammetrics.tree.walks import has_rows, transposed, with_leaves
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.points import draw_side_by_side
 from streammetrics.wrappers.rolling import Rolling
-from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
-from streammetrics.wrappers.templated import template
-from streammetrics.wrappers.tree._axes import BucketAxis
-from streammetrics.wrappers.tree.recent_rows import RecentRows
-from streammetrics.wrappers.tree.walks import has_rows, transposed, with_leaves
 
 
 class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):

@@ -6,23 +6,22 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Literal, cast
 
-from streammetrics.core._plan import absorb
+from streammetrics.core._core import absorb
 from streammetrics.core.checks import flag, label_list, number, one_of, optional
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.metric import Metric
 from streammetrics.core.readings import Interval, Reading, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.form import Form
-from streammetrics.inputs.outputs import MOST_OUTPUTS, OutputForm
-from streammetrics.inputs.scalars import Label, plain_label
+from streammetrics.forms.form import Form
+from streammetrics.forms.outputs import MOST_OUTPUTS, OutputForm
 from streammetrics.metrics.classification import F1, Accuracy, FBeta, Jaccard, Precision, Recall
 from streammetrics.metrics.intervals import Proportion, shares_in_a_mean
 from streammetrics.metrics.labelled import mean
 from streammetrics.states._state import State
 from streammetrics.states.labels.pairs import LabelPairs
-from streammetrics.wrappers.leave_one_out import share_of_rows
-from streammetrics.wrappers.outputs.states import (
+from streammetrics.tree.leave_one_out import share_of_rows
+from streammetrics.tree.output_states import (
     OutputStates,
     RowScores,
     all_right,
@@ -30,8 +29,9 @@ from streammetrics.wrappers.outputs.states import (
     recipe_of,
     row_score,
 )
-from streammetrics.wrappers.template_types import LeafT
-from streammetrics.wrappers.templated import Templated, plain_template
+from streammetrics.tree.template_types import LeafT
+from streammetrics.tree.templated import Templated, plain_template
+from streammetrics.values.scalars import Label, plain_label
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import has_layer
+from streammetrics.tree._tree import Split
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.rolling import Rolling
 from streammetrics.wrappers.time_window import TimeWindow
-from streammetrics.wrappers.tree._split import Split
 
 
 def window_inside(accumulator: Any) -> TimeWindow | None:

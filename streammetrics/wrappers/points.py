@@ -7,7 +7,7 @@ from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import check_confidence
 from streammetrics.core.structure import differences, form_of, numbers
 from streammetrics.errors import SettingError
-from streammetrics.inputs.models import ModelsForm
+from streammetrics.forms.models import ModelsForm
 from streammetrics.plots.differences import draw_differences
 from streammetrics.plots.series import Point, draw_groups
 

@@ -7,14 +7,14 @@ from streammetrics.core.checks import whole
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.inputs.elements import ElementForm
-from streammetrics.inputs.outputs import OutputForm
+from streammetrics.forms.elements import ElementForm
+from streammetrics.forms.outputs import OutputForm
 from streammetrics.states.stored import parse, require
-from streammetrics.wrappers.template_types import LeafT, ResultT, Wraps
-from streammetrics.wrappers.templated import template
-from streammetrics.wrappers.tree.kept_rows import dump_row, load_row
-from streammetrics.wrappers.tree.recent_rows import RecentRows
-from streammetrics.wrappers.wrapper import Wrapper
+from streammetrics.tree.kept_rows import dump_row, load_row
+from streammetrics.tree.recent_rows import RecentRows
+from streammetrics.tree.template_types import LeafT, ResultT, Wraps
+from streammetrics.tree.templated import template
+from streammetrics.tree.wrapper import Wrapper
 
 LARGEST_WINDOW = 100_000_000
 

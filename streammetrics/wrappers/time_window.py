@@ -3,25 +3,24 @@
 import math
 from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
-from streammetrics.core._plan import Part
-from streammetrics.core.records import Record, with_every_column
-from streammetrics.core.settings import setting
-from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import refusal
-from streammetrics.inputs.times import (
+from streammetrics.arrays.times import (
     MICROSECONDS,
     as_datetime,
     read_time,
     seconds,
 )
+from streammetrics.core._core import Part
+from streammetrics.core.records import Record, with_every_column
+from streammetrics.core.settings import setting
+from streammetrics.errors import SettingError
 from streammetrics.plots.series import draw_history
+from streammetrics.tree._tree import NO_PANE, Axis, TimeAxis, count_of
+from streammetrics.tree.paned import Paned
+from streammetrics.tree.template_types import LeafT, ResultT, TemplateT, Wraps
+from streammetrics.tree.templated import template
+from streammetrics.values.scalars import refusal
 from streammetrics.wrappers.grouped import Grouped
-from streammetrics.wrappers.paned import Paned
 from streammetrics.wrappers.points import points_at
-from streammetrics.wrappers.template_types import LeafT, ResultT, TemplateT, Wraps
-from streammetrics.wrappers.templated import template
-from streammetrics.wrappers.tree._axes import NO_PANE, Axis, TimeAxis
-from streammetrics.wrappers.tree._split import count_of
 
 MOST_PANES = 1_000_000
 

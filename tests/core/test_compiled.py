@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import streammetrics as sm
-from streammetrics.inputs._scratch import scratch
+from streammetrics.batch._batch import scratch
 
 
 @pytest.mark.thorough

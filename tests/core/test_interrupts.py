@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import streammetrics as sm
-from streammetrics.monitoring._join import Side
+from streammetrics.monitoring._monitoring import Side
 
 RANKING = sm.Collection([sm.ROCAUC(max_bins=256), sm.F1(threshold=0.5), sm.LogLoss(), sm.MAE()])
 TEXT = sm.Collection([sm.BLEU(), sm.RougeL(), sm.WordErrorRate()])

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import streammetrics as sm
-from streammetrics.core._plan import Plan
+from streammetrics.core._core import Plan
 from tests import catalog
 
 

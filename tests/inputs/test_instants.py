@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from streammetrics.inputs.instants import (
+from streammetrics.arrays.instants import (
     spelled_twice,
     spelled_twice_message,
     standard_spelling,

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import streammetrics as sm
 from streammetrics.core.structure import form_of, numbers
-from streammetrics.inputs.examples import example_rows
+from streammetrics.forms.examples import example_rows
 from streammetrics.metrics.student import student_quantile, student_tails
 from tests import catalog
 from tests.helpers import close, quietly

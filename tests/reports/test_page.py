@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import streammetrics as sm
 from streammetrics.core.structure import form_of
-from streammetrics.inputs.examples import example_rows
+from streammetrics.forms.examples import example_rows
 from streammetrics.reports import charts, wording
 from streammetrics.reports.panels import main_panels
 from streammetrics.reports.survey import Survey

@@ -17,7 +17,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 import streammetrics as sm
 from streammetrics.text import sentences
-from streammetrics.text._scanner import lowered
+from streammetrics.text._text import lowered
 from streammetrics.text.tokenizers import Tokenizer
 from tests.helpers import close
 

@@ -10,8 +10,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from streammetrics import MAE, Monitor
+from streammetrics.arrays.times import read_time
 from streammetrics.cli.main import main
-from streammetrics.inputs.times import read_time
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.watch import log_file, watcher
 from streammetrics.watch.events import EventReader, Fields

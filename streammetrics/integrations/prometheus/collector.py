@@ -8,17 +8,17 @@ from typing import Any
 from prometheus_client import registry
 from prometheus_client.core import Metric
 
+from streammetrics.arrays.times import MICROSECONDS, seconds
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import check_confidence
 from streammetrics.core.settings import checked
 from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import quote
-from streammetrics.inputs.times import MICROSECONDS, seconds
 from streammetrics.integrations.prometheus import samples
 from streammetrics.integrations.prometheus.families import Sample, check_labels, families_of
 from streammetrics.integrations.prometheus.registries import collectors_of_caller
 from streammetrics.integrations.prometheus.sources import Source, check_source, read
 from streammetrics.reports.references import Reference
+from streammetrics.values.scalars import quote
 
 
 class Collector(registry.Collector):

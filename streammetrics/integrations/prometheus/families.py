@@ -9,7 +9,7 @@ from prometheus_client.core import Metric
 
 from streammetrics.core.records import path_columns
 from streammetrics.errors import SettingError
-from streammetrics.inputs.scalars import quote
+from streammetrics.values.scalars import quote
 
 _OF_A_RESULT = {
     "value": "The metric's result",

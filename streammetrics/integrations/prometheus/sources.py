@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
+from streammetrics.arrays.times import read_time
 from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import InputError, SettingError
-from streammetrics.inputs.scalars import quote
-from streammetrics.inputs.times import read_time
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.monitoring.replicas import up_to_newest_prediction
+from streammetrics.values.scalars import quote
 from streammetrics.wrappers.fading import Fading
 from streammetrics.wrappers.grouped import grouped_view
 from streammetrics.wrappers.parts import groups_of

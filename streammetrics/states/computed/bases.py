@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from typing import Any, Self
 
-from streammetrics.inputs._batch import Batch, Column
-from streammetrics.inputs.arrays import Array
-from streammetrics.states.computed._counts import Counts
+from streammetrics.arrays.adapters import Array
+from streammetrics.batch._batch import Batch, Column
+from streammetrics.states.computed._computed import Counts
 from streammetrics.states.stored import Count, parse, require
 from streammetrics.states.sums.means import Sum
 

@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
+from streammetrics.batch._batch import Batch
 from streammetrics.extras import import_extra
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
 from streammetrics.states.computed.bases import ComputedCounts
 from streammetrics.states.stored import Count, parse, require
 from streammetrics.text.cleaning import Cleaning

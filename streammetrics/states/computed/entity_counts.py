@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import Self
 
-from streammetrics.inputs._batch import Batch
-from streammetrics.states.computed._named_counts import MOST_NAMES, NamedCounts
+from streammetrics.batch._batch import Batch
+from streammetrics.states.computed._computed import MOST_NAMES, NamedCounts
 from streammetrics.states.stored import Count, parse, require, require_sorted
 from streammetrics.text.entities import entities
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
+from streammetrics.arrays.adapters import Array
+from streammetrics.batch._batch import Batch
 from streammetrics.states.computed.bases import ComputedCounts
-from streammetrics.text._ngrams import ngram_matches
+from streammetrics.text._text import ngram_matches
 from streammetrics.text.sentences import Tokenized, tokenized
 from streammetrics.text.tokenizers import Tokenizer
 

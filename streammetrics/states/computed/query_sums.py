@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
-from streammetrics.states.computed._rankings import Rankings
+from streammetrics.arrays.adapters import Array
+from streammetrics.batch._batch import Batch
+from streammetrics.states.computed._computed import Rankings
 from streammetrics.states.computed.bases import ComputedSum
 
 

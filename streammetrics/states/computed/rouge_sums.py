@@ -1,13 +1,16 @@
 """Exact sums of per-sentence ROUGE scores."""
 
-from streammetrics.inputs._batch import Batch
-from streammetrics.states.computed._rouge import RougeTerms
+from streammetrics.batch._batch import Batch
+from streammetrics.states.computed._computed import RougeTerms
 from streammetrics.states.sums.means import Sum
-from streammetrics.text._corpus import Corpus
-from streammetrics.text._matcher import Matcher
-from streammetrics.text._ngrams import NgramMatcher
-from streammetrics.text._skip_bigrams import SkipMatcher, skip_bigrams
-from streammetrics.text._subsequences import SubsequenceMatcher
+from streammetrics.text._text import (
+    Corpus,
+    Matcher,
+    NgramMatcher,
+    SkipMatcher,
+    SubsequenceMatcher,
+    skip_bigrams,
+)
 from streammetrics.text.sentences import sentences_of
 
 MOST_TOKENS = 50_000

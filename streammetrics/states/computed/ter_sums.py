@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
+from streammetrics.batch._batch import Batch
 from streammetrics.extras import import_extra
-from streammetrics.inputs._batch import Batch
-from streammetrics.inputs.arrays import Array
 from streammetrics.states.computed.bases import ComputedSum
 from streammetrics.text.sentences import sentences_of
 

@@ -1,7 +1,7 @@
 # The totals of each label in a table of pairs. They borrow their labels from the pairs.
 
-from streammetrics.inputs._row cimport Label, same_label
-from streammetrics.inputs._weight cimport Weight, minus, plus, to_double
+from streammetrics.batch._row cimport Label, same_label
+from streammetrics.batch._weight cimport Weight, minus, plus, to_double
 from streammetrics.states._table cimport MarginCell, PairCell, Table, find, insert
 
 

@@ -1,10 +1,10 @@
 """Which labels a metric allows. Their kinds are counted, to refuse a mix however rows are split."""
 
 from streammetrics.errors import MergeError
-from streammetrics.inputs.form import LabelRule
+from streammetrics.forms.form import LabelRule
 from streammetrics.states import faults
 from streammetrics.states.faults import Fault
-from streammetrics.states.labels._kinds import Clash, KindCounters, ScoreFacts, ValueKind
+from streammetrics.states.labels._labels import Clash, KindCounters, ScoreFacts, ValueKind
 from streammetrics.states.labels.pairs import CategoryWeights, LabelPairs
 from streammetrics.states.stored import require
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.scalars import Label
-from streammetrics.states.labels._pair_table import PairTable
+from streammetrics.arrays.adapters import Array
+from streammetrics.states.labels._labels import PairTable
 from streammetrics.states.stored import (
     PackedWeights,
     pack_weights,
@@ -17,6 +16,7 @@ from streammetrics.states.stored import (
     unpack_array,
     unpack_units,
 )
+from streammetrics.values.scalars import Label
 
 MOST_PAIRS = 50_000_000
 

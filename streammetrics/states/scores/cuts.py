@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from streammetrics.inputs.arrays import Array
+from streammetrics.arrays.adapters import Array
 
 
 def sigmoid(log_odds: float) -> float:

@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-#include "streammetrics/inputs/wide.h"
+#include "streammetrics/batch/wide.h"
 
 /* The bits of the score's edge, on the grid that forgets the last `shift` bits of a float.
  *

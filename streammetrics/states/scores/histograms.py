@@ -6,11 +6,8 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from streammetrics.inputs.arrays import Array
-from streammetrics.inputs.scalars import Label
-from streammetrics.states.scores._binning import BinaryBinning, ClassBinning
-from streammetrics.states.scores._bins import Bins
-from streammetrics.states.scores._value_binning import ValueBinning
+from streammetrics.arrays.adapters import Array
+from streammetrics.states.scores._scores import BinaryBinning, Bins, ClassBinning, ValueBinning
 from streammetrics.states.scores.cuts import cut_edges, lowest_float
 from streammetrics.states.stored import (
     Count,
@@ -23,6 +20,7 @@ from streammetrics.states.stored import (
     unpack_array,
     unpack_weights,
 )
+from streammetrics.values.scalars import Label
 
 MOST_BINS = 2**30
 MOST_CLASSES = 100_000

@@ -2,7 +2,7 @@
 #ifndef STREAMMETRICS_BLOCKS_H
 #define STREAMMETRICS_BLOCKS_H
 
-#include "streammetrics/inputs/wide.h"
+#include "streammetrics/batch/wide.h"
 
 enum { BLOCK_BITS = 9, BLOCK = 1 << BLOCK_BITS };
 

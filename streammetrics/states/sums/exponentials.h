@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-#include "streammetrics/inputs/wide.h"
+#include "streammetrics/batch/wide.h"
 
 /* exp(x) for x <= 0, to about 3e-16. Below -50 it is too small to change any sum here. */
 static inline double small_exponential(double x) {

@@ -5,11 +5,13 @@ from fractions import Fraction
 from typing import Self, TypeAlias
 
 from streammetrics.states.stored import Count, parse, require
-from streammetrics.states.sums._brier_terms import BrierTerms
-from streammetrics.states.sums._exact_sum import ExactSum
-from streammetrics.states.sums._regression_terms import RegressionTerms
-from streammetrics.states.sums._score_terms import ScoreTerms
-from streammetrics.states.sums._term_sum import TermSum
+from streammetrics.states.sums._sums import (
+    BrierTerms,
+    ExactSum,
+    RegressionTerms,
+    ScoreTerms,
+    TermSum,
+)
 
 PackedSum: TypeAlias = tuple[Count, bytes]
 

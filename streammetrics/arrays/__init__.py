@@ -1,0 +1,1 @@
+"""Other libraries' columns as plain arrays of values, keys and times."""

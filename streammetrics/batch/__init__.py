@@ -1,0 +1,1 @@
+"""Checked rows in columns, and the compiled loops that read them."""

@@ -1,0 +1,11 @@
+"""Rows and batches."""
+
+include "scratch.pxi"
+include "unboxing.pxi"
+include "epoch.pxi"
+include "objects.pxi"
+include "in_place.pxi"
+include "batch.pxi"
+include "condense.pxi"
+include "doubts.pxi"
+include "plain_texts.pxi"

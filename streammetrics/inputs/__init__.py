@@ -1,1 +1,0 @@
-"""Turns users' values into checked rows and batches."""

@@ -1,9 +1,0 @@
-from typing import Any
-
-from streammetrics.inputs._batch import Batch
-
-LONGEST_TEXT: int
-
-def is_plain(text: object) -> bool: ...
-def plain_references(given: object) -> tuple[str, ...] | None: ...
-def plain_texts(y_true: list[Any], y_pred: list[Any], single: bool) -> Batch | None: ...

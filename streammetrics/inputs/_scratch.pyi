@@ -1,3 +1,0 @@
-from streammetrics.inputs.arrays import Array
-
-def scratch(size: int) -> Array: ...

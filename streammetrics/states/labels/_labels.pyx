@@ -1,0 +1,4 @@
+"""Counts of labels."""
+
+include "kinds.pxi"
+include "pair_table.pxi"

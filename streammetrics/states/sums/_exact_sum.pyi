@@ -1,9 +1,0 @@
-from typing import final
-
-@final
-class ExactSum:
-    units: int
-    def combine(self, other: ExactSum, sign: int) -> None: ...
-    def over(self, divisor: float) -> float: ...
-    @staticmethod
-    def from_units(units: int) -> ExactSum: ...

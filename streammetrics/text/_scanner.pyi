@@ -1,6 +1,0 @@
-RULES: tuple[str, ...]
-SOLO_SCRIPTS: tuple[str, ...]
-JOINERS: str
-
-def lowered(text: str) -> str: ...
-def split(text: str, rules: str) -> list[str]: ...

@@ -1,0 +1,1 @@
+"""The tree of parts behind all wrappers, and the bases of the wrappers."""

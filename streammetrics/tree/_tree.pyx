@@ -1,0 +1,11 @@
+"""Splits of rows into parts, and the routes of rows to those parts."""
+
+include "axes.pxi"
+include "ring.pxi"
+include "split.pxi"
+include "guard.pxi"
+include "leaves.pxi"
+include "routing.pxi"
+include "router.pxi"
+include "by_model.pxi"
+include "by_output.pxi"

@@ -1,0 +1,71 @@
+"""Merges panes so that each counts twice as much as the one before.
+
+No state can be scaled, but merging one with its copy doubles it exactly.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from streammetrics.core._core import Part, StateSet, absorb
+from streammetrics.states._state import Tally
+from streammetrics.tree._tree import ByOutput, Split
+from streammetrics.tree.walks import transposed
+
+Outputs: TypeAlias = tuple[Any, ...]  # the way from a leaf to the states of one of its outputs
+
+
+def doubled(blank: Part, panes: dict[int, Any], oldest: int, first_kept: int) -> Any:
+    """A new part in which pane `p` weighs `2 ** (p - oldest)` times as much, but has as many rows.
+
+    A group is left out if its newest pane is before `first_kept`.
+    """
+    if not isinstance(blank, Split):
+        assert isinstance(blank, StateSet)
+        return _doubled_leaf(blank, panes, oldest)
+    by_place = transposed(panes)
+    if blank.axis.keyword == "group":
+        by_place = {group: own for group, own in by_place.items() if max(own) >= first_kept}
+    inner = blank.axis.blank
+    split = blank.with_parts(
+        {place: doubled(inner, own, oldest, first_kept) for place, own in by_place.items()}
+    )
+    unkeyed_rows = sum(pane.counters["position"] for pane in panes.values())
+    split.set_counters(split.counters | {"position": unkeyed_rows})
+    return split
+
+
+def _doubled_leaf(blank: StateSet, panes: dict[int, StateSet], oldest: int) -> StateSet:
+    total: StateSet = blank._blank()
+    for pane in range(max(panes, default=oldest), oldest - 1, -1):
+        twin = blank._blank()
+        absorb(twin, total)
+        absorb(total, twin)
+        if pane in panes:
+            absorb(total, panes[pane])
+    _restore_counts(total, list(panes.values()))
+    return total
+
+
+def _restore_counts(total: StateSet, panes: list[StateSet]) -> None:
+    """Only weights stay doubled. R² and `min_count` go by the true number of rows."""
+    in_panes: dict[Outputs, list[Tally]] = defaultdict(list)
+    for pane in panes:
+        for outputs, tally in _tallies(pane):
+            in_panes[outputs].append(tally)
+    for outputs, tally in _tallies(total):
+        own = in_panes[outputs]
+        tally.set(
+            sum(each.rows for each in own),
+            sum(each.weightless for each in own),
+            sum(each.skipped for each in own),
+            tally.units,
+        )
+
+
+def _tallies(part: StateSet, outputs: Outputs = ()) -> Iterator[tuple[Outputs, Tally]]:
+    yield outputs, part._tally
+    for position, state in enumerate(part._states):
+        if isinstance(state, ByOutput):
+            for output, inner in state.by_output.items():
+                yield from _tallies(inner, (*outputs, position, output))

@@ -1,0 +1,158 @@
+"""The states of each output, and the sums over rows that need all of a row's outputs at once."""
+
+import math
+from collections.abc import Callable, Collection
+from typing import Any, Self
+
+import numpy as np
+
+from streammetrics.arrays.adapters import Array
+from streammetrics.batch._batch import Batch
+from streammetrics.core._core import Plan, StateSet, state_set
+from streammetrics.core.leaf import dump_states, load_states
+from streammetrics.core.settings import with_settings
+from streammetrics.errors import InputError, LimitError
+from streammetrics.forms.outputs import MOST_OUTPUTS, Cells
+from streammetrics.states._state import State
+from streammetrics.states.computed.bases import ComputedSum
+from streammetrics.states.labels._labels import Outcome
+from streammetrics.states.labels.pairs import LabelPairs
+from streammetrics.states.stored import parse, require, require_sorted
+from streammetrics.tree._tree import ByOutput, PreparedCells
+from streammetrics.values.scalars import Label
+
+Recipe = tuple[Any, tuple[Any, ...]]
+"""A state's class and parameters, which unlike a state can be compared."""
+
+
+def recipe_of(state: State) -> Recipe:
+    return type(state), state.parameters
+
+
+class OutputStates(ByOutput):
+    __slots__ = ()
+
+    def __init__(
+        self, recipes: tuple[Recipe, ...], outputs: tuple[Label, ...] | None, takes_weights: bool
+    ) -> None:
+        super().__init__(recipes, outputs, takes_weights)
+
+    def blank(self) -> StateSet:
+        return state_set(tuple(cls(*parameters) for cls, parameters in self.parameters[0]))
+
+    def _with(self, states: Any) -> Self:
+        return type(self)(tuple(map(recipe_of, states)), *self.parameters[1:])
+
+    def reversible(self) -> Self:
+        return self._with(self.blank()._reversible()._states)
+
+    def for_guard(self) -> Self:
+        return self._with(filter(None, (state.for_guard() for state in self.blank()._states)))
+
+    def summarize(self, batch: Batch) -> PreparedCells:
+        cells: Cells = batch.origin
+        self._check_names(cells.names)
+        steps = []
+        for output, rows in cells.by_output(batch):
+            states = self.by_output.get(output) or self.blank()
+            states._check(rows)
+            states._prepare(rows)
+            steps.append((output, states, rows))
+        return PreparedCells(steps)
+
+    def prepare_merge(self, other: Self) -> None:
+        self._check_names(other.by_output)
+        for output, theirs in other.by_output.items():
+            if mine := self.by_output.get(output):
+                mine._plan_merge(theirs, Plan(mine))
+            elif output not in self.spare:
+                self.spare[output] = self.blank()
+
+    def _check_names(self, names: Collection[Label]) -> None:
+        if len(self.by_output) + len(names) > MOST_OUTPUTS < len(self.by_output.keys() | names):
+            raise LimitError(f"There would be more than {MOST_OUTPUTS:,} outputs.")
+        known, new = next(iter(self.by_output), None), next(iter(names), None)
+        if None not in (known, new) and type(known) is not type(new):
+            raise InputError(
+                f"names an output {new!r}, but earlier rows have {known!r}. Name all outputs by "
+                "strings or all by numbers; outputs= names the columns of an array.",
+                "y_true",
+            )
+
+    def can_subtract(self, other: Self) -> bool:
+        return all(
+            output in self.by_output and self.by_output[output]._can_subtract(theirs)
+            for output, theirs in other.by_output.items()
+        )
+
+    def dump(self) -> object:
+        return [(output, dump_states(self.by_output[output])) for output in sorted(self.by_output)]
+
+    def load(self, data: object) -> None:
+        _, declared, takes_weights = self.parameters
+        stored = parse(data, list[tuple[Label, Any]])
+        require(len(stored) <= MOST_OUTPUTS, "there are too many outputs")
+        require_sorted([output for output, _ in stored])
+        allowed = declared and set(declared)
+        for output, dumped in stored:
+            states = self.by_output[output] = self.blank()
+            load_states(states, dumped, takes_weights=takes_weights)
+            own = states._tally
+            cells = own.rows + own.weightless + own.skipped
+            require(not allowed or output in allowed, "an output is not declared")
+            require(0 < cells <= self.tally.rows + self.tally.weightless, "cells are miscounted")
+            require(own.units <= self.tally.units, "cells are miscounted")
+
+
+class RowScores(ComputedSum):
+    """A score from 0 to 1 for each row, from how the predictions of its cells turned out."""
+
+    __slots__ = ()
+
+    def __init__(
+        self, pairs: tuple[Any, ...], positive: Label, score: Callable[..., Array], *settings: Any
+    ) -> None:
+        super().__init__(pairs, positive, score, *settings)
+        self.floor, self.ceiling = 0, 1
+
+    def compute(self, batch: Batch) -> Array:
+        pairs, positive, score, *settings = self.parameters
+        cells: Cells = batch.origin
+        if (key := ("outcomes", pairs, positive)) not in cells.batch.cache:
+            outcomes = LabelPairs(*pairs).outcomes_by_row(cells.batch, positive)
+            cells.batch.cache[key] = outcomes.reshape(len(cells.names), cells.rows)
+        outcomes, numbers = cells.batch.cache[key], batch.row_numbers()[batch.weights_or_ones() > 0]
+        return np.asarray(score(outcomes.take(numbers, axis=1), *settings), np.float64)
+
+
+def all_right(outcomes: Array) -> Array:
+    return np.asarray(~(outcomes & Outcome.WRONG).any(axis=0))
+
+
+def row_score(outcomes: Array, cls: Any, settings: tuple[tuple[str, Any], ...]) -> Array:
+    """0 where the score is undefined."""
+    return np.nan_to_num(_scores(outcomes, cls, settings))
+
+
+def has_row_score(outcomes: Array, cls: Any, settings: tuple[tuple[str, Any], ...]) -> Array:
+    return np.asarray(~np.isnan(_scores(outcomes, cls, settings)))
+
+
+def _scores(outcomes: Array, cls: Any, settings: tuple[tuple[str, Any], ...]) -> Array:
+    """These formulas need no true negatives, and rows have few distinct counts."""
+    formula, base = with_settings(cls, dict(settings)), len(outcomes) + 1
+    sides = outcomes & (Outcome.IS_POSITIVE | Outcome.CALLED_POSITIVE)
+    tp, fp, fn = (
+        (sides == side).sum(axis=0, dtype=np.int64)
+        for side in (
+            Outcome.IS_POSITIVE | Outcome.CALLED_POSITIVE,
+            Outcome.CALLED_POSITIVE,
+            Outcome.IS_POSITIVE,
+        )
+    )
+    distinct, codes = np.unique((tp * base + fp) * base + fn, return_inverse=True)
+    scores = [
+        formula._scored((packed // base**2, packed // base % base, packed % base, math.nan))
+        for packed in distinct.tolist()
+    ]
+    return np.asarray(np.array(scores, np.float64)[codes])

@@ -1,0 +1,1 @@
+"""Single values: what counts as a number, a label or a time."""

@@ -1,1 +1,0 @@
-"""The statistics behind `MultiOutput` and `SubsetAccuracy`."""

@@ -66,9 +66,10 @@ def merge(options: Namespace) -> int:
         checks.add(path, provenance)
         name = name or contents.metadata.get("name")
     warn_of_copies_of_baseline(checks.merged.copies_of_baseline)
-    cautions = []
+    cautions = checks.merged.cautions
     if monitors:
-        merged, cautions = up_to_newest_prediction(merged, monitors), cautions_of(monitors)
+        merged = up_to_newest_prediction(merged, monitors)
+        cautions += cautions_of(monitors)
     for caution in cautions:
         warnings.warn(caution, InputWarning, stacklevel=1)
     metadata = checks.merged.metadata() | {"name": name and str(name)}

@@ -118,6 +118,7 @@ def _needed(evidence: Evidence, max_drop: float) -> str:
     if trials == rows:
         return f"It takes at least {rows} rows to rule out {max_drop:g}."
     return (
-        f"It rests on {evidence.trials:,.0f} positives, rows of a rare class or keys, and takes at "
-        f"least {trials}, or about {rows} rows, to rule out {max_drop:g}."
+        f"It rests on about {evidence.trials:,.0f} positives, rows of a rare class or keys, and "
+        f"takes at least {trials}, or about {rows} rows like these, to rule out {max_drop:g}. "
+        "More rows of the same keys do not help."
     )

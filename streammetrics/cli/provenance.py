@@ -3,17 +3,33 @@
 import hashlib
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
+
+import msgspec
 
 from streammetrics.errors import InputWarning, MergeError, StateError
 from streammetrics.states.stored import parse
 from streammetrics.tables.models import copies_of_baseline, named_like_baseline
 from streammetrics.tables.names import folded
+from streammetrics.watch.tally import Counts
 
 Fingerprints = list[tuple[str, str]]  # each with a name for messages
 Columns = dict[str, list[str]]  # by option, such as "pred"
+
+
+class _Watched(msgspec.Struct):
+    """The part of a `watch` checkpoint's progress that bears on its results."""
+
+    watch: int
+    flags: dict[str, str]  # each as `ascii` writes it
+    counts: Counts
+
+    def weight_columns(self) -> Columns:
+        given = {name: self.flags.get(name, "None") for name in ("weight", "weight_kind")}
+        return {name.replace("_", "-"): [own[1:-1]] for name, own in given.items() if own != "None"}
 
 
 @dataclass
@@ -24,6 +40,7 @@ class Provenance:
     related_inputs: Fingerprints = field(default_factory=list)
     scored_columns: Columns = field(default_factory=dict)
     copies_of_baseline: list[str] = field(default_factory=list)  # models, which pass no gate
+    cautions: list[str] = field(default_factory=list)  # from the monitors that were merged
 
     @classmethod
     def of_state(cls, state: Any, metadata: Mapping[str, Any]) -> Self:
@@ -32,15 +49,19 @@ class Provenance:
             related = parse(metadata.get("related_inputs", []), Fingerprints)
             columns = parse(metadata.get("scored_columns", {}), Columns)
             copies = parse(metadata.get("copies_of_baseline", []), list[str])
+            cautions = parse(metadata.get("cautions", []), list[str])
         except StateError:  # A program's own metadata may use these names too.
-            related, columns, copies = [], {}, []
+            related, columns, copies, cautions = [], {}, [], []
         # An earlier release did not note the copies, but its columns show them.
         named_alike = named_like_baseline(state, columns.get("pred", []))
         copies = copies or copies_of_baseline(state, named_alike)
         if not inputs and not related and state.count:
             # A state saved from Python names no files, so its own content stands for them.
             related = [(hashlib.sha256(state.to_bytes()).hexdigest(), "the same saved state")]
-        return cls(inputs, related, columns, copies)
+        with suppress(msgspec.ValidationError):
+            watched = msgspec.convert(metadata.get("offset"), _Watched)
+            columns, cautions = watched.weight_columns(), watched.counts.cautions()
+        return cls(inputs, related, columns, copies, cautions)
 
     def metadata(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value or name == "inputs"}
@@ -66,6 +87,7 @@ class MergeChecks:
             self._check_columns(state, provenance.scored_columns)
         self.merged.inputs += provenance.inputs
         self.merged.related_inputs += provenance.related_inputs
+        self.merged.cautions += provenance.cautions
         copies = self.merged.copies_of_baseline
         copies += [model for model in provenance.copies_of_baseline if model not in copies]
 

@@ -37,6 +37,10 @@ _REMEMBERED = (
     *("lag", "max_pending", "default_label", "omit_missing", "interval", "time_format"),
     "weight_kind",
 )
+_WEIGHTED_DRIFT = (
+    "Drift is tested on weighted shares, where a few large amounts raise false alarms. Watch for "
+    "drift in a run without --weight. If weights are numbers of rows, pass --weight-kind count."
+)
 
 
 def watch(options: Namespace) -> int:
@@ -64,16 +68,22 @@ def watch(options: Namespace) -> int:
         return 0
     if signals:
         return 128 + signals[0]
+    cautions = facts.cautions(watcher, None) + _drift_cautions(options)
     if reference is not None:
         for name, text in facts.against(reference, watcher.monitor, None, bool(options.by)).items():
             _tell(f"{name}: {text}")
-    for caution in (cautions := facts.cautions(watcher, None)):
+    for caution in cautions:
         _tell(caution)
     scores = up_to_newest_prediction(watcher.monitor.snapshot(), [watcher.monitor]).window()
     scores = scores if options.by else scores.overall()
     given = {"weight": options.weight, "weight-kind": options.weight_kind}
     columns = {"by": list(reader.fields.by)} | {flag: [own] for flag, own in given.items() if own}
     return write_outputs(scores, {"name": typed_name}, columns, options, figure, cautions)
+
+
+def _drift_cautions(options: Namespace) -> list[str]:
+    is_uneven = options.reference and options.weight and options.weight_kind != "count"
+    return [_WEIGHTED_DRIFT] if is_uneven else []
 
 
 def _check(options: Namespace) -> None:
@@ -172,6 +182,9 @@ def _served(watcher: Watcher, reference: Any, options: Namespace) -> Iterator[No
 
     window = watcher.monitor.snapshot()
     cautions = check_weight_kind(window, options.weight_kind) if options.weight else []
+    for caution in _drift_cautions(options):
+        _tell(caution)
+        cautions.append(caution)
     pages = pages_of(watcher, reference, options.by, options.confidence, cautions)
     with serving(options.host, options.port, pages) as address:
         _tell(f"watching {options.folder}. See {address}/ and {address}/metrics")

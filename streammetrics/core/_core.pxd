@@ -1,5 +1,5 @@
 from streammetrics.batch._batch cimport Batch, DoubtFinder, Totals, doubts_about
-from streammetrics.batch._row cimport Row, read_row
+from streammetrics.batch._row cimport INTEGER, Row, read_row
 from streammetrics.batch._weight cimport overflows, plus, signed_by
 from streammetrics.states._state cimport State, Tally
 
@@ -102,12 +102,16 @@ cdef inline bint is_pair(Intake intake, y_true, y_pred, values) noexcept:
     return intake is None or not intake.takes_values
 
 
+cdef inline bint has_mask_label(const Row* row) noexcept:
+    return row.truth.kind == INTEGER and row.truth.label.code == 255
+
+
 cdef inline bint read_plain_row(Intake intake, Row* row, truth, prediction, weight) noexcept:
     """Fill `row` and return true for one plain row that needs no error or warning from its form."""
     if not (intake.takes_plain_rows and (intake.takes_weights or weight is None)):
         return False
-    if intake.checks and (prediction is True or prediction is False):
-        return False
     if not read_row(row, truth, prediction, weight):
+        return False
+    if intake.checks and (prediction is True or prediction is False or has_mask_label(row)):
         return False
     return not (intake.doubts and doubts_about(intake.finder, row, intake.doubts))

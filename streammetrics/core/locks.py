@@ -8,8 +8,9 @@ import sys
 import threading
 import weakref
 
+# Reentrant, so that a thread that forks while it holds one does not wait for itself.
 if sys.version_info < (3, 14):
-    Lock = threading.Lock
+    Lock = _thread.RLock
 else:
 
     class Lock(_thread.RLock):

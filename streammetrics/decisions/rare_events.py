@@ -43,14 +43,18 @@ def _has_changed(rate: Rate, level: float) -> bool:
 
 
 def tail_rates(counts: Array) -> list[Rate]:
-    """Of the rows strictly beyond the reference's far quantiles. The cells ascend."""
+    """Of the rows beyond the reference's far quantiles, and at or beyond them. The cells ascend."""
     n, m = counts.sum(axis=1).tolist()
     rates = []
     for from_one_end in (counts, counts[:, ::-1]):
-        reached = np.cumsum(from_one_end[0])
         for share in TAILS:
-            before, now = from_one_end[:, : np.searchsorted(reached, share * n)].sum(axis=1)
+            cell = np.searchsorted(np.cumsum(from_one_end[0]), share * n)
+            before, now = from_one_end[:, :cell].sum(axis=1)
             rates.append(Rate(before, n, now, m))
+            # One value, such as a code for "unknown", may hold the whole tail.
+            at_before, at_now = from_one_end[:, : cell + 1].sum(axis=1)
+            if 2 * before < at_before < RARE * n and at_before > 1:
+                rates.append(Rate(at_before, n, at_now, m))
     return rates
 
 

@@ -12,8 +12,8 @@ _MASK_LABEL, _ENOUGH_ROWS = 255, 30
 
 
 class Check(Protocol):
-    def __call__(self, batch: Batch, y_pred: Any) -> bool:
-        """Sees `y_pred` as it was given too. It may warn, and says whether to see the next."""
+    def __call__(self, batch: Batch, y_pred: Any) -> str | bool:
+        """A warning, or else whether to see more rows. `y_pred` is as it was given."""
 
 
 _PROBLEMS = {
@@ -43,29 +43,36 @@ _PROBLEMS = {
 }
 
 
-class UnpredictedPositive(NamedTuple):
-    """A `Check` for predictions of 0 and 1, where the positive label is another number."""
+class OtherCoding(NamedTuple):
+    """A `Check` for a truth and a prediction that spell the two classes differently."""
 
     pos_label: int
 
-    def __call__(self, batch: Batch, y_pred: Any) -> bool:
+    def __call__(self, batch: Batch, y_pred: Any) -> str | bool:
         truth, prediction, _ = batch.arrays()
-        if prediction.ndim != 1 or prediction.dtype == object:
+        if prediction.ndim != 1 or object in (truth.dtype, prediction.dtype):
             return False
-        if prediction.max(initial=0) > 1 or prediction.min(initial=0) < 0:
-            return False
-        # Among other classes, a few rows may lack the positive one by chance.
-        is_enough = self.pos_label == _MASK_LABEL or len(prediction) >= _ENOUGH_ROWS
-        is_recoded = is_enough and set(np.unique(truth).tolist()) == {0, self.pos_label}
-        if not (_are_booleans(y_pred) or (is_recoded and (prediction == 1).any())):
+        if not len(truth):
             return True
-        warn(
-            InputWarning(
-                f"y_pred holds only booleans, or 0 and 1, so it never has pos_label="
-                f"{self.pos_label}. Pass y_true == {self.pos_label}, and leave pos_label out."
-            )
-        )
+        own, other = ((int(side.min()), int(side.max())) for side in (truth, prediction))
+        if self.pos_label not in (0, 1) and _are_booleans(y_pred):
+            return self._warning(own, (0, 1))
+        if self.pos_label == _MASK_LABEL and {own[1], other[1]} == {1, _MASK_LABEL}:
+            return self._warning(own, other)
+        # Among other classes, a few rows may lack one by chance.
+        if len(truth) < _ENOUGH_ROWS or own[0] == own[1] or other[0] == other[1]:
+            return own != other or own[0] == own[1]
+        if own != other and np.isin(truth, own).all() and np.isin(prediction, other).all():
+            return self._warning(own, other)
         return False
+
+    def _warning(self, truth: tuple[int, int], prediction: tuple[int, int]) -> str:
+        own, other = (" and ".join(map(str, dict.fromkeys(side))) for side in (truth, prediction))
+        return (
+            f"y_true holds {own}, but y_pred {other}, and pos_label={self.pos_label} is read "
+            "alike in both. Compare each with its own positive label, and leave pos_label out. "
+            "If y_pred is 0 and 1, threshold=0.5 beside pos_label does that too."
+        )
 
 
 def _are_booleans(values: Any) -> bool:
@@ -77,10 +84,15 @@ def _are_booleans(values: Any) -> bool:
 
 def open_checks(checks: tuple[Check, ...], batch: Batch, y_pred: Any) -> tuple[Check, ...]:
     """Runs them on each model's or output's rows, and returns those that want to see more."""
-    for own in (batch, *(batch.others or ())):
-        rows = own if own.doubted is None else own.doubted
-        checks = tuple(check for check in checks if check(rows, y_pred))
-    return checks
+    sides = [own if own.doubted is None else own.doubted for own in (batch, *(batch.others or ()))]
+    still_open = []
+    for check in checks:
+        answers = [check(rows, y_pred) for rows in sides]
+        if problems := [answer for answer in answers if isinstance(answer, str)]:
+            warn(InputWarning(problems[0]))
+        elif any(answers):
+            still_open.append(check)
+    return tuple(still_open)
 
 
 def rounded_down(threshold: float) -> set[float]:

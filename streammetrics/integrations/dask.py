@@ -8,6 +8,7 @@ from typing import Any
 from streammetrics.arrays.adapters import held_by_arrow
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.locks import Lock
+from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
 from streammetrics.tables.columns import Request, request
 from streammetrics.tables.evaluation import score_frames
@@ -28,6 +29,11 @@ def evaluate(
 ) -> Any:
     """Like `streammetrics.evaluate`, for a Dask data frame. Only states leave the workers."""
     delayed = import_extra("dask", "dask").delayed
+    if not hasattr(source, "to_delayed"):
+        problem = (
+            f"is a {type(source).__name__}, not a Dask data frame. Use streammetrics.evaluate."
+        )
+        raise InputError(problem, "source")
     wanted = request(metric, y_true=y_true, y_pred=y_pred, **columns)
     # Dask would take the request, a dataclass, apart if it were an argument.
     score = delayed(partial(_score, wanted, _PROCESS))

@@ -10,7 +10,7 @@ from streammetrics.batch._batch import Doubt
 from streammetrics.core.checks import number, number_or_nan, optional
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.forms.doubts import Check, UnpredictedPositive
+from streammetrics.forms.doubts import Check, OtherCoding
 from streammetrics.forms.form import Form
 from streammetrics.metrics.intervals import shares_in_a_mean
 from streammetrics.metrics.labelled import Average, LabelledMetric, average_choice, mean
@@ -47,8 +47,8 @@ class LabelMetric(LabelledMetric):
         if self.threshold is None:
             rule = self._rule("top class" if self.from_logits else "label", binary=self._is_binary)
             checks: tuple[Check, ...] = ()
-            if self._is_binary and isinstance(self.pos_label, int) and self.pos_label not in (0, 1):
-                checks = (UnpredictedPositive(self.pos_label),)
+            if self._is_binary and isinstance(self.pos_label, int):
+                checks = (OtherCoding(self.pos_label),)
             return self._form_of_scores(rule, Doubt.NONE, checks=checks)
         return self._form_of_scores(
             self._rule("binary score"), Doubt.OUT_OF_RANGE, thresholds=frozenset([self.threshold])

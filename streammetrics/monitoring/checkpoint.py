@@ -95,9 +95,16 @@ class Capture:
         ]
         if (additions := self._additions()) != _Additions():
             stored.append(additions)
-        # Under a name of its own, since earlier releases can go on without it.
-        overflow = {"monitor_overflow": list(self._overflow)} if any(self._overflow) else {}
-        return {"monitor": msgspec.Raw(msgspec.msgpack.encode((settings, stored)))} | overflow
+        metadata: dict[str, Any] = {
+            "monitor": msgspec.Raw(msgspec.msgpack.encode((settings, stored)))
+        }
+        # These have names of their own, since earlier releases can go on without them.
+        if any(self._overflow):
+            metadata["monitor_overflow"] = list(self._overflow)
+        labelled = self._counts["labelled"]
+        if self._default_label is not None and labelled != self._counts["clock"]:
+            metadata["monitor_labelled"] = labelled
+        return metadata
 
     def _additions(self) -> _Additions:
         heap, run, trusts_run = self._held
@@ -145,6 +152,7 @@ class Checkpoint(NamedTuple):
     settings: Settings
     stored: _Stored
     overflow: tuple[int, int]
+    labelled: int
     offset: Any
 
     @staticmethod
@@ -164,7 +172,9 @@ class Checkpoint(NamedTuple):
         unlabelled = None if data is None else from_bytes(data)
         require(isinstance(window, TimeWindow), "the checkpoint has no window")
         require(isinstance(unlabelled, TimeWindow | None), "on_prediction has no window")
-        return Checkpoint(window, unlabelled, settings, stored, overflow, metadata.get("offset"))
+        labelled = _time(parse(metadata.get("monitor_labelled", stored.clock), int))
+        offset = metadata.get("offset")
+        return Checkpoint(window, unlabelled, settings, stored, overflow, labelled, offset)
 
     def arguments(self) -> dict[str, Any]:
         """Those of the monitor. A lag that is the default is left to follow changed settings."""
@@ -191,6 +201,7 @@ class Checkpoint(NamedTuple):
         *counts, join.predictions.dropped, join.labels.dropped = stored.counts
         join.predictions.overflow, join.labels.overflow = self.overflow
         known = {"clock": _time(stored.clock), "defaulted": additions.defaulted}
+        known["labelled"] = self.labelled
         join.counts = join.counts | known | dict(zip(_COUNTS, counts, strict=True))
         join.scored.refused = additions.refused
         require(all(self._restored(join, admit)), "an id is there twice")

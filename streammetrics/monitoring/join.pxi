@@ -25,6 +25,7 @@ cdef int64_t MOST_AHEAD = FAR_AHEAD
 
 cdef struct Counts:
     int64_t clock  # the latest event time that was applied, in microseconds
+    int64_t labelled  # the time of the latest prediction that got a label, not the default
     int64_t joined, duplicate_predictions, duplicate_labels, defaulted
     bint may_hold_untimed
 
@@ -58,7 +59,8 @@ cdef class Join:
         self.labels, self.done = WaitingRoom(timeout, capacity), WaitingRoom(timeout, capacity)
         self.predicted, self.covered = PaneCounts(axis.panes), PaneCounts(axis.panes)
         self.held, self.step = HeldEvents(), axis.step
-        self.counts.clock, self.counts.may_hold_untimed = -NO_TIME, True
+        self.counts.clock = self.counts.labelled = -NO_TIME
+        self.counts.may_hold_untimed = True
 
     @property
     def clock(self):
@@ -234,7 +236,9 @@ cdef class Join:
     cdef int pair(
         self, Side side, Py_ssize_t partner, id, value, int64_t moment, context, Py_ssize_t row
     ) except -1:
+        cdef int64_t made = self.predictions.log.events[partner].moment if side == LABEL else moment
         self.counts.joined += 1
+        self.counts.labelled = max(self.counts.labelled, made)
         if side == LABEL:
             return self.score_waiting(partner, id, value, row)
         self.scored.add(id, self.labels.log.value_at(partner), value, moment, context, row)

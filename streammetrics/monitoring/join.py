@@ -36,9 +36,9 @@ class Dropped(NamedTuple):
 
 def dropped_caution(count: int) -> str:
     return (
-        f"{count:,} waiting event{'s were' if count > 1 else ' was'} dropped, since more than "
-        "max_pending (--max-pending) waited. Results lack those rows, so they lean towards quick "
-        "labels, and away from a default label. Raise max_pending, or shorten the timeout."
+        f"{count:,} waiting event{'s were' if count > 1 else ' was'} dropped since the start, as "
+        "more than max_pending (--max-pending) waited. Results for those times lack the rows, so "
+        "they lean towards quick labels, and away from a default label. Raise max_pending."
     )
 
 

@@ -380,6 +380,14 @@ class Monitor:
         return (event for event in due if 0 <= last - event[3] // axis.step < axis.panes)
 
 
+def has_only_defaults(monitor: Monitor, at: Any) -> bool:
+    """Whether there is a default label, and no prediction in the window has got another."""
+    settings, moment = monitor._settings, None if at is None else monitor._moment(at)  # noqa: SLF001
+    pane = monitor._join.counts["labelled"] // settings.axis.step  # noqa: SLF001
+    is_old = pane <= monitor._last_pane(moment) - settings.axis.panes  # noqa: SLF001
+    return settings.default_label is not None and is_old
+
+
 def monitor_of(contents: Contents) -> Monitor:
     """From a checkpoint that was read already, as one from a pipe can be only once."""
     return Monitor._loaded(Checkpoint.of(contents), {})  # noqa: SLF001

@@ -3,25 +3,51 @@
 from collections.abc import Sequence
 from typing import Any
 
+from streammetrics.arrays.times import MICROSECONDS
 from streammetrics.monitoring.join import dropped_caution
-from streammetrics.monitoring.monitor import Monitor
+from streammetrics.monitoring.monitor import Monitor, has_only_defaults
 from streammetrics.wrappers.time_window import TimeWindow, moved_on
+
+_MOST_ORPHANS = 0.1  # as a share of the labels that were joined
 
 
 def up_to_newest_prediction(snapshots: TimeWindow, monitors: Sequence[Monitor]) -> TimeWindow:
     """Merged snapshots end with the newest labelled row, however long ago labels stopped."""
     times = [time for monitor in monitors if (time := monitor.newest_pane) is not None]
-    return moved_on(snapshots, max(times, default=None))
+    lag = round(max(monitor.lag for monitor in monitors) * MICROSECONDS)
+    return moved_on(snapshots, max(times, default=None), lag)
 
 
 def cautions_of(monitors: Sequence[Monitor], at: Any = None) -> list[str]:
-    cautions = []
     if dropped := sum(sum(monitor.dropped()) for monitor in monitors):
-        cautions.append(dropped_caution(dropped))
+        return [dropped_caution(dropped), *_lack_of_labels(monitors, at, has_dropped=True)]
+    return [*_lack_of_labels(monitors, at, has_dropped=False), *_late_labels(monitors)]
+
+
+def _lack_of_labels(monitors: Sequence[Monitor], at: Any, has_dropped: bool) -> list[str]:
     coverage = [monitor.coverage_counts(at) for monitor in monitors]
-    if any(predicted for _, predicted in coverage) and not any(covered for covered, _ in coverage):
-        cautions.append(
-            "No prediction in the window has a label. Labels have stopped, or they take longer "
-            "than the window is long, which a lag (--lag) allows for."
-        )
-    return cautions
+    if not any(predicted for _, predicted in coverage):
+        return []
+    if not any(covered for covered, _ in coverage):
+        room = ", or --max-pending is too small" if has_dropped else ""
+        return [
+            f"No prediction in the window has a label. Labels have stopped{room}, or they come "
+            "later than --lag and --timeout allow. Set both to the time that labels take."
+        ]
+    if all(has_only_defaults(monitor, at) for monitor in monitors):
+        return [
+            "Every prediction in the window has the default label. If some should have another, "
+            "labels have stopped, or come later than --timeout allows."
+        ]
+    return []
+
+
+def _late_labels(monitors: Sequence[Monitor]) -> list[str]:
+    counts = [monitor.counts() for monitor in monitors if monitor.details().defaulted]
+    orphans, joined = sum(own.orphan_labels for own in counts), sum(own.joined for own in counts)
+    if orphans <= _MOST_ORPHANS * joined:
+        return []
+    return [
+        f"{orphans:,} of {orphans + joined:,} labels since the start found no prediction. If they "
+        "came late, their predictions were given the default label by mistake. Raise --timeout."
+    ]

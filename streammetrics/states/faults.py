@@ -39,6 +39,7 @@ def not_binary(argument: str, reading: str) -> Fault:
     return Fault(
         argument,
         "but binary labels are 0/1, -1/1 or booleans. For a mask of 0 and 255, pass mask > 0. "
+        "If 255 marks pixels without a label, use Elementwise(metric, ignore_index=255). "
         f"Otherwise name the positive class with pos_label=. {several}",
     )
 

@@ -24,7 +24,7 @@ MOST_PATHS, DEEPEST = 500_000, 100  # for one folder or glob
 # What writers leave beside their data. A shell's `*` names these too.
 _MARKER = re.compile(
     r"_(SUCCESS|temporary|(common_)?metadata|(started|committed)_\w+)"
-    r"|(\..*|[^=]*)\.crc|.*_\$folder\$"  # `g=fw.crc` is a partition.
+    r"|(\..*|[^=]*)\.crc|.*_\$folder\$"  # A folder `g=fw.crc` is a partition.
 )
 # In a folder, also hidden and unfinished files, and documents. `_id=7` is a partition.
 _NO_DATA = re.compile(
@@ -53,7 +53,7 @@ class DataFile:
 def list_files(paths: Iterable[FilePath]) -> list[Path]:
     """The files and pipes that the paths stand for, in a fixed order. No pipe is read."""
     named = list(map(Path, paths))
-    unmarked = [path for path in named if not _MARKER.fullmatch(path.name)]
+    unmarked = [path for path in named if not _is_marker(path)]
     return [file for path in unmarked or named for file in _expanded(path)]
 
 
@@ -184,6 +184,10 @@ def _listed(paths: Iterable[Path], source: Path) -> list[Path]:
     return sorted(found)
 
 
+def _is_marker(path: Path) -> bool:
+    return bool(_MARKER.fullmatch(path.name)) or (path.suffix == ".crc" and not path.is_dir())
+
+
 def _is_skipped(name: str) -> bool:
     return bool(_MARKER.fullmatch(name) or _NO_DATA.fullmatch(name))
 
@@ -191,7 +195,7 @@ def _is_skipped(name: str) -> bool:
 def _holds_data(path: Path) -> bool:
     """Spark writes empty text files for empty partitions, but an empty Parquet file is cut."""
     has_content = path.stat().st_size > 0 or path.suffix == ".parquet"
-    return has_content and path.is_file() and not _is_output(path)
+    return has_content and path.is_file() and not (_is_marker(path) or _is_output(path))
 
 
 def _is_output(path: Path) -> bool:

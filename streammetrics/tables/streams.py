@@ -20,6 +20,9 @@ def frames_of(source: Any, names: list[Any]) -> Iterator[Any]:
     if (frames := _frames(source, names)) is not None:
         yield from frames
         return
+    if is_from(source, "dask.dataframe", "DataFrame"):
+        problem = "is a Dask data frame. Use streammetrics.integrations.dask.evaluate."
+        raise InputError(problem, "source")
     for item in source if isinstance(source, Iterable) else [source]:
         if (frames := _frames(item, names)) is None:
             holds = "" if item is source else f" that holds a {type(item).__name__}"

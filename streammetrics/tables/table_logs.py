@@ -51,4 +51,6 @@ def _may_hold(log: str, below: tuple[str, ...]) -> bool:
     """Whether a table with this log keeps files in such a subfolder."""
     if log == "_spark_metadata" or (log == "metadata" and below[:1] != ("data",)):
         return all("=" in name for name in below)
+    if log == "_delta_log":  # Its random prefixes have 2 characters, unless that was changed.
+        return all("=" in name or len(name) <= 4 or name == "_change_data" for name in below)
     return True

@@ -30,8 +30,8 @@ _SPELLINGS = [
         r"(?P<month>[A-Z]{3,})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
     )
 ]
-_LEAP_SECOND = re.compile(r"(?<=\d:(?:59|29|44)):60(?!\d)([.,]\d+)?")
-_DATE_AND_OFFSET = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d[+-](0\d|1[0-4]):(00|30|45)")
+_LEAP_SECOND = re.compile(r"(?:(?<=\d:(?:59|29|44):)|(?<=T\d\d(?:59|29|44)))60(?!\d)([.,]\d+)?")
+_DATE_AND_OFFSET = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d([+-](0\d|1[0-4]):?(00|30|45)|\+\d\d)")
 _OFFSET_OR_CLOCK = (
     "which is a date with either a zone's offset or a time of day. For an offset, pass "
     'time_format="%Y-%m-%d%z" (--time-format), and for a time "%Y-%m-%d-%H:%M".'
@@ -81,7 +81,7 @@ def read_time_text(cell: str, pattern: str | None) -> dt.date | int | float | No
     if not pattern and _DATE_AND_OFFSET.fullmatch(text):
         raise UnusableValueError(_OFFSET_OR_CLOCK)
     # Epoch time has no leap seconds, so one stays in the minute that it ends.
-    text = _LEAP_SECOND.sub(r":59\1" if pattern else ":59.999999", text)
+    text = _LEAP_SECOND.sub(r"59\1" if pattern else "59.999999", text)
     try:
         return _by_pattern(text, pattern) if pattern else _by_spelling(text.upper())
     except ValueError:

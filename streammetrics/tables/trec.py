@@ -1,6 +1,7 @@
 """Scoring TREC runs against their relevance judgments (qrels)."""
 
 import math
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from streammetrics.values.scalars import quote
 
 LONGEST_LINE = 100_000
 _QUERIES_IN_A_BATCH = 100
+_NUMBER = re.compile(r"[-+.\d]+([eE][-+]?\d+)?")
 
 
 class _Layout(NamedTuple):
@@ -66,7 +68,7 @@ def _read(path: Readable, layout: _Layout, encoding: str) -> dict[str, dict[str,
             if not fields or fields[0].startswith("#"):
                 continue
             place = f"{path}, line {number}"
-            if len(fields[: len(_RUN.fields)]) != len(layout.fields):  # A run's tag may go on.
+            if len(fields) != len(layout.fields) and not (layout is _RUN and _has_long_tag(fields)):
                 raise InputError(
                     f"{place} is {quote(line.strip())}, but it must have the fields "
                     f"{', '.join(layout.fields)}, with spaces between them."
@@ -77,6 +79,14 @@ def _read(path: Readable, layout: _Layout, encoding: str) -> dict[str, dict[str,
                 raise InputError(f"{place} has {quote(item)} again for its query. Keep one line.")
             items[item] = value
     return queries
+
+
+def _has_long_tag(fields: list[str]) -> bool:
+    """Rather than a space in an id, or two lines that ran together."""
+    if len(fields) <= len(_RUN.fields):
+        return False
+    _, marker, _, rank, _, tag, *more = fields
+    return rank.isdigit() and not _NUMBER.fullmatch(tag) and marker not in more
 
 
 def _number(text: str, place: str, layout: _Layout) -> float:

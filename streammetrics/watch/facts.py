@@ -10,7 +10,6 @@ from streammetrics.monitoring.replicas import cautions_of
 from streammetrics.reports import wording
 from streammetrics.reports.references import Reference
 from streammetrics.reports.survey import Survey
-from streammetrics.watch.tally import early_caution
 from streammetrics.watch.watcher import Watcher
 
 
@@ -32,8 +31,7 @@ def accounts(watcher: Watcher) -> dict[str, int]:
 
 def cautions(watcher: Watcher, at: Any) -> list[str]:
     """Why the scores may not be those of all rows."""
-    early = watcher.tally.counts.applied_early
-    return cautions_of([watcher.monitor], at) + ([early_caution(early)] if early else [])
+    return cautions_of([watcher.monitor], at) + watcher.tally.counts.cautions()
 
 
 def against(reference: Accumulator, monitor: Monitor, at: Any, is_grouped: bool) -> dict[str, str]:

@@ -18,6 +18,9 @@ class Counts(msgspec.Struct):
     latest_losses: list[str] = []
     applied_early: int = 0  # events
 
+    def cautions(self) -> list[str]:
+        return [_early_caution(self.applied_early)] if self.applied_early else []
+
 
 class Tally:
     """Counts every problem, but tells of bad lines ever more rarely, since all may be bad."""
@@ -44,14 +47,14 @@ class Tally:
         self.counts.applied_early += events
         if not self._has_told_of_early:
             self._has_told_of_early = True
-            self.tell(early_caution(self.counts.applied_early))
+            self.tell(_early_caution(self.counts.applied_early))
 
 
-def early_caution(count: int) -> str:
+def _early_caution(count: int) -> str:
     return (
         f"{count:,} event{'s were' if count > 1 else ' was'} applied before slower files had been "
-        "read as far, since too many waited. Some may have missed their partners. Shorten "
-        "--max-lag."
+        "read as far, since too many waited at some time. Some may have missed their partners. "
+        "Shorten --max-lag."
     )
 
 

@@ -63,8 +63,8 @@ class Rolling(Wrapper, Generic[LeafT], name="rolling"):
     def _check_settings(self) -> None:
         if isinstance(self.metric._form, ElementForm | OutputForm):
             raise SettingError(
-                f"metric is {self.metric!r}, whose rows Rolling cannot keep. Use a TimeWindow, "
-                "with the number of the step as time=."
+                f"metric is {self.metric!r}, whose rows Rolling cannot keep. Use Fading, or a "
+                "TimeWindow with the number of the step as time=."
             )
         if not isinstance(self.metric, Leaf):
             raise SettingError(

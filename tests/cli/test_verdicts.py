@@ -90,7 +90,7 @@ def test_the_gate_says_how_many_positives_it_needs(ran):
 
     status, printed, _ = gate(20)
     assert status == 3
-    assert "takes at least 300, or about 3,000 rows" in printed
+    assert "takes at least 300, or about 3,000 rows like these" in printed
     assert (gate(299)[0], gate(300)[0]) == (3, 0)
 
 

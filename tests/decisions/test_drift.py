@@ -219,3 +219,13 @@ def test_uneven_weights_are_warned_of():
     with pytest.warns(sm.WeightWarning, match="without weights"):
         sm.drift(numbers(LOW), numbers(LOW, weights))
     assert not sm.drift(numbers(LOW), numbers(LOW)).drifted
+
+
+def test_a_code_for_unknown_that_holds_the_whole_tail():
+    def sample(unknown):
+        values = np.random.default_rng(unknown).normal(size=10_000)
+        values[:unknown] = -999
+        return sm.Distribution().update(values)
+
+    assert "tails" in sm.drift(sample(120), sample(1200)).reasons
+    assert not sm.drift(sample(120), sample(150)).drifted

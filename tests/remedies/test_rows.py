@@ -334,13 +334,46 @@ OTHER_MEANINGS = [
     ),
     *(
         Case(
-            "Pass y_true == 255, and leave pos_label out",
+            "Compare each with its own positive label, and leave pos_label out",
             on(shape(sm.Jaccard(pos_label=255)), MASK, painted),
             on(sm.Elementwise(sm.Jaccard()), MASK == 255, painted),
             2 / 3,
         )
         for shape in (sm.Elementwise, sm.MultiOutput)
         for painted in (PAINTED, PAINTED.astype(np.uint8), PAINTED.tolist())
+    ),
+    Case(
+        "If 255 marks pixels without a label, use Elementwise(metric, ignore_index=255)",
+        on(sm.Elementwise(sm.Jaccard()), [[0, 1, 1, 255]], [[1, 1, 1, 1]]),
+        on(sm.Elementwise(sm.Jaccard(), ignore_index=255), [[0, 1, 1, 255]], [[1, 1, 1, 1]]),
+        2 / 3,
+    ),
+    *(
+        Case(
+            "If y_pred is 0 and 1, threshold=0.5 beside pos_label does that too",
+            on(sm.Recall(pos_label=positive), truth, guesses),
+            on(sm.Recall(pos_label=positive, threshold=0.5), truth, guesses),
+            expected,
+        )
+        for positive, truth, guesses, expected in [
+            (2, [1, 2, 2] * 10, [0, 1, 0] * 10, 0.5),
+            (1, [1, 2, 1] * 10, [0, 0, 1] * 10, 0.5),
+            (255, 255, 1, 1),
+        ]
+    ),
+    Case(
+        "y_true holds 0 and 1, but y_pred 0 and 255",
+        on(sm.Elementwise(sm.Jaccard(pos_label=255)), PAINTED, MASK),
+        on(sm.Elementwise(sm.Jaccard()), PAINTED, MASK == 255),
+        2 / 3,
+    ),
+    Case(
+        "y_true holds 0 and 2, but y_pred 0 and 1",
+        lambda: sm.Comparison(sm.F1(pos_label=2), ["a", "b"]).update(
+            [0, 2] * 20, {"a": [0, 2] * 20, "b": [0, 1] * 20}
+        ),
+        on(sm.F1(), np.array([0, 2] * 20) == 2, [0, 1] * 20),
+        1,
     ),
     setting(
         'If it is a third class, use average="macro"',
@@ -349,7 +382,12 @@ OTHER_MEANINGS = [
         sk.f1_score(CLASSES, GUESSES, average="macro"),
         average="macro",
     ),
-    Case("Pass y_true == 2", on(sm.F1(pos_label=2), 2, True), on(sm.F1(), True, True), 1),
+    Case(
+        "y_true holds 2, but y_pred 0 and 1",
+        on(sm.F1(pos_label=2), 2, True),
+        on(sm.F1(), True, True),
+        1,
+    ),
     setting(
         "Otherwise name the positive class with pos_label=",
         sm.F1,

@@ -65,7 +65,7 @@ CASES = [
         {"a": 3, "b": 8},
     ),
     Case(
-        "Use a TimeWindow, with the number of the step as time=",
+        "a TimeWindow with the number of the step as time=",
         lambda: sm.Rolling(sm.Elementwise(sm.MAE()), 2),
         last_two_steps,
         (4 + 8) / 4,

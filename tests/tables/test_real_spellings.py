@@ -54,13 +54,15 @@ def test_hashed_folders_belong_to_their_table(log, data):
         sm.evaluate(f"table/{data[:2]}*/**/*.csv", sm.Mean(), y_pred="v")
 
 
-def test_a_folder_beside_an_iceberg_tables_own_is_plain():
-    put("table/metadata/v1.metadata.json"), put("table/exports/a.csv")
+@pytest.mark.parametrize("log", ["metadata/v1.metadata.json", "_delta_log/0.json"])
+def test_a_folder_beside_a_tables_own_is_plain(log):
+    put(f"table/{log}"), put("table/exports/a.csv")
     assert sm.evaluate("table/exports", sm.Mean(), y_pred="v").count == 1
 
 
 def test_a_partition_may_end_like_a_checksum():
     put("all/g=fw.crc/a.csv"), put("all/g=x/a.csv"), put("all/g=x/.a.csv.crc", "\0")
+    put("all/g=x/run=1.csv.crc", "\0")
     assert list(sm.evaluate("all", sm.Mean(), y_pred="v", group="g")) == ["fw.crc", "x"]
 
 
@@ -69,6 +71,12 @@ def test_a_date_with_an_offset_is_no_time_of_day(cell):
     with pytest.raises(sm.InputError, match="offset or a time of day"):
         days(put("a.csv", f"v,t\n1,{cell}\n"))
     assert days("a.csv", time_format="%Y-%m-%d%z", tz=cell[10:]) == ["2024-03-31"]
+
+
+@pytest.mark.parametrize("cell", ["2024-03-31+0500", "2024-03-31-0500", "2024-03-31+05"])
+def test_nor_is_one_with_a_short_offset(cell):
+    with pytest.raises(sm.InputError, match="offset or a time of day"):
+        days(put("a.csv", f"v,t\n1,{cell}\n"))
 
 
 def test_a_time_after_a_dash():
@@ -82,6 +90,7 @@ def test_a_time_after_a_dash():
     [
         ("2016-12-31T23:59:60Z", {}),
         ("2016-12-31 23:59:60.5", {}),
+        ("20161231T235960Z", {}),
         ("2017-01-01T05:29:60+05:30", {}),
         ("31/12/2016 23:59:60", {"time_format": "%d/%m/%Y %H:%M:%S"}),
     ],
@@ -97,3 +106,7 @@ def test_trec_files_with_a_long_tag_and_a_repeated_judgment(capsys):
     assert (main(command), json.loads(capsys.readouterr().out)["results"]) == (0, {"mrr": 0.5})
     put("qrels", "1 0 b 1\n1 0 b 0\n")
     assert (main(command), "again" in capsys.readouterr().err) == (1, True)
+    put("qrels", "1 0 b 1\n")
+    for broken in ("1 Q0 my doc 1 9 run", "1 Q0 doc 7 1 9 run", "1 Q0 a 1 9 run1 Q0 b 2 8 run"):
+        put("run", broken)
+        assert (main(command), "must have the fields" in capsys.readouterr().err) == (1, True)

@@ -197,3 +197,15 @@ def test_a_field_that_a_map_of_numbers_cannot_have():
     assert sm.evaluate(table, METRIC, y_true="y", y_pred="out.1").result() == 2
     with pytest.raises(sm.InputError, match=r"no column 'out.p'.*int8"):
         sm.evaluate(table, METRIC, y_true="y", y_pred="out.p")
+
+
+def test_each_evaluate_points_to_the_other():
+    import dask.dataframe
+
+    from streammetrics.integrations.dask import evaluate
+
+    frame = pd.DataFrame({"v": [1.0, 2.0]})
+    with pytest.raises(sm.InputError, match=r"integrations\.dask\.evaluate"):
+        sm.evaluate(dask.dataframe.from_pandas(frame, 1), sm.Mean(), y_pred="v")
+    with pytest.raises(sm.InputError, match=r"Use streammetrics\.evaluate"):
+        evaluate(frame, sm.Mean(), y_pred="v")

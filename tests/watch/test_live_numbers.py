@@ -3,6 +3,7 @@
 import json
 import random
 import urllib.request
+import warnings
 from contextlib import closing
 from pathlib import Path
 
@@ -187,3 +188,66 @@ def test_a_head_request_gets_the_headers():
         request = urllib.request.Request(f"{address}/", method="HEAD")
         with opener.open(request) as answer:
             assert (answer.status, answer.headers["Content-Length"]) == (200, "4")
+
+
+def messages_of(capsys, *command):
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        assert main(list(command)) == 0
+    return capsys.readouterr()
+
+
+def clicks(first, last, delay=None):
+    """One prediction in ten gets a label, after the delay."""
+    for t in range(first, last, 10):
+        append("a.jsonl", {"id": t, "p": 0.1, "t": t})
+        if delay is not None and t % 100 == 0:
+            append("b.jsonl", {"id": t, "y": 1, "t": t + delay})
+
+
+def test_a_default_label_does_not_hide_that_labels_stopped(once, capsys):
+    flags, caution = ("--default-label", "0", "--timeout", "5m"), "has the default label"
+    clicks(0, 2000, delay=5)
+    assert caution not in once(*flags, metric="brier").messages
+    clicks(2000, 9000)
+    assert caution in once(*flags, metric="brier").messages
+    assert caution in messages_of(capsys, "merge", "state", "--save", "merged").err
+    assert caution in messages_of(capsys, "show", "merged").err
+
+
+def test_labels_that_come_after_the_default_are_pointed_out(once):
+    clicks(0, 9000, delay=400)
+    assert (
+        "Raise --timeout"
+        in once("--default-label", "0", "--timeout", "5m", metric="brier").messages
+    )
+    Path("state").unlink()
+    outcome = once("--default-label", "0", "--timeout", "10m", metric="brier")
+    assert "--timeout" not in outcome.messages
+    assert outcome.result["results"]["brier"] == close(0.09)
+
+
+def test_a_snapshot_and_a_checkpoint_merge_in_either_order(capsys):
+    for name in "ab":
+        monitor = sm.Monitor(sm.Brier(), 600, 60, timeout=600, default_label=0)
+        times = range(0, 3000, 10)
+        monitor.log_predictions(list(times), [0.1 if name == "a" else 0.3] * 300, time=list(times))
+        (monitor.snapshot() if name == "a" else monitor).save(name)
+    for order in ("ab", "ba"):
+        result = json.loads(messages_of(capsys, "merge", *order, "--json").out)
+        assert (result["count"], result["results"]["brier"]) == (120, close(0.05))
+
+
+def test_weights_are_cautioned_of_beside_drift_and_in_a_checkpoint(once, capsys):
+    append("a.jsonl", *(line | {"w": 100 + line["id"]} for line in pairs(0, 40)))
+    sm.Categories().update([0, 1]).save("before")
+    assert "false alarms" in once("--weight", "w", "--reference", "before").messages
+    assert "far too sure" in messages_of(capsys, "show", "state", "--interval").err
+    assert "false alarms" not in once("--reference", "before").messages
+
+
+def test_a_checkpoint_shows_its_early_events(once, capsys, monkeypatch):
+    monkeypatch.setattr(ordering, "MOST_WAITING", 3000)
+    backlog(2)
+    once("--max-lag", "1h", metric="brier")
+    assert "5,000 events were applied before" in messages_of(capsys, "show", "state").err

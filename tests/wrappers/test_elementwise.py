@@ -259,3 +259,10 @@ def test_a_monitor_takes_what_update_takes():
         monitor.log_prediction("x", prediction, time=0)
         monitor.log_label("x", truth)
         assert monitor.snapshot().overall() == metric.update([truth], [prediction])
+
+
+def test_the_manuals_recipe_for_a_background():
+    scores = np.eye(4)[[[1, 2, 1], [0, 2, 2]]]
+    metric = sm.Jaccard(average="macro", labels=[1, 2, 3], zero_division=np.nan)
+    masks = sm.Elementwise(metric).update([[0, 0, 1], [1, 2, 2]], scores.argmax(-1))
+    assert masks.result() == 0.5

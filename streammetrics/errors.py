@@ -2,6 +2,9 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import StrEnum
 from typing import Self
 
@@ -131,8 +134,23 @@ class ResolutionWarning(StreamMetricsWarning):
     """A result's `bounds()` are wide, since many scores share a bin. `cuts=` narrows them."""
 
 
+_NOTED: ContextVar[list[str] | None] = ContextVar("noted", default=None)
+
+
+@contextmanager
+def noting_warnings(messages: list[str]) -> Iterator[None]:
+    """This thread's warnings are issued as usual, and are also added to `messages`."""
+    token = _NOTED.set(messages)
+    try:
+        yield
+    finally:
+        _NOTED.reset(token)
+
+
 def warn(warning: Warning) -> None:
     """Warn at the caller's line, however deep in the library this is."""
+    if (noted := _NOTED.get()) is not None:
+        noted.append(str(warning))
     frame, level = sys._getframe(), 1  # noqa: SLF001
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("streammetrics."):
         frame, level = frame.f_back, level + 1

@@ -15,8 +15,8 @@ from streammetrics.arrays.adapters import (
 )
 from streammetrics.errors import InputError
 from streammetrics.values.scalars import Label, UnusableValueError, plain_label
+from streammetrics.values.text import whole_number
 
-_TRUTH_WORDS = {"false": 0, "true": 1}
 _SUM_TOLERANCE = 1e-6
 
 
@@ -83,8 +83,8 @@ def _scores(labels: list[Label], fields: list[Any]) -> dict[Label, Any]:
 
 
 def _as_integer(label: Label) -> int | None:
-    text = str(label).lower()
-    return int(text) if re.fullmatch(r"-?\d{1,18}", text) else _TRUTH_WORDS.get(text)
+    """Columns may be numbered 00, 01 and so on."""
+    return whole_number(re.sub(r"^0+(?=\d)", "", str(label)))
 
 
 def _cores(names: Sequence[Any]) -> list[str]:

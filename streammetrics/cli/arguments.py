@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
+from streammetrics import __version__
 from streammetrics.cli import commands
 from streammetrics.cli.parsing import (
     Once,
@@ -30,7 +30,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def _parser() -> argparse.ArgumentParser:
     whole = Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
-    whole.add_argument("--version", action="version", version=version("streammetrics"))
+    whole.add_argument("--version", action="version", version=__version__)
     subcommand = whole.add_subparsers(
         required=True, metavar="{eval,compare,merge,show,watch,list}"
     ).add_parser

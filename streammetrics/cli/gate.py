@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from streammetrics.cli.summary import Summary, entries, title
 from streammetrics.core.structure import layers_of
 from streammetrics.errors import SettingError
 from streammetrics.metrics.differences import Evidence
 from streammetrics.metrics.intervals import ROUNDING
 from streammetrics.metrics.results import printable
+from streammetrics.results.summary import Summary, entries, title
 from streammetrics.tables.models import models_of
 from streammetrics.wrappers.collection import Collection
 

@@ -15,6 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
             options = parse(sys.argv[1:] if arguments is None else arguments)
+            options.owns_process = arguments is None
             status: int = options.run(options)
     except KeyboardInterrupt:
         return 130

@@ -11,15 +11,16 @@ from typing import Any
 from streammetrics.cli.gate import directions_of, judge
 from streammetrics.cli.pictures import new_figure, save_picture
 from streammetrics.cli.provenance import Columns
-from streammetrics.cli.report import as_table
-from streammetrics.cli.spreadsheet import as_csv
-from streammetrics.cli.summary import Summary, as_json, summarize, without_intervals
 from streammetrics.cli.weights import check_weight_kind
 from streammetrics.core.envelope import MAGIC
 from streammetrics.core.files import write_atomically
 from streammetrics.core.structure import keywords_of
 from streammetrics.errors import IntervalWarning, SettingError
 from streammetrics.reports import require_report_extra
+from streammetrics.results.spreadsheet import as_csv
+from streammetrics.results.summary import Summary, as_json, summarize, without_intervals
+from streammetrics.results.text import as_table
+from streammetrics.results.views import Results
 from streammetrics.tables.models import compared_with_itself
 
 GATE_FAILED = 3
@@ -64,16 +65,15 @@ def write_outputs(
     if columns.get("weight") and (options.interval or options.html or options.plot):
         kind = next(iter(columns.get("weight-kind", [])), None)
         cautions = [*cautions, *check_weight_kind(accumulator, kind)]
-    summary = summarize(accumulator, name, options.confidence, options.interval)
+    results = Results(accumulator, options.confidence)
+    summary = summarize(results, name, options.interval)
     copies = metadata.get("copies_of_baseline", [])
     verdict = judge(summary, directions, options.max_drop, copies) if is_gated else None
     period = columns.get("time", [])
     names = period + columns.get("by", [])
     if options.csv:
         has_intervals = options.interval or "differences" in summary
-        print_result(
-            as_csv(accumulator, name, names, options.confidence if has_intervals else None)
-        )
+        print_result(as_csv(results, name, names, has_intervals))
     elif options.json:
         print_result(as_json(summary | ({"gate": verdict} if verdict else {})))
     else:
@@ -88,10 +88,10 @@ def write_outputs(
         from streammetrics.reports.page import Request, render
 
         cautions = [*cautions, *([compared_with_itself(copies)] if copies else [])]
-        request = Request(options.confidence, key_names=names or None, cautions=cautions)
-        write_atomically(options.html, render(accumulator, request).encode())
+        request = Request(key_names=names or None, cautions=cautions)
+        write_atomically(options.html, render(results, request).encode())
     if figure is not None:
-        save_picture(accumulator, figure, options.plot, options.confidence)
+        save_picture(results, figure, options.plot)
     return GATE_FAILED if verdict and not verdict.passed else 0
 
 

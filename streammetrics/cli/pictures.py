@@ -5,9 +5,7 @@ from typing import Any
 
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
-from streammetrics.plots.axes import grid, literal
-from streammetrics.reports.panels import main_panels
-from streammetrics.reports.survey import Survey
+from streammetrics.results.views import Results
 
 
 def new_figure(path: Path) -> Any:
@@ -17,8 +15,12 @@ def new_figure(path: Path) -> Any:
     return figure
 
 
-def save_picture(accumulator: Any, figure: Any, path: Path, confidence: float) -> None:
-    panels = main_panels(Survey(accumulator, confidence))
+def save_picture(results: Results, figure: Any, path: Path) -> None:
+    from streammetrics.plots.axes import grid, literal
+    from streammetrics.reports.panels import main_panels
+    from streammetrics.reports.survey import Survey
+
+    panels = main_panels(Survey(results))
     axes = grid(len(panels), 5.5, max(panel.height for panel in panels), figure)
     for panel, ax in zip(panels, axes, strict=True):
         panel.draw(ax).set_title(literal(panel.title))

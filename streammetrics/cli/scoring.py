@@ -1,5 +1,6 @@
 """Scores the input that the options name, and notes what it was for `merge`."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -112,8 +113,10 @@ def _short_name(file: DataFile) -> str:
 
 @contextmanager
 def _progress_bar(sizes: Mapping[Any, int]) -> Iterator[Any]:
-    read = dict.fromkeys(sizes, 0)
-    settings = {"unit": "B", "unit_scale": True, "leave": False, "disable": None}
+    if not sys.stderr.isatty():
+        yield lambda part, share: None
+        return
+    read, settings = dict.fromkeys(sizes, 0), {"unit": "B", "unit_scale": True, "leave": False}
     with import_extra("tqdm", "files").tqdm(total=sum(sizes.values()), **settings) as bar:
 
         def advance(part: Any, share: float) -> None:

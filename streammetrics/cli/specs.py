@@ -5,9 +5,15 @@ import difflib
 import inspect
 import math
 import re
-from typing import Any
+from typing import Any, cast
 
-from streammetrics.core.accumulator import STORED_CLASSES, Accumulator, short_name
+import streammetrics
+from streammetrics.core.accumulator import (
+    STORED_CLASSES,
+    Accumulator,
+    import_own_classes,
+    short_name,
+)
 from streammetrics.errors import SettingError
 from streammetrics.values.scalars import quote
 from streammetrics.wrappers.elementwise import Elementwise
@@ -22,16 +28,18 @@ _SHORT = {"auc": "roc_auc", "wer": "word_error_rate", "cer": "char_error_rate"}
 
 def metric_classes() -> dict[str, type[Accumulator]]:
     """The library's own metrics, by name."""
+    import_own_classes()
     own = {
         name: cls
         for stored_as, cls in STORED_CLASSES.items()
         if (name := short_name(stored_as)) and cls.__module__.startswith("streammetrics.")
     }
-    return {
-        name: cls
-        for name, cls in sorted(own.items())
-        if "nan_policy" in inspect.signature(cls).parameters and not inspect.isabstract(cls)
-    }
+    return {name: cls for name, cls in sorted(own.items()) if _is_metric(cls)}
+
+
+def _is_metric(cls: Any) -> bool:
+    is_concrete = cls in STORED_CLASSES.values() and not inspect.isabstract(cls)
+    return is_concrete and "nan_policy" in inspect.signature(cls).parameters
 
 
 def parse_metric(spec: str, **defaults: Any) -> Accumulator:
@@ -93,6 +101,9 @@ def _folded(name: str) -> str:
 
 
 def _class_named(name: str) -> type[Accumulator]:
+    for public in streammetrics.__all__:  # Most need only their own module to be imported.
+        if _folded(public) == _folded(name) and _is_metric(own := getattr(streammetrics, public)):
+            return cast(type[Accumulator], own)
     classes = metric_classes()
     by_folded = {_folded(known): cls for known, cls in classes.items()}
     if cls := by_folded.get(_folded(_SHORT.get(name.lower(), name))):

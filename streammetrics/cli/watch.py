@@ -19,16 +19,16 @@ from streammetrics.extras import import_extra
 from streammetrics.metrics.results import printable
 from streammetrics.monitoring.checkpoint import carries
 from streammetrics.monitoring.monitor import Monitor
-from streammetrics.monitoring.replicas import up_to_newest_prediction
 from streammetrics.reports import require_report_extra
+from streammetrics.results.current import Latest
 from streammetrics.tables.listing import storable
 from streammetrics.tables.time_text import check_time_format
 from streammetrics.watch import facts
-from streammetrics.watch.events import EventReader, Fields, as_number
 from streammetrics.watch.listing import SUFFIXES
 from streammetrics.watch.open_files import raise_open_file_limit
 from streammetrics.watch.progress import Progress, keep_copy, kept_copies, locked
-from streammetrics.watch.reference import on_prediction_for, read_reference, reads_classes
+from streammetrics.watch.reading import EventReader, Fields
+from streammetrics.watch.reference import on_prediction_for, read_reference
 from streammetrics.watch.server import serving
 from streammetrics.watch.watcher import Watcher
 
@@ -52,10 +52,13 @@ def watch(options: Namespace) -> int:
     reference = _reference(metric, reader.fields, options)
     raise_open_file_limit()
     with locked(options.state), _caught_signals() as signals:
+        monitor, progress = _resume(metric, reference, reader.rules.default_label, options)
+        reader.groups_as_text = "groups_as_text" in progress.flags
         watcher = Watcher(
             options.folder,
             options.state,
-            *_resume(metric, reference, options),
+            monitor,
+            progress,
             reader,
             max_lag=options.max_lag,
             tell=_tell,
@@ -69,12 +72,13 @@ def watch(options: Namespace) -> int:
     if signals:
         return 128 + signals[0]
     cautions = facts.cautions(watcher, None) + _drift_cautions(options)
+    now = Latest(options.confidence).read(watcher.monitor, None)
     if reference is not None:
-        for name, text in facts.against(reference, watcher.monitor, None, bool(options.by)).items():
+        for name, text in facts.against(reference, now, bool(options.by)).items():
             _tell(f"{name}: {text}")
     for caution in cautions:
         _tell(caution)
-    scores = up_to_newest_prediction(watcher.monitor.snapshot(), [watcher.monitor]).window()
+    scores = now.scores.accumulator.window()
     scores = scores if options.by else scores.overall()
     given = {"weight": options.weight, "weight-kind": options.weight_kind}
     columns = {"by": list(reader.fields.by)} | {flag: [own] for flag, own in given.items() if own}
@@ -108,22 +112,13 @@ def _check(options: Namespace) -> None:
 def _reader(metric: Any, options: Namespace) -> EventReader:
     id, pred, true, time = map(storable, (options.id, options.pred, options.true, options.time))
     by, key = (list(map(storable, each or [])) for each in (options.by, options.key))
-    has_numeric_default = not isinstance(_default_label(metric, options), str | None)
     return EventReader(
         Fields(id, pred, true, time, by, options.weight, key),
+        form_of(metric),
+        default_label=options.default_label,
         time_format=options.time_format,
         missing_group=options.missing_group,
-        omits_missing=options.omit_missing,
-        reads_numbers=has_numeric_default or not (reads_classes(metric) or _names_text(metric)),
     )
-
-
-def _default_label(metric: Any, options: Namespace) -> Any:
-    return options.default_label if _names_text(metric) else as_number(options.default_label)
-
-
-def _names_text(metric: Any) -> bool:
-    return any(isinstance(label, str) for label in form_of(metric).declared_labels)
 
 
 def _reference(metric: Any, fields: Fields, options: Namespace) -> Any:
@@ -132,18 +127,22 @@ def _reference(metric: Any, fields: Fields, options: Namespace) -> Any:
     return read_reference(options.reference, metric, fields, missing_group=options.missing_group)
 
 
-def _resume(metric: Any, reference: Any, options: Namespace) -> tuple[Monitor, Progress]:
+def _resume(
+    metric: Any, reference: Any, default_label: Any, options: Namespace
+) -> tuple[Monitor, Progress]:
     """From the checkpoint if there is one, with whatever settings have changed since."""
     unlabelled = None if reference is None else on_prediction_for(reference, options.omit_missing)
     settings = {
         name: vars(options)[name] for name in ("length", "step", "timeout", "lag", "max_pending")
     }
-    settings |= {"metric": metric, "default_label": _default_label(metric, options)}
+    settings |= {"metric": metric, "default_label": default_label}
     monitor = Monitor(**settings, on_prediction=unlabelled)
     flags = {name: ascii(vars(options)[name]) for name in _REMEMBERED}
     flags["reference"] = ascii(unlabelled)
     if not options.state.exists():
-        return monitor, Progress(1, flags)
+        # This is settled once, since the groups of a window cannot change their kind.
+        as_text = {} if options.missing_group is None else {"groups_as_text": "True"}
+        return monitor, Progress(1, flags | as_text)
     try:
         monitor = Monitor.load(options.state, **settings, on_prediction=unlabelled)
         progress = Progress.of(monitor.offset)
@@ -152,7 +151,7 @@ def _resume(metric: Any, reference: Any, options: Namespace) -> tuple[Monitor, P
     earlier = {"weight_kind": ascii(None)} | progress.flags
     if changed := [name for name in flags if earlier.get(name, flags[name]) != flags[name]]:
         _go_on_with_changes(changed, monitor, options.state)
-    progress.flags = flags
+    progress.flags |= flags
     return monitor, progress
 
 

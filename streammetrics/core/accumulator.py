@@ -4,19 +4,20 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from streammetrics.core import envelope
 from streammetrics.core._core import Intake, Plan, absorb, own_method
 from streammetrics.core.files import FilePath, write_atomically
 from streammetrics.core.readings import Reading, check_confidence
-from streammetrics.core.records import ExtraColumns, Record, records_of, with_every_column
+from streammetrics.core.records import Record, records_of
+from streammetrics.core.result_rows import result_rows
 from streammetrics.core.settings import Configured, with_settings
 from streammetrics.errors import MergeError, StateError
 from streammetrics.forms.form import Form
 
 STORED_CLASSES: dict[str, "type[Accumulator]"] = {}
-RENDERERS: dict[str, Callable[..., str]] = {}  # filled in by `reports`, which lies above core
 
 _TRIES_BESIDE_A_WRITER = 3
 
@@ -43,10 +44,12 @@ class Accumulator(Configured, ABC):
     def __init_subclass__(cls, name: str | None = None) -> None:
         super().__init_subclass__()
         cls._stored_as = name or _full_name(cls)
+        is_own = cls.__module__.startswith("streammetrics.")
+        if name and not is_own:
+            import_own_classes()
         holder = STORED_CLASSES.get(cls._stored_as, cls)
         if _full_name(holder) != _full_name(cls):
             raise TypeError(f"The name {name!r} is taken by {_full_name(holder)}. Choose another.")
-        is_own = cls.__module__.startswith("streammetrics.")
         if name or not is_own:  # The library's classes without a name are only bases.
             STORED_CLASSES[cls._stored_as] = cls
         if name and is_own:
@@ -103,9 +106,9 @@ class Accumulator(Configured, ABC):
         The flags add columns: `rows`; `interval_low` and `interval_high`, and in a comparison the
         differences; `bound_low` and `bound_high`.
         """
-        wanted = ExtraColumns(rows, check_confidence(confidence) if intervals else None, bounds)
-        records = [row for each in self._readings() for row in records_of(each, wanted)]
-        return with_every_column(records)
+        level = check_confidence(confidence) if intervals else None
+        results = result_rows(self._readings(), level)
+        return records_of(results, rows=rows, bounds=bounds, intervals=intervals)
 
     def to_html(
         self,
@@ -120,7 +123,7 @@ class Accumulator(Configured, ABC):
         facts: Mapping[str, object] | None = None,
     ) -> str:
         """One self-contained page about the results. See `streammetrics.to_html`."""
-        return RENDERERS["page"](
+        page: str = import_module("streammetrics.reports").to_html(  # which lies above core
             self,
             path,
             title=title,
@@ -131,9 +134,10 @@ class Accumulator(Configured, ABC):
             before=before,
             facts=facts,
         )
+        return page
 
     def _repr_html_(self) -> str:
-        return RENDERERS["notebook"](self)
+        return str(import_module("streammetrics.reports.notebook").compact_html(self))
 
     def merge(self, *others: Self) -> Self:
         """Add the rows of others, which stay as they are, and return self."""
@@ -322,6 +326,13 @@ def merge(accumulators: Iterable[A]) -> A:
     for other in remaining:
         merged.merge(other)
     return merged
+
+
+def import_own_classes() -> None:
+    """A class is in `STORED_CLASSES` only once its module has been imported."""
+    package = import_module("streammetrics")
+    for name in package.__all__:
+        getattr(package, name)
 
 
 def short_name(stored_as: str) -> str | None:

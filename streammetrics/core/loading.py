@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from streammetrics.core import envelope
-from streammetrics.core.accumulator import STORED_CLASSES, Accumulator
+from streammetrics.core.accumulator import STORED_CLASSES, Accumulator, import_own_classes
 from streammetrics.core.files import FilePath
 from streammetrics.errors import InputWarning, StateError, StreamMetricsError, warn
 from streammetrics.states.stored import parse, require
@@ -96,6 +96,8 @@ def _template(encoded_identity: bytes, classes: object) -> Accumulator:
 def _build(identity: object, depth: int) -> Accumulator:
     require(depth < _DEEPEST_NESTING, "wrappers nest too deeply")
     name, settings = parse(identity, tuple[str, dict[str, Any]])
+    if name not in STORED_CLASSES:
+        import_own_classes()
     if name not in STORED_CLASSES:
         raise StateError(
             f"The state holds the unknown class {quote(name)}. If it is your own metric, import it "

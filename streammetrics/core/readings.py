@@ -1,7 +1,7 @@
 """One metric inside an accumulator, with the path that leads to it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -10,15 +10,6 @@ from streammetrics.core.settings import Configured, checked
 from streammetrics.errors import IntervalWarning, SettingError, WeightWarning, warn
 
 Interval = tuple[float, float]
-
-
-class Number(NamedTuple):
-    """A result that is one number, or one class's entry in a result by label."""
-
-    path: dict[str, Any]
-    value: float
-    bounds: Interval | None
-    interval: Interval | None
 
 
 class Reading(NamedTuple):
@@ -79,18 +70,6 @@ class Reading(NamedTuple):
 
     def details(self) -> Any:
         return self._method("details")()
-
-    def numbers(self, confidence: float | None = None) -> Iterator[Number]:
-        """The numbers in the result, with intervals if `confidence` is given and there are any."""
-        result = self.metric.result()
-        if not isinstance(result, int | float | dict):
-            return
-        bounds, interval = None, confidence and self.reported_interval(confidence)
-        with suppress(SettingError):
-            bounds = self.bounds()
-        for label, value in by_label(result).items():
-            ends = (by_label(each).get(label) for each in (bounds, interval))
-            yield Number(self.path_to(label), value, *ends)
 
     def warn_if_biased(self) -> None:
         if self.plain._is_biased:

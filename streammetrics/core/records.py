@@ -1,37 +1,29 @@
-"""Results as flat rows."""
+"""Result rows as dicts, for data frames."""
 
 import math
-from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
 
-from streammetrics.core.readings import Reading, by_label
+from streammetrics.core.result_rows import ResultRow
 
 Record: TypeAlias = dict[str, Any]
 
 _OF_A_DIFFERENCE = "difference", "difference_low", "difference_high", "p_value"
 
 
-class ExtraColumns(NamedTuple):
-    rows: bool = False
-    confidence: float | None = None
-    bounds: bool = False
-
-
-def records_of(reading: Reading, extra: ExtraColumns) -> Iterator[Record]:
-    """The rows of a score, a dict of scores by label, or a result that knows its own."""
-    result = reading.metric.result()
-    columns = path_columns(reading.path) | ({"rows": reading.metric.count} if extra.rows else {})
-    if hasattr(result, "records"):
-        rows = with_bounds(result) if extra.bounds else result.records()
-        return (columns | row for row in rows)
-    more = _about_numbers(reading, extra) if extra.confidence or extra.bounds else {}
-    return (
-        columns
-        | ({} if label is None else {"label": label})
-        | {"value": value}
-        | more.get(label, {})
-        for label, value in by_label(result).items()
-    )
+def records_of(
+    results: Iterable[ResultRow], *, rows: bool, bounds: bool, intervals: bool
+) -> list[Record]:
+    """A record for each number, and those of each result that knows its own."""
+    records: list[Record] = []
+    for row in results:
+        columns = path_columns(row.metric_path) | ({"rows": row.rows} if rows else {})
+        if hasattr(row.value, "records"):
+            own = with_bounds(row.value) if bounds else row.value.records()
+            records += (columns | record for record in own)
+        elif not isinstance(row.value, dict | None):
+            records.append(columns | _record_of_number(row, bounds, intervals))
+    return with_every_column(records)
 
 
 def with_bounds(result: Any) -> Iterator[Record]:
@@ -43,21 +35,16 @@ def with_bounds(result: Any) -> Iterator[Record]:
         yield row
 
 
-def _about_numbers(reading: Reading, extra: ExtraColumns) -> dict[Any, Record]:
-    """By label. An exact value is its own bounds, and one without an interval has NaN."""
-    records: dict[Any, Record] = {}
-    differences = {}
-    if extra.confidence and reading.difference:
-        differences = by_label(reading.difference(extra.confidence, None))
-    for path, value, bounds, interval in reading.numbers(extra.confidence):
-        record = records[label := path.get("class")] = {}
-        if extra.confidence:
-            record["interval_low"], record["interval_high"] = interval or (math.nan, math.nan)
-        if extra.bounds:
-            record["bound_low"], record["bound_high"] = bounds or (value, value)
-        if label in differences:
-            record.update(zip(_OF_A_DIFFERENCE, differences[label], strict=True))
-    return records
+def _record_of_number(row: ResultRow, bounds: bool, intervals: bool) -> Record:
+    """An exact value is its own bounds, and one without an interval has NaN."""
+    record = ({} if row.label is None else {"label": row.label}) | {"value": row.value}
+    if intervals:
+        record["interval_low"], record["interval_high"] = row.interval or (math.nan, math.nan)
+    if bounds:
+        record["bound_low"], record["bound_high"] = row.bounds or (row.value, row.value)
+    if intervals and row.difference:
+        record.update(zip(_OF_A_DIFFERENCE, row.difference, strict=True))
+    return record
 
 
 def path_columns(path: dict[str, Any]) -> Record:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from streammetrics.core._core import Plan, StateSet
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.readings import Number, Reading, by_label
+from streammetrics.core.readings import Reading
 from streammetrics.errors import InputError, InputWarning, warn
 from streammetrics.forms.form import Form
 from streammetrics.forms.outputs import Cells
@@ -75,20 +75,10 @@ def readings(accumulator: Accumulator) -> Iterator[Reading]:
     return accumulator._readings()
 
 
-def numbers(accumulator: Accumulator, confidence: float | None = None) -> Iterator[Number]:
-    """Each number in the result. With `confidence`, they have intervals where there are any."""
-    for reading in accumulator._readings():
-        yield from reading.numbers(confidence)
-
-
-def differences(
-    accumulator: Accumulator, confidence: float = 0.95
-) -> Iterator[tuple[dict[str, Any], Any]]:
-    """Each `Difference` of the comparisons inside, with its path."""
-    for reading in accumulator._readings():
-        if reading.difference:
-            for label, difference in by_label(reading.difference(confidence, None)).items():
-                yield reading.path_to(label), difference
+def version_of(accumulator: Accumulator) -> tuple[Any, ...]:
+    """It stays the same only while the accumulator does."""
+    part = accumulator._part
+    return id(part), part._changes, part  # The part is kept so that its id is not used again.
 
 
 def plan_update(wrapper: Any, y_true: Any, y_pred: Any, weight: Any, keys: dict[str, Any]) -> Plan:

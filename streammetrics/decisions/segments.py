@@ -1,7 +1,7 @@
 """Which groups score worse than the others, or than they did before."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -58,8 +58,15 @@ def worse_segments(
     ['c']
     """
     rate = checked("false_discoveries", false_discoveries, number(0, 1, ends=False))
-    families = _families("now", now)
-    earlier = None if before is None else _families("before", before)
+    return segment_tests(now, _readings("now", now), before, rate)
+
+
+def segment_tests(
+    now: Accumulator, found: Iterable[Reading], before: Accumulator | None, rate: float = 0.05
+) -> Segments:
+    """`worse_segments`, from readings of `now` that are at hand."""
+    families = _families(found)
+    earlier = None if before is None else _families(_readings("before", before))
     if families and earlier and not _have_same_metrics(families, earlier):
         raise SettingError(f"now is {now!r} and before is {before!r}. Give both the same metrics.")
     records, losses = [], []
@@ -85,15 +92,19 @@ def worse_segments(
     return Segments([records[i] for i in tested] + untested)
 
 
-def _families(argument: str, accumulator: Accumulator) -> dict[tuple[Any, ...], Family]:
-    """By path without the group. A collection's members that cannot be tested are left out."""
+def _readings(argument: str, accumulator: Accumulator) -> Iterator[Reading]:
     if not isinstance(accumulator, Accumulator) or not has_layer(accumulator, Grouped):
         raise SettingError(
             f"{argument} is {accumulator!r}, but it must have groups, as Grouped(ROCAUC()) has."
         )
+    return readings(accumulator)
+
+
+def _families(found: Iterable[Reading]) -> dict[tuple[Any, ...], Family]:
+    """By path without the group. A collection's members that cannot be tested are left out."""
     families: dict[tuple[Any, ...], Family] = {}
     refusal = None
-    for reading in readings(accumulator):
+    for reading in found:
         try:
             segments = _segments(reading)
         except SettingError as error:

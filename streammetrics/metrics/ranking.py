@@ -248,7 +248,7 @@ class DefectivePairs(RankingScore, name="defective_pairs"):
 
     def _estimate(self, ranking: Ranking) -> Estimate:
         _, wrong, tied, unknown = _pair_weights(ranking)
-        pairs = math.comb(self._tally.rows, 2)
+        pairs = math.comb(round(ranking.negatives.sum() + ranking.positives.sum()), 2)
         return _around((wrong + tied / 2) / pairs, unknown / 2 / pairs) if pairs else UNDEFINED
 
 

@@ -27,7 +27,7 @@ from streammetrics.monitoring.contexts import Context
 from streammetrics.monitoring.join import dropped_of
 from streammetrics.states.stored import Count, parse, require, stored_key
 from streammetrics.tree.kept_rows import dump_value, load_value
-from streammetrics.wrappers.time_window import TimeWindow, axis_of, copy_until, newest_pane
+from streammetrics.wrappers.time_window import TimeWindow, axis_of, newest_pane, until
 
 _COUNTS = "joined", "duplicate_predictions", "duplicate_labels"
 
@@ -234,7 +234,7 @@ def carries(saved: TimeWindow | None, new: TimeWindow) -> bool:
 def _carried(saved: Any, like: TimeWindow) -> TimeWindow:
     if not carries(saved, like):
         return like.empty()
-    return saved if saved.empty() == like else copy_until(saved, newest_pane(saved), like)
+    return saved if saved.empty() == like else until(saved, newest_pane(saved), like)
 
 
 def _waiting_only(join: Join) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:

@@ -22,6 +22,7 @@ from streammetrics.core.envelope import Contents
 from streammetrics.core.files import FilePath, remove_drafts
 from streammetrics.core.loading import as_state_errors, read_file
 from streammetrics.core.locks import new_lock
+from streammetrics.core.structure import version_of
 from streammetrics.errors import InputError, SettingError
 from streammetrics.monitoring import rows
 from streammetrics.monitoring._monitoring import FAR_AHEAD, UNTIMED, Side
@@ -41,9 +42,9 @@ from streammetrics.values.scalars import is_scalar, refusal
 from streammetrics.wrappers.time_window import (
     TimeWindow,
     any_group,
-    copy_until,
     last_pane,
     moved_on,
+    until,
     with_lag,
 )
 
@@ -202,7 +203,7 @@ class Monitor:
             self._join.settle()
             last, window = self._last_pane(moment), self._join.scored.window
             is_moved = settings.lag or at is not None
-            window = copy_until(window, last, settings.shown) if is_moved else window.copy()
+            window = (until(window, last, settings.shown) if is_moved else window).copy()
             overdue = self._overdue(moment, last)
         feed = feed_of(window)
         for id, _, y_pred, made, context in overdue:
@@ -216,7 +217,7 @@ class Monitor:
             raise SettingError("This Monitor has no on_prediction=, such as Distribution().")
         with self._lock:
             self._join.settle()
-            return moved_on(self._join.unlabelled.window, at)
+            return moved_on(self._join.unlabelled.window, at).copy()
 
     def counts(self) -> JoinCounts:
         """What has become of every event so far."""
@@ -367,6 +368,21 @@ class Monitor:
         newest = self._join.predicted.newest or 0
         return newest if at is None else max(newest, at // settings.axis.step)
 
+    def _has_only_defaults(self, at: Any) -> bool:
+        """Whether there is a default label, and no prediction in the window has got another."""
+        axis, last = self._settings.axis, self._last_pane(None if at is None else self._moment(at))
+        is_old = self._join.counts["labelled"] // axis.step <= last - axis.panes
+        return self._settings.default_label is not None and is_old
+
+    def _version(self, at: Any) -> object:
+        """It stays the same only while `snapshot(at)` and `predictions(at)` do."""
+        moment, coverage = None if at is None else self._moment(at), self.coverage_counts(at)
+        with self._lock:
+            feeds = filter(None, (self._join.scored, self._join.unlabelled))
+            windows = [version_of(feed.window) for feed in feeds]
+            panes = self._last_pane(moment), moment and moment // self._settings.axis.step
+            return windows, panes, coverage, self.newest_pane
+
     def _overdue(self, at: int | None, last: int) -> Iterator[Any]:
         """The window's waiting predictions that `default_label` would score by then.
 
@@ -378,14 +394,6 @@ class Monitor:
         oldest_first = chain.from_iterable(self._join.predictions.snapshot().chunks())
         due = takewhile(lambda event: event[1] + settings.timeout < at, oldest_first)
         return (event for event in due if 0 <= last - event[3] // axis.step < axis.panes)
-
-
-def has_only_defaults(monitor: Monitor, at: Any) -> bool:
-    """Whether there is a default label, and no prediction in the window has got another."""
-    settings, moment = monitor._settings, None if at is None else monitor._moment(at)  # noqa: SLF001
-    pane = monitor._join.counts["labelled"] // settings.axis.step  # noqa: SLF001
-    is_old = pane <= monitor._last_pane(moment) - settings.axis.panes  # noqa: SLF001
-    return settings.default_label is not None and is_old
 
 
 def monitor_of(contents: Contents) -> Monitor:

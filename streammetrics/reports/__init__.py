@@ -1,15 +1,13 @@
-"""Results in a form that people read: a page, a notebook's summary, and the choice of pictures.
-
-The modules that do the work are imported on first use, to keep `import streammetrics` quick.
-"""
+"""Results in a form that people read: a page, a notebook's summary, and the choice of pictures."""
 
 from collections.abc import Mapping, Sequence
 
-from streammetrics.core.accumulator import RENDERERS, Accumulator
+from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.files import FilePath, write_atomically
 from streammetrics.core.readings import check_confidence
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
+from streammetrics.results.views import Results
 from streammetrics.values.scalars import quote
 
 
@@ -56,17 +54,8 @@ def to_html(
     require_report_extra()
     from streammetrics.reports.page import Request, render
 
-    request = Request(confidence, title, key_names, reference, estimate, before, facts)
-    page = render(accumulator, request)
+    request = Request(title, key_names, reference, estimate, before, facts)
+    page = render(Results(accumulator, confidence), request)
     if path is not None:
         write_atomically(path, page.encode())
     return page
-
-
-def _for_notebook(accumulator: Accumulator) -> str:
-    from streammetrics.reports.notebook import compact_html
-
-    return compact_html(accumulator)
-
-
-RENDERERS.update(page=to_html, notebook=_for_notebook)

@@ -3,10 +3,11 @@
 import warnings
 from collections.abc import Iterator
 from html import escape
-from itertools import islice
+from itertools import chain, islice
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import Reading
+from streammetrics.core.result_rows import result_rows
 from streammetrics.core.structure import readings
 from streammetrics.reports import wording
 from streammetrics.reports.scores import PICTURED, scores_of
@@ -53,7 +54,8 @@ def _rows(group: object, reading: Reading) -> Iterator[tuple[str, ...]]:
     group = reading.path.get("group", group)
     name, is_empty = "" if group is None else wording.group_name(group), True
     # The jackknife would read the metric again for each of its buckets.
-    for series, score in scores_of(reading, None if reading.jackknife else 0.95):
+    rows = result_rows([reading], None if reading.jackknife else 0.95)
+    for series, score in chain.from_iterable(map(scores_of, rows)):
         interval = wording.span(score.interval) if score.interval else ""
         bounds = wording.bounds(score.bounds) if score.bounds else ""
         yield name, wording.name_of(series, "group"), wording.number(score.value), interval, bounds

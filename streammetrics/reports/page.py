@@ -32,6 +32,7 @@ from streammetrics.reports.scores import Row
 from streammetrics.reports.segments import segments_section
 from streammetrics.reports.shifts import reference_sections
 from streammetrics.reports.survey import Survey
+from streammetrics.results.views import Results
 from streammetrics.tables.models import models_of
 from streammetrics.wrappers.time_window import TimeWindow
 
@@ -41,7 +42,6 @@ _ONE_AT_A_TIME = new_lock()  # Warning filters and matplotlib's style are global
 
 
 class Request(NamedTuple):
-    confidence: float
     title: str | None = None
     key_names: Sequence[str] | None = None
     reference: Accumulator | None = None
@@ -51,20 +51,20 @@ class Request(NamedTuple):
     cautions: Sequence[str] = ()
 
 
-def render(accumulator: Accumulator, request: Request) -> str:
-    survey = Survey(accumulator, request.confidence)
+def render(results: Results, request: Request) -> str:
+    survey = Survey(results)
     with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
         # The library's warnings go on the page. Others, such as of missing glyphs, do not apply.
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", StreamMetricsWarning)
         sections = [section for section in _sections(survey, request) if section]
-    cautions = list(dict.fromkeys(str(each.message) for each in caught))
+    cautions = list(dict.fromkeys([*results.cautions, *(str(each.message) for each in caught)]))
     style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
     page: str = _template().render(
         title=wording.text(request.title or _default_title(survey)),
         totals=list(_totals(survey)),
-        description=wording.text(repr(accumulator.empty())),
-        level=percent(request.confidence),
+        description=wording.text(repr(results.accumulator.empty())),
+        level=percent(results.confidence),
         cautions=[*map(printable, request.cautions), *cautions[:MOST_WARNINGS]],
         sections=sections,
         style=style,

@@ -99,9 +99,8 @@ def _points(place: Any, row: Row) -> Iterator[Point]:
 def _differences(group: Any, row: Row) -> Iterator[Point]:
     for series, score in row.scores.items():
         if score.difference:
-            value, low, high, _ = score.difference
             path = dict(series) if group == () else dict((("group", group), *series))
-            yield point_of_difference(path, value, (low, high))
+            yield point_of_difference(path, score.difference)
 
 
 def _first_lines(points: list[Point]) -> list[Point]:

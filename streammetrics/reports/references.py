@@ -14,6 +14,7 @@ from streammetrics.metrics.ranking import ROCAUC
 from streammetrics.metrics.values import Categories, Distribution
 from streammetrics.reports import wording
 from streammetrics.reports.survey import Survey
+from streammetrics.results.views import Results
 from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.parts import groups_of
 
@@ -37,7 +38,7 @@ class Reference:
         members = found.templates.values()
         self.curve = next((each for each in members if isinstance(each, ROCCurve)), None)
         self.has_values = any(not isinstance(each, ROCCurve) for each in members)
-        self._then = Survey(accumulator)
+        self._then = Survey(Results(accumulator))
 
     @property
     def default_metric(self) -> Metric | None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.readings import Interval, Reading, by_label
-from streammetrics.core.structure import readings
+from streammetrics.core.readings import Interval
+from streammetrics.core.result_rows import ResultRow
 from streammetrics.metrics.curves import PRCurve, ROCCurve
 from streammetrics.metrics.differences import Difference
 from streammetrics.metrics.reports import ConfusionMatrix
 from streammetrics.metrics.values import Distribution
+from streammetrics.results.views import Results
 
 PICTURED = ConfusionMatrix, PRCurve, ROCCurve
 _OF_A_DISTRIBUTION = "mean", "median", "p95"
@@ -32,45 +32,26 @@ class Row(NamedTuple):
     scores: dict[Series, Score]
 
 
-def row_of(accumulator: Accumulator, confidence: float) -> Row:
-    found = (item for each in readings(accumulator) for item in scores_of(each, confidence))
+def row_of(results: Results, *, values_only: bool = False) -> Row:
     by_metric: dict[str, list[tuple[Series, Score]]] = {}  # so that models stand side by side
-    for series, score in found:
-        by_metric.setdefault(dict(series)["metric"], []).append((series, score))
-    return Row(accumulator.count, dict(chain(*by_metric.values())))
+    for row in results.rows:
+        by_metric.setdefault(row.path["metric"], []).extend(scores_of(row, values_only))
+    return Row(results.accumulator.count, dict(chain(*by_metric.values())))
 
 
-def values_of(accumulator: Accumulator) -> Row:
-    """Without bounds and intervals, each of which costs as much again as the value."""
-    scores = {
-        tuple(reading.path_to(label).items()): Score(value)
-        for reading in readings(accumulator)
-        for label, value in _values(reading).items()
-    }
-    return Row(accumulator.count, scores)
-
-
-def _values(reading: Reading) -> dict[Any, float]:
-    if isinstance(reading.plain, PICTURED):
-        return {}
-    result = reading.metric.result()
-    if isinstance(reading.plain, Distribution):
-        return {name: getattr(result, name) for name in _OF_A_DISTRIBUTION}
-    return by_label(result) if isinstance(result, int | float | dict) else {}
-
-
-def scores_of(reading: Reading, confidence: float | None) -> Iterator[tuple[Series, Score]]:
-    if isinstance(reading.plain, Distribution):
-        bounds = reading.bounds()
-        for name, value in _values(reading).items():
-            yield tuple(reading.path_to(name).items()), Score(value, _wide(bounds.get(name)))
-    elif not isinstance(reading.plain, PICTURED):
-        test, direction = reading.difference, reading.plain.higher_is_better
-        differences = by_label(test(confidence, None)) if test and confidence else {}
-        for path, value, bounds, interval in reading.numbers(confidence):
-            interval = None if interval is None or any(map(math.isnan, interval)) else interval
-            difference = differences.get(path.get("class"))
-            yield tuple(path.items()), Score(value, _wide(bounds), interval, difference, direction)
+def scores_of(row: ResultRow, values_only: bool = False) -> Iterator[tuple[Series, Score]]:
+    """Bounds and intervals each cost as much again as the value."""
+    series, plain = tuple(row.path.items()), row.reading.plain
+    if isinstance(plain, Distribution):
+        for name in _OF_A_DISTRIBUTION:
+            score = Score(getattr(row.value, name), _wide(row.bounds.get(name)))
+            yield (*series, ("class", name)), score
+    elif row.is_number and values_only:
+        yield series, Score(row.value)
+    elif row.is_number:
+        interval = None if any(map(math.isnan, row.interval or ())) else row.interval
+        direction = plain.higher_is_better
+        yield series, Score(row.value, _wide(row.bounds), interval, row.difference, direction)
 
 
 def _wide(bounds: Interval | None) -> Interval | None:

@@ -9,14 +9,14 @@ import numpy as np
 
 from streammetrics.arrays.adapters import Array
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.decisions.segments import path_of, worse_segments
+from streammetrics.decisions.segments import path_of, segment_tests
 from streammetrics.errors import SettingError
 from streammetrics.reports import wording
 from streammetrics.reports.layout import Cell, Column, Section, Table, left_out
 from streammetrics.reports.score_tables import Flags, key_cells, score_table
-from streammetrics.reports.scores import Row, Score, values_of
+from streammetrics.reports.scores import Row, Score, row_of
 from streammetrics.reports.survey import Survey
-from streammetrics.wrappers.parts import groups_of
+from streammetrics.results.views import Results
 
 MOST_GRIDS, MOST_GRID_PERIODS, MOST_GRID_SEGMENTS = 4, 62, 200
 _SHADES = 4
@@ -27,20 +27,20 @@ def segments_section(
 ) -> Section | None:
     if survey.segments is None and before is not None:
         raise SettingError(f"before= compares segments, but {survey.accumulator!r} has none.")
-    if survey.segments is None or not survey.by_segment:
+    if survey.of_segments is None or not survey.by_segment:
         return None
-    flags, lead = _tested(survey.segments, before)
+    flags, lead = _tested(survey.of_segments, before)
     order = dict.fromkeys([*(group for group, _ in flags), *survey.by_segment])
     rows = {group: survey.by_segment[group] for group in order}
     table = score_table(names, rows, survey.overall, survey.confidence, flags)
     return Section("Segments", lead, tables=[table, *_grids(survey, names, list(order))])
 
 
-def _tested(segments: Accumulator, before: Accumulator | None) -> tuple[Flags, str]:
+def _tested(segments: Results, before: Accumulator | None) -> tuple[Flags, str]:
     """The numbers that are worse, worst first, and a sentence about them."""
-    earlier = None if before is None else Survey(before).segments or before
+    earlier = None if before is None else Survey(Results(before)).segments or before
     try:
-        records = worse_segments(segments, earlier)
+        records = segment_tests(segments.accumulator, segments.readings, earlier)
     except SettingError:
         if before is not None:
             raise
@@ -77,9 +77,12 @@ def _grids(survey: Survey, names: Sequence[str], order: list[Any]) -> Iterator[T
     if survey.grouped is None or not survey.periods:
         return
     periods, segments = list(survey.periods)[-MOST_GRID_PERIODS:], order[:MOST_GRID_SEGMENTS]
-    parts = groups_of(survey.grouped)
+    parts = survey.results.groups
     found = [[parts.get((p, *wording.key_parts(s))) for p in periods] for s in segments]
-    grid = [[Row(0, {}) if part is None else values_of(part) for part in line] for line in found]
+    grid = [
+        [Row(0, {}) if part is None else row_of(part, values_only=True) for part in line]
+        for line in found
+    ]
     columns = [Column(name, is_number=False) for name in names]
     columns += [Column(period[5:10], note=period[11:] or period[:4]) for period in periods]
     note = (

@@ -6,12 +6,12 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import has_layer
 from streammetrics.reports.scores import Row, row_of
 from streammetrics.reports.wording import key_parts
-from streammetrics.wrappers.grouped import Grouped, grouped_view
-from streammetrics.wrappers.parts import groups_of, panes_of, window_inside
+from streammetrics.results.views import Results
+from streammetrics.wrappers.grouped import Grouped
+from streammetrics.wrappers.parts import panes_of, window_inside
 from streammetrics.wrappers.rolling import Rolling
 
 MOST_TIMES = 1000
@@ -34,33 +34,38 @@ class History(NamedTuple):
 class Survey:
     """Groups whose first key is a calendar period are a history, and their other keys segments."""
 
-    def __init__(self, accumulator: Accumulator, confidence: float = 0.95) -> None:
-        self.accumulator, self.confidence = accumulator, confidence
-        self.grouped = grouped_view(accumulator)
+    def __init__(self, results: Results) -> None:
+        self.results, self.grouped = results, results.grouped
+        self.accumulator, self.confidence = results.accumulator, results.confidence
         self.keys = [] if self.grouped is None else list(map(key_parts, self.grouped))
         self.key_count = len(self.keys[0]) if self.keys else 0
-        rolls = has_layer(accumulator, Rolling)  # which cannot be rolled up
+        rolls = has_layer(self.accumulator, Rolling)  # which cannot be rolled up
         self.periods = {} if rolls else _starts({key[0] for key in self.keys})
 
     @cached_property
-    def segments(self) -> Grouped | None:
+    def of_segments(self) -> Results | None:
         if self.grouped is None or not self.periods:
-            return self.grouped
-        return self.grouped.rollup(*range(1, self.key_count)) if self.key_count > 1 else None
+            return None if self.grouped is None else self.results
+        others = range(1, self.key_count)
+        return self.results.like(self.grouped.rollup(*others)) if others else None
 
-    @cached_property
+    @property
+    def segments(self) -> Grouped | None:
+        return None if self.of_segments is None else self.of_segments.grouped
+
+    @property
     def whole(self) -> Any:
         """All rows, without groups."""
-        return _without_groups(self.accumulator if self.segments is None else self.segments)
+        return self.results.overall.accumulator
 
     @cached_property
     def overall(self) -> Row:
-        return row_of(self.whole, self.confidence)
+        return row_of(self.results.overall)
 
     @cached_property
     def by_segment(self) -> dict[Any, Row]:
-        groups = {} if self.segments is None else groups_of(self.segments)
-        return {group: row_of(part, self.confidence) for group, part in groups.items()}
+        groups = {} if self.of_segments is None else self.of_segments.groups
+        return {group: row_of(own) for group, own in groups.items()}
 
     @cached_property
     def history(self) -> History | None:
@@ -69,28 +74,23 @@ class Survey:
         if (window := window_inside(self.accumulator)) is None or not (panes := panes_of(window)):
             return None
         moments = [
-            Moment(_clock(start), start, row_of(_without_groups(panes[start]), self.confidence))
+            Moment(_clock(start), start, row_of(self.results.like(panes[start]).overall))
             for start in list(panes)[-MOST_TIMES:]
         ]
         return History(moments, len(panes), window.step, "start of pane (UTC)")
 
     def _history_of_periods(self, grouped: Grouped) -> History:
-        parts = groups_of(grouped.rollup(0))
+        by_period = self.results.like(grouped.rollup(0)) if self.key_count > 1 else self.results
         offset = next(reversed(self.periods.values())).utcoffset() or dt.timedelta()
         starts = {name: (start + offset).timestamp() for name, start in self.periods.items()}
         moments = [
-            Moment(name, starts[name], row_of(parts[name], self.confidence))
+            Moment(name, starts[name], row_of(by_period.groups[name]))
             for name in list(starts)[-MOST_TIMES:]
         ]
         step = min((later - earlier for earlier, later in pairwise(starts.values())), default=1.0)
         has_hours = len(moments[-1].name) > len("2026-03-29")
         axis = "start of period" + f" ({dt.timezone(offset)})" * has_hours
         return History(moments, len(starts), step, axis)
-
-
-def _without_groups(accumulator: Accumulator) -> Accumulator:
-    grouped = grouped_view(accumulator)
-    return accumulator if grouped is None else grouped.overall()
 
 
 def _starts(keys: set[Any]) -> dict[str, dt.datetime]:

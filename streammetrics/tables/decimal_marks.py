@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
-_MAYBE_THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"
+from streammetrics.values.text import MAYBE_THOUSANDS
+
 # By thousands separator. India groups the higher digits in pairs.
 _GROUPED = {
     ",": r"^\s*[+-]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?\s*$",
@@ -55,12 +56,20 @@ class DecimalMarks:
         is_grouped = pc.match_substring_regex(texts, _GROUPED[self._thousands])
         return pc.if_else(is_grouped, pc.replace_substring(texts, self._thousands, ""), texts)
 
+    @property
+    def point_is_decimal(self) -> bool:
+        return self._thousands != "."
+
+    def add_points(self, texts: Any, name: Any, first_row: int) -> None:
+        """`add` for numbers that have no commas."""
+        self._point = self._point or _first_with(".", texts, name, first_row)
+
     def add(self, texts: Any, name: Any, first_row: int) -> None:
         """Takes numbers as they were read, without thousands separators."""
-        self._point = self._point or _first_with(".", texts, name, first_row)
+        self.add_points(texts, name, first_row)
         self._comma = self._comma or _first_with(",", texts, name, first_row)
         if self._comma and not self._comma_is_decimal:
-            maybe_thousands = pc.match_substring_regex(texts, _MAYBE_THOUSANDS)
+            maybe_thousands = pc.match_substring_regex(texts, MAYBE_THOUSANDS)
             decimal = pc.and_not(pc.match_substring(texts, ","), maybe_thousands)
             self._comma_is_decimal = bool(pc.any(decimal).as_py())
 

@@ -4,8 +4,8 @@ A label space is a set of columns whose values must be of one type, all numbers 
 true and predicted labels together, the clusters, and each `group` or `key` column by itself.
 """
 
-import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,25 +18,28 @@ from streammetrics.arrays.columns import read_flat
 from streammetrics.arrays.instants import standard_spelling
 from streammetrics.errors import InputError, Remedy
 from streammetrics.forms.outputs import OutputForm
-from streammetrics.forms.queries import QueryForm
 from streammetrics.states.faults import SCORE_AS_LABEL
 from streammetrics.tables import cells
 from streammetrics.tables.columns import KEY_ARGUMENTS, Request
 from streammetrics.tables.decimal_marks import DecimalMarks
 from streammetrics.tables.formats.sources import Source
+from streammetrics.tables.json_objects import as_numbers
+from streammetrics.tables.roles import (
+    CLUSTERS,
+    LABELS,
+    NUMBERS,
+    QUERIES,
+    SENTENCES,
+    TIMES,
+    declared_texts,
+    has_numbered_labels,
+    roles_of,
+)
 from streammetrics.tables.temporal import as_keys, as_periods
 from streammetrics.tables.text_labels import TextLabels
-from streammetrics.values.scalars import LARGEST_FLOAT_LABEL, quote
+from streammetrics.values.scalars import quote
+from streammetrics.values.text import is_fraction, json_text, read_cell, trimmed
 
-NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
-LABELS, CLUSTERS, QUERIES = "labels", "clusters", "queries"
-
-_CELLS_OF = {
-    **dict.fromkeys(["number", "scores", "none"], NUMBERS),
-    **dict.fromkeys(["references", "hypothesis"], SENTENCES),
-    "label": LABELS,
-    "cluster": CLUSTERS,
-}
 _MAYBE_A_TIME = r"^\d{4}[-/]|\d:\d\d\."
 _NOT_NUMBERED = (
     "but this metric's labels are numbers. If it stands for an unknown label, leave the cell empty "
@@ -59,7 +62,7 @@ class Decoder:
     def __init__(self, source: Source, request: Request, text_spaces: Mapping[str, str]) -> None:
         self._source, self._request, self._text_spaces = source, request, dict(text_spaces)
         self._marks, self.rows_read = DecimalMarks(), 0
-        self._declared = [label for label in request.form.declared_labels if isinstance(label, str)]
+        self._declared = declared_texts(request.form)
         if self._declared:
             self._text_spaces[LABELS] = "the metric's settings name them with strings"
         self._texts = {
@@ -68,10 +71,7 @@ class Decoder:
             )
             for space in self._text_spaces
         }
-        binary = any(
-            rule.binary and rule.reading != "any score" for rule in request.form.label_rules
-        )
-        self._numbers_only = binary or bool(request.form.declared_labels)
+        self._numbers_only = has_numbered_labels(request.form)
         self._roles = _roles(request)
 
     def look_ahead(self, twin: Source) -> None:
@@ -83,7 +83,7 @@ class Decoder:
             if self._roles.get(argument) == NUMBERS
         ]
         for chunk, _ in twin.chunks():
-            for texts in filter(None, (_as_strings(chunk[name]) for name in names)):
+            for texts in filter(None, (_as_strings(_only_strings(chunk[name])) for name in names)):
                 if self._marks.look_for_thousands(texts):
                     return
 
@@ -129,8 +129,12 @@ class Decoder:
         if role in (SENTENCES, QUERIES):
             return column
         if isinstance(column, list):
-            if any(isinstance(value, dict | list) for value in column):
+            if not (kinds := set(map(type, column))).isdisjoint([dict, list]):
                 return [self._with_labels(value) for value in column]
+            needs_no_text = role == NUMBERS or kinds == {int} or (role, kinds) == (TIMES, {float})
+            is_numeric = needs_no_text and role not in self._text_spaces
+            if is_numeric and (numbers := as_numbers(column, kinds)) is not None:
+                return numbers
         elif pa.types.is_nested(column.type):
             return column
         elif (role == TIMES or argument in KEY_ARGUMENTS) and (
@@ -155,13 +159,22 @@ class Decoder:
             ) from None
 
     def _numbers(self, name: Any, column: Any) -> Any:
-        if (texts := _as_strings(column)) is None:
+        if (texts := _as_strings(_only_strings(column))) is None:
             return column
-        self._marks.look_for_thousands(texts)
-        texts = self._marks.without_thousands(texts)
-        numbers = cells.read_numbers(texts)
-        self._marks.add(texts, name, self.rows_read)
-        return numbers
+        if self._marks.point_is_decimal and (numbers := cells.plain_numbers(texts)) is not None:
+            self._marks.add_points(texts, name, self.rows_read)
+        else:
+            self._marks.look_for_thousands(texts)
+            texts = self._marks.without_thousands(texts)
+            numbers = cells.read_numbers(texts)
+            self._marks.add(texts, name, self.rows_read)
+        if not isinstance(column, list):
+            return numbers
+        read = np.asarray(numbers).tolist()
+        return [
+            own if isinstance(value, str) else value
+            for value, own in zip(column, read, strict=True)
+        ]
 
     def _numbered_labels(self, space: str, name: Any, column: Any) -> Any:
         if (texts := _as_strings(column)) is None:
@@ -170,10 +183,10 @@ class Decoder:
         if may_be_text and self._source.typed and (row := _first_string(column)) is not None:
             raise self._text_found(space, name, row, texts[row].as_py())
         distinct, codes = cells.distinct_cells(texts)
-        labels = list(map(cells.read_cell, distinct))
+        labels = list(map(read_cell, distinct))
         is_key = space not in (LABELS, CLUSTERS)
         for code, label in enumerate(labels):
-            if isinstance(label, str) or (is_key and _is_fraction(label)):
+            if isinstance(label, str) or (is_key and is_fraction(label)):
                 row = int(np.argmax(codes == code))
                 if not may_be_text:
                     raise cells.CellError(row, label, _NOT_NUMBERED)
@@ -194,7 +207,7 @@ class Decoder:
             texts = column.cast(pa.string())
         distinct, codes = cells.distinct_cells(texts)
         if is_key:
-            labels = [standard_spelling(cells.trimmed(cell)) or None for cell in distinct]
+            labels = [standard_spelling(trimmed(cell)) or None for cell in distinct]
             if argument == "group":  # Row ids are too many to remember.
                 self._texts[space].check_spellings(name, labels)
         else:
@@ -208,15 +221,15 @@ class Decoder:
         return Coded(codes, [*(label or "" for label in labels), None])
 
     def _refuse_scores(self, distinct: list[str], codes: Any) -> None:
-        for code, number in enumerate(map(cells.read_cell, distinct)):
-            if _is_fraction(number) and cells.trimmed(distinct[code]) not in self._declared:
+        for code, number in enumerate(map(read_cell, distinct)):
+            if is_fraction(number) and trimmed(distinct[code]) not in self._declared:
                 raise cells.CellError(int(np.argmax(codes == code)), number, SCORE_AS_LABEL.problem)
 
     def _with_labels(self, value: Any) -> Any:
         """Reads the keys of class scores as labels, since JSON's keys are always strings."""
         if not isinstance(value, dict) or isinstance(self._request.form, OutputForm):
             return value
-        as_label = self._texts[LABELS].label if LABELS in self._texts else cells.read_cell
+        as_label = self._texts[LABELS].label if LABELS in self._texts else read_cell
         scores = {key and as_label(key): score for key, score in value.items()}
         if not self._numbers_only and LABELS not in self._text_spaces:
             for label in filter(lambda label: isinstance(label, str), scores):
@@ -226,9 +239,7 @@ class Decoder:
 
 def _roles(request: Request) -> dict[str, str]:
     """What each argument's cells are read as, apart from groups and keys."""
-    truth, prediction = _CELLS_OF[request.form.truth], _CELLS_OF[request.form.prediction]
-    if isinstance(request.form, QueryForm) and "query" not in request.arguments:
-        truth = prediction = QUERIES
+    truth, prediction = roles_of(request.form, gathers_queries="query" in request.arguments)
     roles = {"y_true": truth, "sample_weight": NUMBERS, "time": TIMES}
     for argument in request.predictions:
         are_class_scores = request.form.takes_plain_rows and len(request.arguments[argument]) > 1
@@ -236,15 +247,19 @@ def _roles(request: Request) -> dict[str, str]:
     return roles
 
 
-def _is_fraction(cell: object) -> bool:
-    """Whether it is a float that stands for no integer label."""
-    return isinstance(cell, float) and not (cell.is_integer() and abs(cell) <= LARGEST_FLOAT_LABEL)
+def _only_strings(column: Any) -> Any:
+    """A JSON number's point is decimal, whatever the strings beside it use."""
+    if not isinstance(column, list):
+        return column
+    return [value if isinstance(value, str) else None for value in column]
 
 
 def _as_strings(column: Any) -> Any:
     """JSON values or a column of text as plain Arrow strings. None for any other column."""
     if isinstance(column, list):
-        return pa.array(list(map(_json_text, column)), pa.string())
+        with suppress(pa.ArrowTypeError, UnicodeError):
+            return pa.array(column, pa.string())
+        return pa.array(list(map(json_text, column)), pa.string())
     if not _is_text(column.type):
         return None
     plain = decoded(_encoded(column)) if pa.types.is_dictionary(column.type) else column
@@ -266,12 +281,6 @@ def _encoded(column: Any) -> Any:
     """A column as one dictionary array."""
     whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     return whole if pa.types.is_dictionary(whole.type) else whole.dictionary_encode()
-
-
-def _json_text(value: object) -> str | None:
-    if isinstance(value, str):
-        return value.encode(errors="backslashreplace").decode()
-    return None if value is None or value != value else json.dumps(value)
 
 
 def _first_string(column: Any) -> int | None:

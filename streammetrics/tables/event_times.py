@@ -14,7 +14,7 @@ from streammetrics.arrays.adapters import ARROW_TEXT, Array, held_by_arrow, is_f
 from streammetrics.arrays.coded import Coded, distinct_values, encode
 from streammetrics.arrays.times import MICROSECONDS, read_time
 from streammetrics.errors import InputError
-from streammetrics.tables.time_text import EPOCH_UNITS, read_time_text
+from streammetrics.tables.time_text import EPOCH_UNITS, read_iso_times, read_time_text
 from streammetrics.values.scalars import UnusableValueError, is_missing, refusal
 
 _DATE_TYPES = "M8[D]", "M8[W]", "M8[M]", "M8[Y]"
@@ -33,6 +33,8 @@ class TimeReader:
         if is_from(getattr(column, "dtype", None), "pandas", "PeriodDtype"):
             column = _period_starts(column)
         if not self._pattern:
+            if isinstance(column, list) and (times := read_iso_times(column)) is not None:
+                return times
             column = _parsed_by_arrow(column, float if self.time_format is None else int)
         if (coded := encode(column)) is None:
             array = to_array("time", column)

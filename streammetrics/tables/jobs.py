@@ -3,11 +3,11 @@
 Every process takes the next task when it is free. This one works too, while the others start.
 """
 
-import multiprocessing
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple, TypeVar
+
+from streammetrics.extras import start_pyarrow_alone
 
 MOST_JOBS = 4 * (os.cpu_count() or 1)  # More would only take memory, even on a slow disk.
 
@@ -49,6 +49,9 @@ _inherited: list[_Tasks] = []  # A shared counter can reach a worker only as it 
 
 def share(work: Work[T], count: int, jobs: int, own_work: Work[T]) -> list[T]:
     """Each process's outcome. If tasks fail, the error is that of the earliest."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
     context = multiprocessing.get_context("spawn")
     tasks = _Tasks(count, context)
     with ProcessPoolExecutor(jobs - 1, context, _inherit, (tasks,)) as workers:
@@ -60,6 +63,7 @@ def share(work: Work[T], count: int, jobs: int, own_work: Work[T]) -> list[T]:
 
 
 def _inherit(tasks: _Tasks) -> None:
+    start_pyarrow_alone()
     _inherited.append(tasks)
 
 

@@ -18,10 +18,10 @@ from streammetrics.tables.stringified import (
     KEEP_OBJECTS_IN_DASK,
     is_stringified,
     is_stringified_text,
-    stringified_integer,
 )
 from streammetrics.tables.temporal import SAMPLED_ROWS, first_rows
 from streammetrics.values.scalars import is_missing, quote
+from streammetrics.values.text import whole_number
 
 _STRINGIFIED, _SEVERAL_MODELS = "stringified", "several models"
 
@@ -104,7 +104,7 @@ class MistakeChecks:
         """Dask turns a column of booleans or numbers into strings if it has the object type."""
         cells = chain(first_rows(y_true), first_rows(y_pred))
         texts = {cell for cell in cells if isinstance(cell, str)}
-        numbers = {text: stringified_integer(text) for text in sorted(texts)}
+        numbers = {text: whole_number(text) for text in sorted(texts)}
         if None in numbers.values():
             return
         spellings: dict[int | None, str] = {}

@@ -9,8 +9,6 @@ from typing import Any
 from streammetrics.errors import InputError
 from streammetrics.values.scalars import quote
 
-PADDING = " \t\xa0"
-
 _MOST_LISTED = 40
 
 

@@ -1,12 +1,12 @@
 """Hive partitions: folders such as `country=DE`, which give a column to the files below them."""
 
 import os
-import re
 from pathlib import Path
 from typing import TypeAlias
 from urllib.parse import unquote
 
 from streammetrics.tables.names import folded
+from streammetrics.values.text import whole_number
 
 Partition: TypeAlias = tuple[tuple[str, str | None], ...]  # columns and their values, by name
 
@@ -30,15 +30,13 @@ def partition_values(partition: Partition, names: list[str]) -> dict[str, str | 
     return {name: values[folded(name)] for name in names if folded(name) in values}
 
 
-def typed(text: str | None, is_key: bool) -> bool | int | float | str | None:
+def typed(text: str | None, is_key: bool) -> bool | int | str | None:
     """A value as a number or a truth value, only if that would be spelled the same again."""
-    if text in ("true", "false"):
-        return text == "true"
-    if text and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text):
-        return int(text)
-    if text and not is_key and re.fullmatch(r"-?(0|[1-9][0-9]{0,14})\.0", text):
-        return float(text)  # Spark's labels are doubles.
-    return text
+    if text is None or (number := whole_number(text)) is None or abs(number) >= 2**63:
+        return text
+    spellings = {str(number): number, "true": True, "false": False}
+    doubles = {} if is_key else {f"{number}.0": number}  # as Spark's labels are
+    return (spellings | doubles).get(text, text)
 
 
 def _unescaped(text: str) -> str:

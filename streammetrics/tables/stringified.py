@@ -2,8 +2,6 @@
 
 import re
 
-MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"])
-
 KEEP_OBJECTS_IN_DASK = (
     'In Dask, run dask.config.set({"dataframe.convert-string": False}) before the frame is made '
     "or read."
@@ -29,24 +27,22 @@ def _sequence(item: str) -> str:
 
 _PAIR = rf"\((?:{_STRING}|{_NUMBER}),\s*+{_NUMBER}\)"  # an entry of an Arrow map
 _SCORE = rf"(?:{_STRING}|{_NUMBER}|True|False)\s*+:\s*+(?:{_NUMBER}|{_MISSING})"
-_TEXTS = re.compile(rf"{_sequence(_STRING)}|\{{'\w+': .*\}}", re.DOTALL)
-_SCORES = re.compile(rf"{_sequence(f'{_PAIR}|{_NUMBER}')}|\{{{_SCORE}(?:,\s*+{_SCORE})*+\}}")
+# Compiling these takes long, so it waits for a cell that starts like them.
+_TEXTS = rf"(?s){_sequence(_STRING)}|\{{'\w+': .*\}}"
+_SCORES = rf"{_sequence(f'{_PAIR}|{_NUMBER}')}|\{{{_SCORE}(?:,\s*+{_SCORE})*+\}}"
 
 
 def is_stringified_text(cell: object) -> bool:
     """Whether it is a list of strings or a Python dict. A JSON object may be a model's answer."""
-    return isinstance(cell, str) and _TEXTS.fullmatch(cell.strip()) is not None
+    return _matches(_TEXTS, cell)
 
 
 def is_stringified(cell: object) -> bool:
     """Whether it is that, or a list or a dict of numbers."""
+    return _matches(_TEXTS, cell) or _matches(_SCORES, cell)
+
+
+def _matches(pattern: str, cell: object) -> bool:
     if not isinstance(cell, str) or cell.lstrip()[:1] not in ("[", "(", "{"):
         return False
-    return is_stringified_text(cell) or _SCORES.fullmatch(cell.strip()) is not None
-
-
-def stringified_integer(text: str) -> int | None:
-    """The integer that Python prints as this text, such as `1`, `1.0` or `True`."""
-    if whole := re.fullmatch(r"(0|-?[1-9][0-9]{0,19})(?:\.0)?", text):
-        return int(whole[1])
-    return {"False": 0, "True": 1}.get(text)
+    return re.fullmatch(pattern, cell.strip()) is not None

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from streammetrics.tables import cells
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.names import folded
 from streammetrics.values.scalars import quote
+from streammetrics.values.text import TRUTH_WORDS, label_text, whole_number
 
 
 class TextLabels:
@@ -14,7 +14,6 @@ class TextLabels:
 
     def __init__(self, path: Path, findings: Findings, declared: Iterable[str] = ()) -> None:
         self._path, self._findings, self._declared = path, findings, set(declared)
-        self._truth_words = {x.lower(): x for x in self._declared if x.lower() in cells.TRUTH_WORDS}
         self._spellings = {_loose_spelling(label): label for label in self._declared}
         self._numbers: dict[object, set[str]] = {}  # up to two for each column
         self._with_words: set[object] = set()
@@ -23,7 +22,7 @@ class TextLabels:
         labels = [self.label(cell) for cell in distinct]
         numbers = self._numbers.setdefault(column, set())
         for label in filter(None, labels):
-            if not isinstance(cells.read_cell(label), int):
+            if whole_number(label) is None:
                 self._with_words.add(column)
             elif len(numbers) < 2:
                 numbers.add(label)
@@ -31,10 +30,7 @@ class TextLabels:
         return labels
 
     def label(self, cell: str) -> str | None:
-        if cell in self._declared:
-            return cell
-        label = cells.label_text(cell)
-        return label and self._truth_words.get(label, label)
+        return label_text(cell, self._declared)
 
     def check_spellings(self, column: object, names: list[str | None]) -> None:
         for name in filter(None, names):
@@ -64,4 +60,4 @@ class TextLabels:
 
 def _loose_spelling(name: str) -> str:
     word = folded(name).rstrip(".")
-    return str(cells.TRUTH_WORDS.get(word, word))
+    return str(TRUTH_WORDS.get(word, word))

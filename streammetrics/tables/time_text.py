@@ -3,10 +3,17 @@
 import contextlib
 import datetime as dt
 import re
+from collections.abc import Sequence
+from itertools import repeat
+from operator import floordiv, sub
+from typing import Any
 
+import numpy as np
+
+from streammetrics.arrays.adapters import Array
 from streammetrics.errors import SettingError
-from streammetrics.tables.stringified import MISSING_WORDS
 from streammetrics.values.scalars import UnusableValueError, quote
+from streammetrics.values.text import MISSING_WORDS
 
 EPOCH_UNITS = {"epoch_ms": 10**3, "epoch_us": 10**6, "epoch_ns": 10**9}
 LONGEST_FORMAT = 200
@@ -16,6 +23,8 @@ _MONTHS = (
     *("AUGUST", "SEPTEMBER", "OCTOBER", "NOVEMBER", "DECEMBER"),
 )
 _NUMBER = re.compile(r"[+-]?(\d++[.,]?\d*|[.,]\d+)(E[+-]?\d+)?", re.ASCII)
+# `fromisoformat` can skip an AM or PM before an offset.
+_USUAL = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:[^Mm]*")
 _MOST_DIGITS = len(str(2**63))
 _WEEKDAY = r"(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? )?"
 _CLOCK = (
@@ -58,23 +67,22 @@ def check_time_format(time_format: str) -> None:
     )
 
 
-def read_iso_time(text: str) -> dt.datetime | None:
-    """The usual spelling, such as 2024-03-31T14:05:00Z, read quickly. None for any other."""
-    # Digits alone are epoch seconds, though they may look like a date. A sign may start an offset.
-    if text[13:14] != ":" or text[10] in "+-":
-        return None
-    if "M" in text or "m" in text:  # `fromisoformat` can skip an AM or PM before an offset.
-        return None
-    try:
-        return dt.datetime.fromisoformat(text)
-    except ValueError:
-        return None
+def read_iso_times(texts: Sequence[Any]) -> Array | None:
+    """Quickly, if all have the usual spelling, such as 2024-03-31T14:05:00Z; else None."""
+    with contextlib.suppress(ValueError, TypeError):  # or if only some have a zone
+        if texts and all(map(_USUAL.fullmatch, texts)):
+            times = list(map(dt.datetime.fromisoformat, texts))
+            epoch = dt.datetime(1970, 1, 1, tzinfo=times[0].tzinfo and dt.UTC)
+            ticks = map(floordiv, map(sub, times, repeat(epoch)), repeat(dt.timedelta.resolution))
+            return np.fromiter(ticks, np.int64).view("M8[us]")
+    return None
 
 
 def read_time_text(cell: str, pattern: str | None) -> dt.date | int | float | None:
     """A `datetime` if it has a time of day, and None if it is missing."""
-    if not pattern and (moment := read_iso_time(cell)):
-        return moment
+    if not pattern and _USUAL.fullmatch(cell):
+        with contextlib.suppress(ValueError):
+            return dt.datetime.fromisoformat(cell)
     text = " ".join(cell.split()).strip('"')
     if text.lower() in MISSING_WORDS or text == "NaT":
         return None

@@ -6,13 +6,12 @@ from typing import Any
 
 from streammetrics.arrays.coded import Coded
 from streammetrics.arrays.keys import KeyColumn, read_keys, without_repeats
-from streammetrics.core._core import Part, absorb
+from streammetrics.core._core import Part
 from streammetrics.core.readings import Reading
 from streammetrics.states.stored import parse, require
 from streammetrics.tree._tree import Axis, BucketAxis
 from streammetrics.tree.leave_one_out import LeaveOneOut
 from streammetrics.tree.partitioned import Revertible
-from streammetrics.tree.walks import with_leaves
 
 MOST_BUCKETS = 10_000
 
@@ -52,33 +51,20 @@ class Bucketed(Revertible):
         split = self._split
         whole = split.merged(split.parts)
         return LeaveOneOut(
-            list(self._readings_of(whole)),
-            lambda: map(self._readings_of, self._leaving_one_out(whole)),
+            whole,
+            [split.parts[bucket] for bucket in sorted(split.parts)],
+            self._readings_of,
+            self._rests_of(whole),
             buckets=self._settings["buckets"],
             unkeyed_rows=split.counters["position"],
         )
 
-    def _leaving_one_out(self, whole: Part) -> Iterator[Part]:
-        if parts := self._split.parts:
-            # Drop rows but keep panes, so that every window ends at the same time.
-            no_rows = with_leaves(whole, lambda leaf: leaf._blank())
-            yield from _all_but_one(no_rows, [parts[bucket] for bucket in sorted(parts)])
+    def _rests_of(self, whole: Part) -> Iterator[Part] | None:
+        """The whole without each bucket, if the buckets' parts cannot be subtracted from it."""
+        return None
 
     def _depends_on_order(self, keywords: Container[str]) -> bool:
         return "key" not in keywords
 
     def _depends_on_sharding(self, keywords: Container[str]) -> bool:
         return "key" not in keywords
-
-
-def _all_but_one(outside: Part, parts: list[Part]) -> Iterator[Part]:
-    """`outside` with all parts but one, for each one, in n log n merges and log n copies."""
-    if len(parts) == 1:
-        yield outside
-        return
-    halves = parts[: len(parts) // 2], parts[len(parts) // 2 :]
-    for inside, added in (halves, halves[::-1]):
-        rest = outside._blank()
-        for part in (outside, *added):
-            absorb(rest, part)
-        yield from _all_but_one(rest, inside)

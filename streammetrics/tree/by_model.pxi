@@ -30,6 +30,9 @@ cdef class ByModel(State):
             (<State>state).tally = self.tally
         return states
 
+    def all_states(self):
+        return sum([self.states_of(model) for model in range(len(self.models))], ())
+
     cdef int check(self, Batch batch) except -1:
         for model in range(len(self.models)):
             try:

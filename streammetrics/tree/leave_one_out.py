@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from streammetrics.arrays.adapters import Array
+from streammetrics.core._core import Part
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.readings import Interval, Reading, by_label, has_weights
 from streammetrics.errors import IntervalWarning, SettingError, warn
 from streammetrics.metrics.gaps import GapUncertainty
 from streammetrics.metrics.intervals import Uncertainty, jackknife
 from streammetrics.metrics.quantiles import ErrorQuantile, QuantileUncertainty
+from streammetrics.tree.rests import Rest, own_states, rests_of_plain, without_each
 
 _MADE_OF_QUANTILES = (
     "This result is made of quantiles, which hardly move when a bucket is left out, so its "
@@ -35,45 +36,47 @@ class LeftOut(NamedTuple):
     quantile: QuantileUncertainty | None
 
 
-class _Rest(NamedTuple):
-    """One metric without one bucket."""
-
-    rows: int = 0
-    result: Any = None
-    share_up_to_quantile: float = math.nan
-    trial_weights: dict[Any, float] | None = None
-    rates: Sequence[dict[Any, float]] = ()  # that a gap compares
-
-
 class LeaveOneOut:
-    """The readings of all buckets together and, once one is asked for, without each bucket."""
+    """The readings of all buckets together and, once one is asked for, without each bucket.
+
+    `rests` gives the part without each bucket, where the buckets cannot be subtracted.
+    """
 
     def __init__(
         self,
-        readings: list[Reading],
-        rests: Callable[[], Iterable[Iterator[Reading]]],
+        whole: Part,
+        parts: Sequence[Part],
+        readings_of: Callable[[Part], Iterator[Reading]],
+        rests: Iterable[Part] | None = None,
         *,
         buckets: int,
         unkeyed_rows: int,
     ) -> None:
-        self.readings, self._readings_of_rests = readings, rests
+        self.readings, self._readings_of = list(readings_of(whole)), readings_of
+        self._whole, self._parts, self._given_rests = whole, parts, rests
         self._buckets, self._unkeyed_rows = buckets, unkeyed_rows
+        self._known: dict[tuple[Any, ...], list[Rest]] = {}
 
-    @cached_property
-    def _rests(self) -> list[dict[tuple[Any, ...], _Rest]]:
-        """For each bucket, by path."""
-        quantiles = {_key(each): own.result() for each in self.readings if (own := _quantile(each))}
-        weighted = {_key(each) for each in self.readings if _trial_weights(each.metric)}
+    def _rests_of(self, reading: Reading) -> list[Rest]:
+        """Without each bucket that holds some of its rows."""
+        if (path := _key(reading)) in self._known:
+            return self._known[path]
+        if (own := own_states(reading.metric, self._whole, self._parts)) is not None:
+            self._known[path] = rests_of_plain(reading.metric, own, _rest_maker(reading))
+        else:
+            self._known |= self._rests_of_all()
+        return self._known[path]
 
-        def rest_of(reading: Reading) -> _Rest:
-            metric, path = reading.metric, _key(reading)
-            rest = _Rest(metric.count, metric.result(), rates=_compared_rates(metric))
-            if path in quantiles:
-                share = reading.plain._quantiles().share_up_to(quantiles[path])
-                return rest._replace(share_up_to_quantile=share)
-            return rest._replace(trial_weights=_trial_weights(metric)) if path in weighted else rest
-
-        return [{_key(each): rest_of(each) for each in rest} for rest in self._readings_of_rests()]
+    def _rests_of_all(self) -> dict[tuple[Any, ...], list[Rest]]:
+        """For metrics that are put together anew from each rest, such as those of a window."""
+        makers = {_key(each): (each.metric.count, _rest_maker(each)) for each in self.readings}
+        found: dict[tuple[Any, ...], list[Rest]] = {path: [] for path in makers}
+        for part in self._given_rests or without_each(self._whole, self._parts):
+            metrics = {_key(each): each.metric for each in self._readings_of(part)}
+            for path, (rows, rest_of) in makers.items():
+                rest = rest_of(metrics[path]) if path in metrics else Rest()
+                found[path] += [rest] if rest.rows != rows else []
+        return found
 
     def numbers(self, reading: Reading, share: float) -> dict[Any, LeftOut]:
         """By label, or under None. `share` is how much a row counts, if they fade."""
@@ -111,13 +114,8 @@ class LeaveOneOut:
             return self._of_gap(by_name[None], numbers[None], rates, self._rests_of(reading))
         return by_name.get(None, by_name)
 
-    def _rests_of(self, reading: Reading) -> list[_Rest]:
-        """Without each bucket that holds some of its rows."""
-        rows, path = reading.metric.count, _key(reading)
-        return [own for rest in self._rests if (own := rest.get(path, _Rest())).rows != rows]
-
     def _of_gap(
-        self, of_gap: Any, gap: LeftOut, rates: Sequence[dict[Any, float]], rests: list[_Rest]
+        self, of_gap: Any, gap: LeftOut, rates: Sequence[dict[Any, float]], rests: list[Rest]
     ) -> GapUncertainty:
         def of_rate(kind: int, group: Any, rate: float) -> Any:
             others = [rest.rates[kind].get(group) if rest.rates else None for rest in rests]
@@ -141,7 +139,7 @@ class LeaveOneOut:
         )
 
     def _of_quantile(
-        self, reading: Reading, sizes: Array, rests: list[_Rest]
+        self, reading: Reading, sizes: Array, rests: list[Rest]
     ) -> QuantileUncertainty | None:
         """Keys and weights make rows worth less, by as much as the share below it varies more."""
         if (metric := _quantile(reading)) is None:
@@ -155,7 +153,7 @@ class LeaveOneOut:
             rows = max(min(rows, worth), 1)
         return QuantileUncertainty(quantiles, metric.q, round(rows), metric.result_range[0])
 
-    def _weighted_trials(self, metric: Any, rests: list[_Rest]) -> float:
+    def _weighted_trials(self, metric: Any, rests: list[Rest]) -> float:
         """Weights hide how few rows a kind has, but few rows spread unevenly over buckets."""
         trials = math.inf
         for kind, total in _trial_weights(metric).items():
@@ -174,6 +172,20 @@ class LeaveOneOut:
         if not (total := float(amounts.sum())):
             return 0.0
         return (self._buckets * float((amounts**2).sum()) / total - total) / (self._buckets - 1)
+
+
+def _rest_maker(reading: Reading) -> Callable[[Any], Rest]:
+    """Notes what this reading's interval needs of the same metric with fewer rows."""
+    if whole := _quantile(reading):
+        value = whole.result()
+        return lambda own: Rest(
+            own.count, own.result(), Reading({}, own).plain._quantiles().share_up_to(value)
+        )
+    if _trial_weights(reading.metric):
+        return lambda own: Rest(own.count, own.result(), trial_weights=_trial_weights(own))
+    if _compared_rates(reading.metric):
+        return lambda own: Rest(own.count, own.result(), rates=_compared_rates(own))
+    return lambda own: Rest(own.count, own.result())
 
 
 def share_of_rows(metric: Any, label: Any) -> float:

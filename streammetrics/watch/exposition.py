@@ -7,6 +7,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.integrations.prometheus import Collector
+from streammetrics.results.current import Current
 from streammetrics.watch.watcher import Watcher
 
 _PREFIX = "streammetrics_watch"
@@ -17,10 +18,15 @@ class Exposition(registry.Collector):
 
     def __init__(self, watcher: Watcher, reference: Accumulator | None, confidence: float) -> None:
         self._watcher, self._registry = watcher, CollectorRegistry()
-        self._registry.register(
-            Collector(watcher.monitor, reference=reference, confidence=confidence, at=watcher.clock)
+        self._collector = Collector(
+            watcher.monitor, reference=reference, confidence=confidence, at=watcher.clock
         )
+        self._registry.register(self._collector)
         self._registry.register(self)
+
+    def current(self) -> Current:
+        """The results behind the series, for the page to show the same."""
+        return self._collector._current()  # noqa: SLF001
 
     def text(self) -> bytes:
         return generate_latest(self._registry)
@@ -39,7 +45,7 @@ class Exposition(registry.Collector):
             (
                 "waiting_events",
                 "Events waiting for slower files.",
-                len(self._watcher.ordering.waiting),
+                self._watcher.ordering.count,
             ),
         ]:
             yield GaugeMetricFamily(f"{_PREFIX}_{name}", text, count)

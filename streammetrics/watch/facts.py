@@ -5,11 +5,11 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.decisions.drift import verdict_of
-from streammetrics.monitoring.monitor import Monitor
-from streammetrics.monitoring.replicas import cautions_of
 from streammetrics.reports import wording
 from streammetrics.reports.references import Reference
 from streammetrics.reports.survey import Survey
+from streammetrics.results.cautions import cautions_of
+from streammetrics.results.current import Current
 from streammetrics.watch.watcher import Watcher
 
 
@@ -21,7 +21,7 @@ def accounts(watcher: Watcher) -> dict[str, int]:
         "lines": counts.lines,
         "bad lines": counts.bad_lines,
         "possible losses": counts.possible_losses,
-        "waiting for slower files": len(watcher.ordering.waiting),
+        "waiting for slower files": watcher.ordering.count,
         "applied early": counts.applied_early,
     }
     of_join = monitor.counts()._asdict() | monitor.details()._asdict()
@@ -34,10 +34,10 @@ def cautions(watcher: Watcher, at: Any) -> list[str]:
     return cautions_of([watcher.monitor], at) + watcher.tally.counts.cautions()
 
 
-def against(reference: Accumulator, monitor: Monitor, at: Any, is_grouped: bool) -> dict[str, str]:
+def against(reference: Accumulator, current: Current, is_grouped: bool) -> dict[str, str]:
     """Drift and estimates over all predictions, and the groups that drifted or had no test."""
-    then, window = Reference(reference), monitor.predictions(at).window()
-    now, found = Survey(window if is_grouped else window.overall()), {}
+    then, predictions = Reference(reference), current.predictions or current.scores
+    now, found = Survey(predictions if is_grouped else predictions.overall), {}
     drifts = then.drifts(now) if then.has_values else []
     for path, drift in drifts:
         group = f" in {wording.group_name(path['group'])}" if "group" in path else ""
@@ -47,7 +47,7 @@ def against(reference: Accumulator, monitor: Monitor, at: Any, is_grouped: bool)
             found[f"predictions{group}"] = verdict_of(drift) + figures * is_tested
     if drifts and (untested := then.untested(now, drifts)).segments:
         found["predictions by segment"] = str(untested)
-    if (metrics := then.estimable_in(monitor.snapshot(at))) is not None:
+    if (metrics := then.estimable_in(current.scores.accumulator)) is not None:
         for path, value in then.estimates(metrics, now):
             if "group" not in path:
                 found[f"estimated {path['metric']}"] = f"{wording.number(value)}, from scores alone"

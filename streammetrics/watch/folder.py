@@ -53,6 +53,7 @@ class Folder:
         self._copies: dict[FileId, _Copy] = {}
         self._unopened, self._gone = list(positions.followed), list(positions.gone)
         self._found, self._unreadable = positions.found, set[str]()
+        self._checked: Listing = {}
         self._has_scanned, self._most_files = False, room_for_files()
 
     @property
@@ -64,14 +65,17 @@ class Folder:
         followed = [file.position for file in self.files] + self._unopened
         return Positions(followed, self._gone, self._found)
 
-    def scan(self) -> None:
+    def scan(self) -> list[LogFile]:
+        """Returns the files that may have new lines."""
         listing = list_folder(self._path, self._ignored)
         self._reopen(listing)
         self._copies = {i: copy for i, copy in self._copies.items() if copy.entry == listing.get(i)}
         # Look for new logs first. Otherwise a log that is copied and truncated between the two
         # checks would seem intact, and its copy would be read again from the start.
         new = self._new_logs(listing)
-        truncated = [file for file in self.files if not continues(file.descriptor, file.position)]
+        touched = [file for file in self.files if not self._is_as_before(file, listing)]
+        truncated = [file for file in touched if not continues(file.descriptor, file.position)]
+        self._checked = {id: listing[id] for id in self._files if id in listing}
         for file in truncated:
             self._drop_truncated(file)
         for file in self.files:
@@ -83,10 +87,17 @@ class Folder:
         if self._has_scanned:  # One listing can miss a file that is being renamed.
             self._give_up_unopened()
         self._has_scanned = True
+        return [file for file in touched if self._files.get(file.id) is file]
 
     def close(self) -> None:
         while self._files:
             os.close(self._files.popitem()[1].descriptor)
+
+    def _is_as_before(self, file: LogFile, listing: Listing) -> bool:
+        """Whether it is read to its end, and has not changed since it was last checked."""
+        entry = listing.get(file.id)
+        is_read = entry is not None and entry.size == file.position.offset
+        return is_read and entry == self._checked.get(file.id)
 
     def _open(self, entry: Entry) -> int | None:
         name = entry.name

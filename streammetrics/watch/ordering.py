@@ -1,21 +1,19 @@
 """Events wait here for those of slower files, and leave in the order of time, file and line."""
 
 import time
-from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
-from operator import itemgetter
 from typing import NamedTuple
 
+import numpy as np
+
 from streammetrics.arrays.times import MICROSECONDS
-from streammetrics.watch.events import Event
+from streammetrics.watch.events import Events
 from streammetrics.watch.log_file import BEFORE_ALL
 
 MOST_WAITING = 1_000_000
 
 _STRAYS = 10  # So many of the latest times may be wrong without releasing the others early.
-
-_time_of = itemgetter(0)
 
 
 class _Scan(NamedTuple):
@@ -28,21 +26,25 @@ class _Scan(NamedTuple):
 class Ordering:
     """`note_early` hears how many events left before their turn, since too many waited."""
 
-    def __init__(
-        self, max_lag: float, waiting: list[Event], note_early: Callable[[int], None]
-    ) -> None:
-        self.waiting: list[Event] = []
-        self._note_early = note_early
-        self._is_sorted = True  # by time alone, which is quicker. `_take` settles the ties.
+    def __init__(self, max_lag: float, waiting: Events, note_early: Callable[[int], None]) -> None:
+        self.count, self._note_early = 0, note_early
+        self._sorted = waiting[:0]  # by time alone, which is quicker. `_take` settles the ties.
+        self._new: list[Events] = []
         self._max_lag, self._lag = max_lag, round(max_lag * MICROSECONDS)
         self._recent: deque[tuple[float, list[int]]] = deque()  # each read, and its latest times
         self._overdue: list[int] = []  # the latest times of the reads before those
         self._scans = deque([_Scan(-float("inf"), BEFORE_ALL)], maxlen=2)
         self.add(waiting)
 
+    def waiting(self) -> Events:
+        if self._new:
+            events = Events.joined([self._sorted, *self._new])
+            self._sorted, self._new = events[np.argsort(events.place, kind="stable")], []
+        return self._sorted
+
     @property
     def is_half_full(self) -> bool:
-        return len(self.waiting) > MOST_WAITING // 2
+        return self.count > MOST_WAITING // 2
 
     @property
     def step_size(self) -> int:
@@ -59,25 +61,24 @@ class Ordering:
         Other files may have grown since a search, so only what was known before it can release
         events. One search may miss a file that is being renamed, so the last but one counts.
         """
-        self._sort()
-        reached = self.waiting[-_STRAYS][0] if len(self.waiting) >= _STRAYS else BEFORE_ALL
+        reached = int(self.waiting().place[-_STRAYS]) if self.count >= _STRAYS else BEFORE_ALL
         self._scans.append(_Scan(time.monotonic(), reached))
 
-    def add(self, events: list[Event]) -> int:
+    def add(self, events: Events) -> int:
         """Returns their median time, which stray ones do not move."""
         if not events:
             return BEFORE_ALL
-        events.sort(key=_time_of)
-        self.waiting += events
-        self._is_sorted = False
-        self._recent.append((time.monotonic(), list(map(_time_of, events[-_STRAYS:]))))
-        return events[len(events) // 2][0]
+        self._new.append(events)
+        self.count += len(events)
+        times = np.sort(events.place)
+        self._recent.append((time.monotonic(), times[-_STRAYS:].tolist()))
+        return int(times[len(times) // 2])
 
-    def take_before(self, frontier: int) -> list[Event]:
+    def take_before(self, frontier: int) -> Events:
         """While files have lines to read, the furthest behind of which is at `frontier`."""
         return self._take(min(frontier, self._scans[0].reached) - self._lag - 1)
 
-    def take_due(self) -> list[Event]:
+    def take_due(self) -> Events:
         """When all is read: those that are `max_lag` behind the latest, or have waited as long."""
         scan = self._scans[0]
         while self._recent and self._recent[0][0] <= scan.clock - self._max_lag:
@@ -89,22 +90,15 @@ class Ordering:
         limits = [each for each in self._overdue if each <= latest]
         return self._take(max([*limits, scan.reached - self._lag - 1]))
 
-    def take_all(self) -> list[Event]:
-        taken, self.waiting, self._overdue = sorted(self.waiting), [], []
-        return taken
+    def take_all(self) -> Events:
+        return self._take(np.iinfo(np.int64).max)
 
-    def _sort(self) -> None:
-        if not self._is_sorted:
-            self.waiting.sort(key=_time_of)
-            self._is_sorted = True
-
-    def _take(self, limit: int) -> list[Event]:
-        self._sort()
-        due = bisect_right(self.waiting, limit, key=_time_of)
-        count = max(due, len(self.waiting) - MOST_WAITING)
+    def _take(self, limit: int) -> Events:
+        waiting = self.waiting()
+        due = int(waiting.place.searchsorted(limit, "right"))
+        count = max(due, self.count - MOST_WAITING)
         if count > due:
             self._note_early(count - due)
-        taken = sorted(self.waiting[:count])
-        del self.waiting[:count]
+        self._sorted, self.count = waiting[count:], self.count - count
         self._overdue = [each for each in self._overdue if each > limit]
-        return taken
+        return waiting[:count].in_order()

@@ -17,15 +17,15 @@ def pages_of(
     confidence: float,
     lasting_cautions: Sequence[str] = (),
 ) -> Pages:
-    def report() -> bytes:
-        monitor, at = watcher.monitor, watcher.clock()
-        shifts = {} if reference is None else facts.against(reference, monitor, at, bool(by))
-        listed = shifts | facts.accounts(watcher) | facts.problems(watcher)
-        cautions = [*facts.cautions(watcher, at), *lasting_cautions]
-        request = Request(confidence, "Monitor", by, facts=listed, cautions=cautions)
-        return render(monitor.snapshot(at), request).encode()
-
     series = Exposition(watcher, reference, confidence)
+
+    def report() -> bytes:
+        now = series.current()
+        shifts = {} if reference is None else facts.against(reference, now, bool(by))
+        listed = shifts | facts.accounts(watcher) | facts.problems(watcher)
+        cautions = [*facts.cautions(watcher, now.at), *lasting_cautions]
+        return render(now.scores, Request("Monitor", by, facts=listed, cautions=cautions)).encode()
+
     return {
         "/": ("text/html; charset=utf-8", report),
         "/metrics": ("text/plain; version=0.0.4; charset=utf-8", series.text),

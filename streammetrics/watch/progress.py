@@ -6,18 +6,22 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import msgspec
 
+from streammetrics.arrays.adapters import Array, object_array
 from streammetrics.core.files import write_atomically
 from streammetrics.errors import SettingError, StateError
 from streammetrics.states.stored import require
-from streammetrics.watch.events import Event
+from streammetrics.watch.events import Events
 from streammetrics.watch.folder import Positions
 from streammetrics.watch.tally import Counts
+
+_StoredEvent = tuple[int, str, int, int, bool, Any, Any, int, Any, Any, Any]  # a row of `Events`
 
 
 class Progress(msgspec.Struct, forbid_unknown_fields=True):
@@ -40,18 +44,18 @@ class Progress(msgspec.Struct, forbid_unknown_fields=True):
     def as_offset(self) -> Any:
         return msgspec.to_builtins(self, builtin_types=[bytes])
 
-    def events(self) -> list[Event]:
+    def events(self) -> Events:
         try:
-            events = msgspec.convert(json.loads(self.waiting), list[Event])
-        except ValueError:
+            rows = msgspec.convert(json.loads(self.waiting), list[_StoredEvent])
+            events = Events.of_rows(rows)
+        except (ValueError, OverflowError):
             raise StateError("The lines that wait in this checkpoint are damaged.") from None
-        require(all(abs(each[7]) < 2**63 for each in events), "a waiting line lies outside time")
-        require(len({each[:5] for each in events}) == len(events), "a line waits twice")
-        return [(*each[:8], _key(each[8]), each[9], _key(each[10])) for each in events]
+        require(len({row[:5] for row in rows}) == len(rows), "a line waits twice")
+        return replace(events, group=_keys(events.group), key=_keys(events.key))
 
 
-def _key(stored: Any) -> Any:
-    return tuple(stored) if isinstance(stored, list) else stored
+def _keys(stored: Array) -> Array:
+    return object_array([tuple(key) if isinstance(key, list) else key for key in stored])
 
 
 def keep_copy(state: Path) -> Path:

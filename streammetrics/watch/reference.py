@@ -13,7 +13,7 @@ from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.curves import ROCCurve
 from streammetrics.metrics.values import Categories, Distribution
 from streammetrics.tables.evaluation import evaluate
-from streammetrics.watch.events import Fields
+from streammetrics.watch.reading import Fields
 from streammetrics.wrappers.collection import Collection
 
 

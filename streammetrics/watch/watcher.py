@@ -6,35 +6,22 @@ import json
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from itertools import compress
-from operator import itemgetter, not_
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from streammetrics.arrays.adapters import object_array
 from streammetrics.arrays.times import MICROSECONDS, now
 from streammetrics.errors import InputError, StreamMetricsError
 from streammetrics.monitoring.monitor import Monitor
-from streammetrics.watch.events import (
-    GROUP,
-    ID,
-    IS_LABEL,
-    KEY,
-    MOMENT,
-    VALUE,
-    WEIGHT,
-    Event,
-    EventReader,
-)
+from streammetrics.watch.events import Events
 from streammetrics.watch.folder import Folder
 from streammetrics.watch.log_file import LogFile
 from streammetrics.watch.ordering import Ordering
 from streammetrics.watch.progress import Progress
+from streammetrics.watch.reading import EventReader
 from streammetrics.watch.tally import Tally
 
-_POLL, _LONGEST_WITHOUT_COLLECTING = 0.1, 1.0  # seconds
+_POLL, _LONGEST_POLL, _LONGEST_WITHOUT_COLLECTING = 0.1, 1.0, 1.0  # seconds
+_IDLE_SHARE = 0.03  # of a processor, for searching a folder in which nothing is new
 _BATCH, _FEWEST_FOR_A_BATCH, _PARTS = 8192, 129, 8
 
 
@@ -77,15 +64,17 @@ class Watcher:
         """Until it is stopped, or with `once` until all that is there is logged. Then it saves."""
         saved_at = time.monotonic()
         while not is_stopped():
+            started, lines = time.thread_time(), self.tally.counts.lines
             is_behind = self._catch_up(is_stopped, min(save_every, _LONGEST_WITHOUT_COLLECTING))
             if once and not is_behind:
                 self._log(self.ordering.take_all())
                 break
+            idle_time = time.thread_time() - started if lines == self.tally.counts.lines else 0
             if time.monotonic() - saved_at >= save_every:
                 self._try_to_save()
                 saved_at = time.monotonic()
             if not is_behind:
-                time.sleep(_POLL)
+                time.sleep(min(max(_POLL, idle_time / _IDLE_SHARE), _LONGEST_POLL))
         self.folder.scan()  # Note which files are finished, and may vanish before the next run.
         self.save()
 
@@ -95,8 +84,7 @@ class Watcher:
         if is_due or self.ordering.is_half_full or not self._behind():  # Scans let events leave.
             self._scanned_at = time.monotonic()
             self.ordering.note_scan()
-            self.folder.scan()
-            for each in self.folder.files:
+            for each in self.folder.scan():
                 each.has_more = each.has_more or each.unread > 0
         self._read_furthest_behind()
         if behind := self._behind():
@@ -107,7 +95,7 @@ class Watcher:
 
     @_without_garbage_collection()
     def save(self) -> None:
-        waiting, positions = json.dumps(self.ordering.waiting), self.folder.positions
+        waiting, positions = json.dumps(list(self.ordering.waiting().rows())), self.folder.positions
         progress = Progress(1, self._flags, positions, self.tally.counts, waiting, self._latest)
         if (offset := progress.as_offset()) != self.monitor.offset:
             self.monitor.save(self._state, offset=offset)
@@ -151,20 +139,20 @@ class Watcher:
             _, rank, file = heapq.heappop(behind)
             position, first = file.position, file.position.line
             lines = file.read(each)
-            if events := self._reader.read(lines, first, position, self.tally):
+            if lines and (events := self._reader.read(lines, first, position, self.tally)):
                 position.frontier = self.ordering.add(events)
             if file.has_more:
                 heapq.heappush(behind, (position.frontier, rank, file))
             left -= len(lines) if lines or not file.has_more else each
 
-    def _log(self, events: list[Event]) -> None:
+    def _log(self, events: Events) -> None:
         for start in range(0, len(events), _BATCH):
             self._log_or_split(events[start : start + _BATCH])
 
-    def _log_or_split(self, events: list[Event]) -> None:
+    def _log_or_split(self, events: Events) -> None:
         """A batch is all or none, so one with a bad line is tried again in parts."""
         if len(events) < _FEWEST_FOR_A_BATCH:
-            for event in events:
+            for event in events.rows():
                 self._log_one(event)
             return
         try:
@@ -174,21 +162,20 @@ class Watcher:
             for start in range(0, len(events), size):
                 self._log_or_split(events[start : start + size])
 
-    def _log_batch(self, events: list[Event]) -> None:
-        fields, is_label = self._reader.fields, _column(events, IS_LABEL)
-        predictions = list(compress(events, map(not_, is_label)))
+    def _log_batch(self, events: Events) -> None:
+        fields, predictions = self._reader.fields, ~events.is_label
         self.monitor.log_events(
-            is_label,
-            _column(events, ID),
-            _column(events, VALUE),
-            time=np.array(_column(events, MOMENT), np.int64).view("M8[us]"),
-            group=object_array(_column(predictions, GROUP)) if fields.by else None,
-            sample_weight=_column(predictions, WEIGHT) if fields.weight else None,
-            key=object_array(_column(predictions, KEY)) if fields.key else None,
+            events.is_label.tolist(),
+            events.id.tolist(),
+            events.value.tolist(),
+            time=events.moment.view("M8[us]"),
+            group=events.group[predictions] if fields.by else None,
+            sample_weight=events.weight[predictions].tolist() if fields.weight else None,
+            key=events.key[predictions] if fields.key else None,
         )
-        self._reach(events[-1][0])
+        self._reach(int(events.place[-1]))
 
-    def _log_one(self, event: Event) -> None:
+    def _log_one(self, event: tuple[Any, ...]) -> None:
         place, log, serial, line, is_label, id, value, moment, group, weight, key = event
         seconds = moment / MICROSECONDS
         try:
@@ -210,7 +197,3 @@ class Watcher:
     def _reach(self, moment: int) -> None:
         if self._latest is None or moment > self._latest[0]:
             self._latest = moment, now()
-
-
-def _column(events: list[Event], part: int) -> list[Any]:
-    return list(map(itemgetter(part), events))

@@ -104,6 +104,9 @@ class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
         return self.metric._over(part)._readings()
 
     def _readings(self) -> Iterator[Reading]:
+        if isinstance(self.metric, Grouped) and not self._rolls:  # A group needs only its own rows.
+            yield from self._by_group()._readings()
+            return
         buckets = self._leave_one_out()
         for reading in buckets.readings:
             if self.keep_own and has_own_interval(reading.metric):
@@ -111,9 +114,9 @@ class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
             else:
                 yield reading._replace(jackknife=partial(buckets.uncertainty, reading))
 
-    def _leaving_one_out(self, whole: Part) -> Iterator[Part]:
+    def _rests_of(self, whole: Part) -> Iterator[Part] | None:
         if not self._rolls:
-            return super()._leaving_one_out(whole)
+            return None
         axis = BucketAxis(whole, None, self.buckets)
         leaving = (partial(_without_bucket, axis, bucket) for bucket in range(self.buckets))
         return (with_leaves(whole, without) for without in leaving)

@@ -5,9 +5,11 @@ from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import check_confidence
-from streammetrics.core.structure import differences, form_of, numbers
+from streammetrics.core.result_rows import result_rows
+from streammetrics.core.structure import form_of
 from streammetrics.errors import SettingError
 from streammetrics.forms.models import ModelsForm
+from streammetrics.metrics.differences import Difference
 from streammetrics.plots.differences import draw_differences
 from streammetrics.plots.series import Point, draw_groups
 
@@ -16,7 +18,8 @@ def draw_side_by_side(ax: Any, accumulator: Accumulator, confidence: float = 0.9
     """The differences between models if there are any, or else each group's numbers."""
     confidence = check_confidence(confidence)
     if isinstance(form := form_of(accumulator), ModelsForm):
-        points = points_of_differences(accumulator, confidence)
+        rows = result_rows(accumulator._readings(), confidence)
+        points = (point_of_difference(row.path, row.difference) for row in rows if row.difference)
         return draw_differences(ax, form.models[0], points, confidence)
     return draw_groups(ax, accumulator.name, _points(accumulator, "group", confidence))
 
@@ -26,16 +29,12 @@ def points_at(place: Any, accumulator: Accumulator) -> Iterator[Point]:
     return (point._replace(place=place) for point in _points(accumulator, None, None))
 
 
-def points_of_differences(accumulator: Accumulator, confidence: float) -> Iterator[Point]:
-    for path, (value, low, high, _) in differences(accumulator, confidence):
-        yield point_of_difference(path, value, (low, high))
-
-
-def point_of_difference(path: dict[str, Any], value: float, ends: tuple[float, float]) -> Point:
+def point_of_difference(path: dict[str, Any], difference: Difference) -> Point:
     """It lies at its group, output and label, or without any at its model."""
     place, model = keys_besides(path, "model", "metric"), path["model"]
     flat = tuple(part for key in place for part in (key if isinstance(key, tuple) else (key,)))
-    return Point(flat or model, (model,) if place else (), value, ends, path["metric"])
+    value, low, high, _ = difference
+    return Point(flat or model, (model,) if place else (), value, (low, high), path["metric"])
 
 
 def keys_besides(path: dict[str, Any], *levels: str | None) -> tuple[Any, ...]:
@@ -43,9 +42,9 @@ def keys_besides(path: dict[str, Any], *levels: str | None) -> tuple[Any, ...]:
 
 
 def _points(accumulator: Accumulator, by: str | None, confidence: float | None) -> Iterator[Point]:
-    found = list(numbers(accumulator, confidence))
+    found = [row for row in result_rows(accumulator._readings(), confidence) if row.is_number]
     if accumulator.count and not found:
         raise SettingError("Only numbers can be drawn side by side. Plot one part at a time.")
-    for path, value, _, interval in found:
-        series = keys_besides(path, "metric", by)
-        yield Point(by and path[by], series, value, interval, path["metric"])
+    for row in found:
+        series = keys_besides(row.path, "metric", by)
+        yield Point(by and row.path[by], series, row.value, row.interval, row.path["metric"])

@@ -154,15 +154,17 @@ def axis_of(window: TimeWindow) -> TimeAxis:
 
 
 def moved_on(window: TimeWindow, at: Any, lag: int | None = None) -> TimeWindow:
-    """A copy without the panes that have left by `at`, a clock that may trail the events.
+    """A view without the panes that have left by `at`, a clock that may trail the events.
 
     With a `lag` in microseconds, by default a monitor's snapshot's own, the window ends with the
     last pane that is that old.
     """
-    moment, newest = read_time(at, "at"), newest_pane(window)
-    lag = window._lag if lag is None else lag
-    last = NO_PANE if moment is None else last_pane(window, moment, lag)
-    return copy_until(window, max(last, newest), window)
+    return until(window, last_pane_at(window, at, lag), window)
+
+
+def last_pane_at(window: TimeWindow, at: Any, lag: int | None) -> int:
+    moment, lag = read_time(at, "at"), window._lag if lag is None else lag
+    return max(NO_PANE if moment is None else last_pane(window, moment, lag), newest_pane(window))
 
 
 def newest_pane(window: TimeWindow) -> int:
@@ -185,12 +187,12 @@ def with_lag(window: TimeWindow, lag: int) -> TimeWindow:
     return window
 
 
-def copy_until(window: TimeWindow, last: int, like: TimeWindow) -> TimeWindow:
-    """A shorter window, `like` another, with copies of the panes up to `last`."""
+def until(window: TimeWindow, last: int, like: TimeWindow) -> TimeWindow:
+    """A shorter window, `like` another, that shares the panes up to `last`."""
     split, shorter = window._split, like.empty()
     kept = [pane for pane in split.parts if 0 <= last - pane < axis_of(shorter).panes]
     later = sum(count_of(part) for pane, part in split.parts.items() if pane > last)
-    shorter._split.parts.update({pane: split.merged([pane]) for pane in kept})
+    shorter._split.parts.update({pane: split.parts[pane] for pane in kept})
     changed = {"unplaced": 0, "taken": split.counters["taken"] - later}
     shorter._split.set_counters(split.counters | changed | {"newest": max(kept, default=NO_PANE)})
     return shorter

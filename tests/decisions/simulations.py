@@ -7,7 +7,7 @@ from scipy import signal, special, stats
 
 import streammetrics as sm
 from streammetrics.cli.gate import judge
-from streammetrics.cli.summary import summarize
+from streammetrics.results.summary import summarize
 from tests.helpers import quietly
 from tests.oracles import delong_p_value, mcnemar_p_value
 

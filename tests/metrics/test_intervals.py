@@ -7,9 +7,10 @@ import pytest
 from scipy import special, stats
 
 import streammetrics as sm
-from streammetrics.core.structure import form_of, numbers
+from streammetrics.core.structure import form_of
 from streammetrics.forms.examples import example_rows
 from streammetrics.metrics.student import student_quantile, student_tails
+from streammetrics.results.views import Results
 from tests import catalog
 from tests.helpers import close, quietly
 from tests.oracles import buckets_of, jackknife, widened
@@ -136,7 +137,7 @@ def test_a_biased_metric_warns_and_stays_out_of_reports():
     calibration = sm.Jackknife(sm.CalibrationError()).update(rng.random(99) < 0.5, rng.random(99))
     with pytest.warns(sm.IntervalWarning, match="biased upward"):
         assert calibration.interval()[0] > 0
-    assert [number.interval for number in numbers(calibration, 0.95)] == [None]
+    assert [row.interval for row in Results(calibration).rows] == [None]
 
 
 def test_a_metric_without_an_interval_names_the_remedy():

@@ -12,6 +12,7 @@ from streammetrics.forms.examples import example_rows
 from streammetrics.reports import charts, wording
 from streammetrics.reports.panels import main_panels
 from streammetrics.reports.survey import Survey
+from streammetrics.results.views import Results
 from tests import catalog
 from tests.helpers import quietly
 from tests.reports.pages import MARKUP, Page, shops
@@ -47,7 +48,7 @@ def test_every_accumulator_has_a_page_and_a_compact_form():
         state = accumulator.to_bytes()
         assert f"{accumulator.count} row" in accumulator.to_html()
         assert "<table>" in accumulator._repr_html_()
-        assert quietly(main_panels, Survey(accumulator))
+        assert quietly(main_panels, Survey(Results(accumulator)))
         assert accumulator.to_bytes() == state
 
 

@@ -93,6 +93,7 @@ def test_a_long_object_in_an_array(monkeypatch):
 @pytest.mark.parametrize("layout", ["{0}\n" * 6, "[" + "{0}," * 5 + "{0}]"], ids=["lines", "array"])
 def test_long_objects_make_short_batches(layout, monkeypatch):
     monkeypatch.setattr("streammetrics.tables.batching.BATCH_CHARACTERS", 1000)
+    monkeypatch.setattr("streammetrics.tables.formats.content.BLOCK_SIZE", 1300)
     sizes, add = [], scoring.Scorer.add
 
     def spy(self, columns, *rest):

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import streammetrics as sm
-from streammetrics.tables import names, nested, scoring
-from streammetrics.tables.formats import arrow, content, delimited, json_lines, rows
+from streammetrics.tables import json_objects, names, nested, scoring
+from streammetrics.tables.formats import arrow, content, delimited, rows
 from tests.tables.test_folders import in_empty_folder, mae, put  # noqa: F401
 
 
@@ -84,7 +84,7 @@ def test_many_named_columns_are_each_looked_up_once(kind, monkeypatch):
     table = pa.table({name: [1] for name in columns})
     source = table if kind == "memory" else write(table, kind)
     wanted = columns if kind == "jsonl" else [name.lower() for name in columns]
-    calls = [calls_of(monkeypatch, module, "folded") for module in (names, nested, json_lines)]
+    calls = [calls_of(monkeypatch, module, "folded") for module in (names, nested, json_objects)]
     assert sm.evaluate(source, sm.MultiOutput(sm.MAE()), y_true=wanted, y_pred=wanted).count == 1
     assert sum(map(len, calls)) < 20 * len(columns)
 

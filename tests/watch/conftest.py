@@ -5,6 +5,8 @@ import pytest
 
 from streammetrics import Monitor
 from streammetrics.cli.main import main
+from streammetrics.core.structure import form_of
+from streammetrics.watch.reading import EventReader, Fields
 
 START = 1_700_000_000
 FLAGS = "--id id --pred p --true y --time t --length 1h --step 1m --state state"
@@ -21,6 +23,10 @@ def append(name, *lines):
 def encoded(line):
     time = {"t": START + line["t"]} if isinstance(line.get("t"), int | float) else {}
     return json.dumps(line | time).encode() + b"\n"
+
+
+def reader_for(monitor, by=()):
+    return EventReader(Fields("id", "p", "y", "t", by), form_of(monitor.snapshot()))
 
 
 def pairs(first, last):

@@ -14,12 +14,11 @@ from streammetrics.arrays.times import read_time
 from streammetrics.cli.main import main
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.watch import log_file, watcher
-from streammetrics.watch.events import EventReader, Fields
 from streammetrics.watch.progress import locked
 from streammetrics.watch.tally import Counts, Tally
 from tests.freeze import FOLDER
 from tests.helpers import close
-from tests.watch.conftest import COMMAND, START, append, encoded, pairs
+from tests.watch.conftest import COMMAND, START, append, encoded, pairs, reader_for
 
 
 def test_it_prints_what_eval_prints_for_the_joined_rows(once, capsys):
@@ -63,9 +62,9 @@ def test_lines_stamped_far_ahead_are_held_and_block_nothing(once):
 @pytest.mark.parametrize(
     ("line", "problem"),
     [
-        (b"oops\n", "is not a JSON object"),
-        (b"[1]\n", "is not a JSON object"),
-        pytest.param(b'{"a":' * 50_000 + b"\n", "is not a JSON object", id="deep"),
+        (b"oops\n", "not one whole JSON object"),
+        (b"[1]\n", "not one whole JSON object"),
+        pytest.param(b'{"a":' * 50_000 + b"\n", "nested too deeply", id="deep"),
         (b'{"id": "\xff"}\n', "is not UTF-8"),
         pytest.param(b"x" * 3_000_000 + b"\n", "longer than the limit", id="long"),
         ({"id": 50, "t": 1}, "neither 'p' nor 'y'"),
@@ -152,9 +151,9 @@ def test_nested_fields_weights_and_spelled_times(once):
     ],
 )
 def test_a_time_means_what_it_means_in_a_table(text, microseconds):
-    reader, line = EventReader(Fields("id", "p", "y", "t")), {"id": 1, "p": 1, "t": text}
-    (event,) = reader.read([encoded(line)], 1, log_file.Position(), Tally(Counts(), print))
-    assert event[0] == read_time(TimeReader().read_value(text)) == microseconds
+    reader, line = reader_for(Monitor(MAE(), 60, 60)), {"id": 1, "p": 1, "t": text}
+    events = reader.read([encoded(line)], 1, log_file.Position(), Tally(Counts(), print))
+    assert events.moment.item() == read_time(TimeReader().read_value(text)) == microseconds
 
 
 def test_missing_values_and_groups_on_request(once):

@@ -11,17 +11,16 @@ import pytest
 
 from streammetrics import Accuracy, LogLoss, Monitor
 from streammetrics.watch import ordering
-from streammetrics.watch.events import EventReader, Fields
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.watcher import Watcher
 from tests.helpers import close
-from tests.watch.conftest import append, encoded, pairs
+from tests.watch.conftest import append, encoded, pairs, reader_for
 
 
 @pytest.fixture
 def running(logs):
     """Lets one watcher catch up, and gives its pairs, lines and possible losses."""
-    monitor, reader = Monitor(Accuracy(), 3600, 60), EventReader(Fields("id", "p", "y", "t"))
+    reader = reader_for(monitor := Monitor(Accuracy(), 3600, 60))
     watcher = Watcher(logs, Path("state"), monitor, Progress(1), reader, max_lag=0, tell=print)
 
     def catch_up():
@@ -171,8 +170,7 @@ def test_the_state_may_lie_among_the_logs(running, logs):
 
 
 def one_step(logs, metric, max_lag):
-    reader = EventReader(Fields("id", "p", "y", "t"), reads_numbers=True)
-    monitor = Monitor(metric, 3600, 60)
+    reader = reader_for(monitor := Monitor(metric, 3600, 60))
     watcher = Watcher(
         logs, Path("state"), monitor, Progress(1), reader, max_lag=max_lag, tell=print
     )
@@ -184,7 +182,7 @@ def one_step(logs, metric, max_lag):
 
 def test_class_scores_that_wait_in_a_checkpoint_keep_their_classes(logs, once):
     append("a.jsonl", {"id": 1, "p": {"0": 0.25, "1": 0.5, "2": 0.25}, "y": 2, "t": 0})
-    assert len(one_step(logs, LogLoss(), max_lag=3600).ordering.waiting) == 2
+    assert one_step(logs, LogLoss(), max_lag=3600).ordering.count == 2
     assert once(metric="log_loss").result["results"] == {"log_loss": close(math.log(4))}
 
 
@@ -217,7 +215,7 @@ def test_files_past_the_limit_are_reported_and_leave_room_to_save(few_descriptor
 
 def test_lines_written_while_it_stalls_keep_their_order(logs):
     monitor = Monitor(Accuracy(), 3600, 60, timeout=5)
-    reader = EventReader(Fields("id", "p", "y", "t"))
+    reader = reader_for(monitor)
     watcher = Watcher(logs, Path("state"), monitor, Progress(1), reader, max_lag=5, tell=print)
     append("a.jsonl", {"id": 0, "p": 1, "t": 0})
 

@@ -13,7 +13,6 @@ from sklearn.metrics import roc_auc_score
 import streammetrics as sm
 from streammetrics.cli.main import main
 from streammetrics.watch import folder, listing, log_file, ordering
-from streammetrics.watch.events import EventReader, Fields
 from streammetrics.watch.pages import pages_of
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.server import serving
@@ -21,12 +20,12 @@ from streammetrics.watch.watcher import Watcher
 from tests.helpers import close, quietly
 from tests.integrations.test_prometheus import scraped
 from tests.reports.pages import Page
-from tests.watch.conftest import append, pairs
+from tests.watch.conftest import append, pairs, reader_for
 
 
 def served(monitor, reference=None, by=(), max_lag=0):
     """The page's text and the series, once all is read."""
-    reader = EventReader(Fields("id", "p", "y", "t", by))
+    reader = reader_for(monitor, by)
     arguments = Path("logs"), Path("state"), monitor, Progress(1), reader
     watcher = Watcher(*arguments, max_lag=max_lag, tell=[].append)
     with closing(watcher.folder):

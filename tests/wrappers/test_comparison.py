@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn import metrics
 
 import streammetrics as sm
-from streammetrics.core.structure import differences
+from streammetrics.results.views import Results
 from streammetrics.testing import check_accumulator
 from tests.helpers import close, quietly
 from tests.oracles import buckets_of, jackknife, widened
@@ -195,7 +195,8 @@ def test_differences_nest_as_results_do():
     assert nested.differences()[1] == alone
     assert list(alone["new"]["f1"]) == [0, 1]
     path = {"group": 1, "model": "new", "metric": "f1", "class": 1}
-    assert list(differences(nested))[-1] == (path, alone["new"]["f1"][1])
+    last = Results(nested).rows[-1]
+    assert (last.path, last.difference) == (path, alone["new"]["f1"][1])
     with pytest.raises(sm.SettingError, match="anytime"):
         nested.differences(anytime=True)
     with pytest.raises(sm.SettingError, match="Use a Comparison"):

@@ -6,8 +6,9 @@ import pytest
 from sklearn import metrics as oracle
 
 import streammetrics as sm
-from streammetrics.cli.summary import summarize
 from streammetrics.core.structure import readings
+from streammetrics.results.summary import summarize
+from streammetrics.results.views import Results
 from streammetrics.testing import check_accumulator
 from tests import catalog, freeze
 from tests.helpers import close
@@ -150,7 +151,7 @@ def test_a_quiet_group(outside):
     quiet = grouped["fr"]
     assert (type(quiet), quiet.count) == (sm.Fading, (rows & (GROUPS == "fr")).sum())
     assert sm.from_bytes(quiet.to_bytes()).result() == by_group["fr"]
-    assert summarize(grouped, None, 0.95)["groups"]["fr"]["results"] == {"mae": by_group["fr"]}
+    assert summarize(Results(grouped), None)["groups"]["fr"]["results"] == {"mae": by_group["fr"]}
     assert grouped.truncation() == {"de": 0, "fr": 0}
     before = grouped.to_bytes()
     quiet.update(0, 1, time=195)
@@ -163,7 +164,7 @@ def test_a_quiet_group(outside):
 def test_groups_beside_buckets(order):
     plain = fed(fading(sm.Grouped(sm.MAE())), group=GROUPS)
     both = fed(fading(catalog.nested(order, sm.MAE())), group=GROUPS)
-    assert summarize(both, None, 0.95) == summarize(plain, None, 0.95)
+    assert summarize(Results(both), None) == summarize(Results(plain), None)
     assert both.truncation() == plain.truncation()
     assert both["fr"].result() == plain["fr"].result()
     assert both.overall().result() == plain.overall().result()

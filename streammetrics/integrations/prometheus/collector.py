@@ -16,8 +16,8 @@ from streammetrics.errors import SettingError
 from streammetrics.integrations.prometheus import samples
 from streammetrics.integrations.prometheus.families import Sample, check_labels, families_of
 from streammetrics.integrations.prometheus.registries import collectors_of_caller
-from streammetrics.integrations.prometheus.sources import Source, check_source, read
 from streammetrics.reports.references import Reference
+from streammetrics.results.current import Current, Latest, Source, check_source
 from streammetrics.values.scalars import quote
 
 
@@ -56,8 +56,9 @@ class Collector(registry.Collector):
         if lag is not None and at is None:
             raise SettingError("lag is how far the window trails a clock. Also pass at=time.time.")
         self.prefix, self.labels = prefix, check_labels({} if labels is None else labels)
-        self._source, self._at, self._confidence = source, at, check_confidence(confidence)
-        self._lag = None if lag is None else round(checked("lag", lag, seconds) * MICROSECONDS)
+        lag = None if lag is None else round(checked("lag", lag, seconds) * MICROSECONDS)
+        self._source, self._at, self._latest = source, at, Latest(check_confidence(confidence), lag)
+        self._kept: tuple[object, list[Sample]] = None, []
         self._reference = None if reference is None else Reference(reference)
         if not callable(source) and (self.labels or self._reference):
             list(self.samples())  # Refuse what does not fit the source now, and not at each scrape.
@@ -81,18 +82,17 @@ class Collector(registry.Collector):
 
     def samples(self) -> Iterator[Sample]:
         """This collector's numbers as of now, named without the prefix."""
+        now, (results, found) = self._current(), self._kept
+        if results is not now.scores:
+            found = list(samples.of_results(now, self._reference))
+            self._kept = now.scores, found
+        of_joins = samples.of_joins(now.monitors, now.at) if now.monitors else ()
+        for sample in chain(found, of_joins):
+            yield sample.with_labels(self.labels)
+
+    def _current(self) -> Current:
         source = self._source() if callable(self._source) else self._source
-        now = read(source, None if self._at is None else self._at(), self._lag)
-        found = [samples.of_scores(now.scores, self._confidence)]
-        if now.predictions is not None:
-            found.append(samples.of_predictions(now.predictions, self._confidence))
-        if self._reference is not None:
-            found.append(samples.against(self._reference, now))
-        if now.monitors:
-            found.append(samples.of_joins(now.monitors, now.at))
-        for sample in chain(*found):
-            if sample.path.get("group") not in now.faded_groups:
-                yield sample.with_labels(self.labels)
+        return self._latest.read(source, None if self._at is None else self._at())
 
     def _sharing_prefix(self) -> list["Collector"]:
         ours = (each for each in collectors_of_caller() if isinstance(each, Collector))

@@ -3,38 +3,37 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import chain, groupby, repeat
 from typing import Any
 
-from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.readings import Reading, by_label
-from streammetrics.core.structure import has_layer, readings
+from streammetrics.core.readings import Reading
+from streammetrics.core.result_rows import ResultRow
 from streammetrics.decisions.drift import REASONS, Drift
-from streammetrics.decisions.segments import path_of, worse_segments
+from streammetrics.decisions.segments import path_of, segment_tests
 from streammetrics.decisions.support import positives, undefined_labels
 from streammetrics.errors import SettingError
 from streammetrics.integrations.prometheus.families import Sample
-from streammetrics.integrations.prometheus.sources import Current
 from streammetrics.metrics.values import Distribution
 from streammetrics.monitoring.join import Dropped, JoinCounts, JoinDetails
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.reports.references import Reference
 from streammetrics.reports.survey import Survey
-from streammetrics.wrappers.comparison import Comparison
-from streammetrics.wrappers.grouped import Grouped
+from streammetrics.results.current import Current
+from streammetrics.results.views import Results
 
 _OF_A_DIFFERENCE = "difference", "difference_low", "difference_high", "difference_p_value"
 
 
-def of_scores(scores: Accumulator, confidence: float) -> Iterator[Sample]:
-    yield from _by_group_and_overall(scores, "", confidence)
-    yield from _of_worse_segments(scores, confidence)
+def of_results(now: Current, reference: Reference | None) -> Iterator[Sample]:
+    found = [_by_group_and_overall(now.scores, ""), _of_worse_segments(now.scores)]
+    if now.predictions is not None:
+        found.append(_by_group_and_overall(now.predictions, "prediction_"))
+    if reference is not None:
+        found.append(_against(reference, now))
+    return (own for own in chain(*found) if own.path.get("group") not in now.faded_groups)
 
 
-def of_predictions(predictions: Accumulator, confidence: float) -> Iterator[Sample]:
-    return _by_group_and_overall(predictions, "prediction_", confidence)
-
-
-def against(reference: Reference, now: Current) -> Iterator[Sample]:
+def _against(reference: Reference, now: Current) -> Iterator[Sample]:
     """Drift and estimates, of a monitor's predictions or else of the accumulator itself."""
     if now.monitors and now.predictions is None:
         raise SettingError("reference needs a Monitor with on_prediction=, such as Distribution().")
@@ -46,7 +45,7 @@ def against(reference: Reference, now: Current) -> Iterator[Sample]:
         if unlabelled.segments is not None:
             untested = reference.untested(unlabelled, found)
             yield Sample("drift_untested_groups", {}, untested.segments)
-    if (metrics := reference.estimable_in(now.scores)) is not None:
+    if (metrics := reference.estimable_in(now.scores.accumulator)) is not None:
         for path, value in reference.estimates(metrics, unlabelled):
             yield _scoped("estimated_value", path, value)
 
@@ -95,35 +94,43 @@ def _scoped(name: str, path: dict[str, Any], value: float) -> Sample:
     return Sample(name if "group" in path else f"overall_{name}", path, value)
 
 
-def _by_group_and_overall(scores: Any, kind: str, confidence: float) -> Iterator[Sample]:
-    for view in [scores, scores.overall()] if has_layer(scores, Grouped) else [scores]:
-        for reading in readings(view):
-            for name, path, value in _of_reading(reading, confidence):
-                yield _scoped(kind + name, path, value)
-        for name, path, value in _of_differences(view, confidence):
+def _by_group_and_overall(results: Results, kind: str) -> Iterator[Sample]:
+    for view in [results] if results.grouped is None else [results, results.overall]:
+        for name, path, value in _of_rows(view.rows):
             yield _scoped(kind + name, path, value)
 
 
-def _of_reading(reading: Reading, confidence: float) -> Iterator[Sample]:
+def _of_rows(rows: list[ResultRow]) -> Iterator[Sample]:
+    """A value that only stands in for 0 / 0 is left out, and so is any difference from it."""
+    of_first_model: dict[tuple[Any, ...], set[Any]] = {}
+    for _, (first, *others) in groupby(rows, lambda row: row.answers):
+        reading, path = first.reading, first.metric_path
+        yield from _of_support(reading._replace(path=path))
+        if isinstance(reading.plain, Distribution):
+            yield from _of_distribution(first)
+        undefined = undefined_labels(reading)
+        place = tuple(key for level, key in path.items() if level != "model")
+        no_baseline = of_first_model.setdefault(place, undefined)
+        for row in (first, *others):
+            if row.is_number and row.label not in undefined:
+                yield Sample("value", row.path, row.value)
+                yield from _ends("interval", row.path, row.interval)
+                yield from _ends("bound", row.path, row.bounds)
+                if row.interval and row.difference and row.label not in no_baseline:
+                    yield from map(Sample, _OF_A_DIFFERENCE, repeat(row.path), row.difference)
+
+
+def _of_support(reading: Reading) -> Iterator[Sample]:
     yield Sample("support_rows", reading.path, reading.metric.count)
     for label, weight in positives(reading).items():
         yield Sample("support_positives", reading.path_to(label), weight)
-    if isinstance(reading.plain, Distribution):
-        yield from _of_distribution(reading)
-    undefined = undefined_labels(reading)
-    for path, value, bounds, interval in reading.numbers(confidence):
-        if path.get("class") not in undefined:
-            yield Sample("value", path, value)
-            yield from _ends("interval", path, interval)
-            yield from _ends("bound", path, bounds)
 
 
-def _of_distribution(reading: Reading) -> Iterator[Sample]:
-    bounds = reading.bounds()
-    for statistic, value in asdict(reading.metric.result()).items():
-        path = reading.path | {"statistic": statistic}
+def _of_distribution(row: ResultRow) -> Iterator[Sample]:
+    for statistic, value in asdict(row.value).items():
+        path = row.path | {"statistic": statistic}
         yield Sample("value", path, value)
-        yield from _ends("bound", path, bounds.get(statistic))
+        yield from _ends("bound", path, row.bounds.get(statistic))
 
 
 def _ends(name: str, path: dict[str, Any], ends: tuple[float, float] | None) -> Iterator[Sample]:
@@ -132,24 +139,11 @@ def _ends(name: str, path: dict[str, Any], ends: tuple[float, float] | None) -> 
         yield Sample(f"{name}_high", path, ends[1])
 
 
-def _of_differences(scores: Accumulator, confidence: float) -> Iterator[Sample]:
-    """Those of a `Comparison`, where both models have a value."""
-    first_models: dict[tuple[Any, ...], Reading] = {}
-    for reading in readings(scores) if has_layer(scores, Comparison) else ():
-        place = tuple(key for name, key in reading.path.items() if name != "model")
-        first = first_models.setdefault(place, reading)
-        if reading.difference and reading.reported_interval(confidence) is not None:
-            undefined = undefined_labels(first) | undefined_labels(reading)
-            for label, difference in by_label(reading.difference(confidence, None)).items():
-                for name, value in zip(_OF_A_DIFFERENCE, difference, strict=True):
-                    if label not in undefined:
-                        yield Sample(name, reading.path_to(label), value)
-
-
-def _of_worse_segments(scores: Accumulator, confidence: float) -> Iterator[Sample]:
+def _of_worse_segments(results: Results) -> Iterator[Sample]:
     try:
-        records = worse_segments(scores, false_discoveries=1 - confidence)
-    except SettingError:  # There are no groups, or no number has an interval and a better side.
+        readings = [] if results.grouped is None else results.readings
+        records = segment_tests(results.accumulator, readings, None, 1 - results.confidence)
+    except SettingError:  # No number has an interval and a better side.
         return
     for record in records:
         for figure in () if math.isnan(record["p_value"]) else ("flagged", "q_value", "baseline"):

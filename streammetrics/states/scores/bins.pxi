@@ -18,6 +18,7 @@ from streammetrics.batch._weight cimport (
     is_zero,
     plus,
     signed_by,
+    to_double,
     to_units,
 )
 from streammetrics.states._table cimport (
@@ -270,6 +271,7 @@ cdef class Bins:
     cdef Py_ssize_t limit
     cdef Weight total
     cdef bint is_weighted
+    cdef uint32_t subtractions
 
     def __cinit__(self, Py_ssize_t max_bins, bytes cuts not None=b"", int shift=0):
         self.cuts = cuts
@@ -292,6 +294,11 @@ cdef class Bins:
     @property
     def units(self):
         return to_units(self.total)
+
+    @property
+    def version(self):
+        """It stays the same only while the cells do, since every addition raises the total."""
+        return self.total.whole, self.total.fraction, self.subtractions
 
     def edge(self, double score):
         """The lowest score of the cell that this one would lie in."""
@@ -336,6 +343,7 @@ cdef class Bins:
         cdef Weight both = plus(negatives, positives)
         if sign < 0:
             self.settle()
+            self.subtractions += 1
         if not self.is_weighted and (negatives.fraction or not fits_counts(self, both)):
             make_weighted(self)
         negatives, positives = signed_by(negatives, sign), signed_by(positives, sign)
@@ -444,6 +452,21 @@ cdef class Bins:
             (<WeightCell*><char*>packed)[i] = cell_at(self, i)
         return np.frombuffer(packed, CELL)
 
+    def write_without(
+        self, Bins part not None, const int64_t[::1] places not None, double[:, ::1] weights not None
+    ):
+        """For each cell that has rows of `part`, write its weights without those.
+
+        `places` has the column of `weights` for each of `cells()`.
+        """
+        self.settle()
+        if places.shape[0] != self.table.size or weights.shape[0] != 2:
+            raise ValueError("The arrays do not fit this histogram.")
+        if self.is_weighted:
+            write_without(self, <WeightCell*>self.table.cells, part, places, weights)
+        else:
+            write_without(self, <CountCell*>self.table.cells, part, places, weights)
+
     def add_negatives(self, double score, units):
         self.add_cell(score, from_units(units), Weight(0, 0), 1)
 
@@ -471,6 +494,34 @@ cdef class Bins:
             if (problem := restore_block(self, block, length)) is not None:
                 return problem
             done += length
+
+
+cdef int write_without(
+    Bins bins, ScoreCell* cells, Bins part, const int64_t[::1] places, double[:, ::1] weights
+) except -1:
+    """The part's grid may be finer. So its cells are taken out exactly, and then put back."""
+    cdef int64_t[::1] found = np.empty(part.table.size, np.int64)
+    cdef WeightCell own
+    cdef ScoreCell key
+    cdef ScoreCell* cell
+    cdef Py_ssize_t i
+    cdef int side
+    for i in range(len(found)):
+        key.edge = edge_on(&bins.grid, number_of(cell_at(part, i).edge))
+        cell = find(&bins.table, &key)
+        if cell == NULL or not 0 <= places[cell - cells] < weights.shape[1]:
+            raise ValueError("The rows are not all in this histogram.")
+        found[i] = cell - cells
+    for i in range(len(found)):
+        own, cell = cell_at(part, i), &cells[found[i]]
+        for side in range(2):
+            add_to(cell, side, signed_by(own.weights[side], -1))
+            weights[side, places[found[i]]] = to_double(weight_in(cell, side))
+    for i in range(len(found)):
+        own = cell_at(part, i)
+        for side in range(2):
+            add_to(&cells[found[i]], side, own.weights[side])
+    return 0
 
 
 cdef object restore_block(Bins bins, WeightCell* cells, Py_ssize_t size):

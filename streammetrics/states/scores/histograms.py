@@ -1,7 +1,8 @@
 """Score histograms: merging, storage, and reading them out in order."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -62,7 +63,17 @@ class Histogram(BinaryBinning):
     __slots__ = ()
 
     def ranking(self) -> Ranking:
-        return _ranking(self.bins, self.parameters[1])
+        known = _recent_ranking(self.bins, self.parameters[1], self.bins.version)
+        return Ranking(*(column.copy() for column in known))
+
+    def rankings_without(self, parts: Iterable[Self]) -> Iterator[Ranking]:
+        """Without each of some parts of these rows. The grid stays, so cells may be empty."""
+        whole = self.ranking()
+        places = np.argsort(np.argsort(self.bins.cells()["edge"])[::-1])
+        all_weights = np.array([whole.negatives, whole.positives])
+        for part in parts:
+            self.bins.write_without(part.bins, places, weights := all_weights.copy())
+            yield Ranking(whole.thresholds, weights[0], weights[1], whole.binned)
 
     def exact_weights(self) -> tuple[Array, Array]:
         """The ranking's negatives and positives, as Python integers in units of 2**-64."""
@@ -220,6 +231,12 @@ def _ranking(bins: Bins, cuts: bytes) -> Ranking:
     if cuts:
         binned &= ~np.isin(thresholds, cut_edges(cuts))
     return Ranking(thresholds, negatives, positives, binned)
+
+
+@lru_cache(maxsize=4)
+def _recent_ranking(bins: Bins, cuts: bytes, version: object) -> Ranking:
+    """A value, its bounds and its interval each ask for the same one."""
+    return _ranking(bins, cuts)
 
 
 def _crowded_cell(bins: Bins, cuts: bytes) -> CrowdedCell:

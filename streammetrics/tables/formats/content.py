@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import count, repeat
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -117,11 +118,19 @@ def text_lines(
     path: Readable, encoding: str, newline: str = "", longest: int | None = None
 ) -> Iterator[tuple[int, str, float]]:
     """Each line's number and text, and the share of the file read so far."""
+    for first, lines, share in line_blocks(path, encoding, newline, longest):
+        yield from zip(count(first), lines, repeat(share))
+
+
+def line_blocks(
+    path: Readable, encoding: str, newline: str, longest: int | None
+) -> Iterator[tuple[int, list[str], float]]:
+    """The same for many lines at once, with the number of the first."""
     for block in text_blocks(path, encoding, newline, longest):
-        for number, line in enumerate(split_lines(block.text, newline), block.first_line):
-            if longest and len(line) > longest:
-                raise _too_long(path, number, longest)
-            yield number, line, block.share
+        lines = list(split_lines(block.text, newline))
+        if longest and len(block.text) > longest and len(line := max(lines, key=len)) > longest:
+            raise _too_long(path, block.first_line + lines.index(line), longest)
+        yield block.first_line, lines, block.share
 
 
 def split_lines(text: str, newline: str = "") -> Iterable[str]:

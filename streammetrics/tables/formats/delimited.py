@@ -14,7 +14,8 @@ from streammetrics.tables.formats.quote_checks import IF_RAW, QuoteChecks
 from streammetrics.tables.formats.quoting import DOUBLE, Dialect
 from streammetrics.tables.formats.rows import Body, find_header, is_blank, split_rows, whole_rows
 from streammetrics.tables.formats.sources import Chunk, Source
-from streammetrics.tables.names import PADDING, find_columns
+from streammetrics.tables.names import find_columns
+from streammetrics.values.text import PADDING
 
 COLUMNS_AT_ONCE = 50_000
 
@@ -129,20 +130,22 @@ class Delimited(Source):
         The other columns are parsed only if those of `table` look like such a row.
         """
         cells, found = self._body.header.cells, []
+        is_padded = any(space in block.text for space in PADDING)
         for filler in ([""] * len(cells), cells):
-            matches = _rows_like(filler, table)
+            matches = _rows_like(filler, table, is_padded)
             for start in range(0, len(cells), COLUMNS_AT_ONCE):
                 if matches is not None:
                     more = range(start, min(start + COLUMNS_AT_ONCE, len(cells)))
-                    matches = _rows_like(filler, self._parse(block, more), matches)
+                    matches = _rows_like(filler, self._parse(block, more), is_padded, matches)
             found += [] if matches is None else [matches]
         return pc.invert(reduce(pc.or_, found)).combine_chunks() if found else None
 
 
-def _rows_like(cells: list[str], table: Any, among: Any = None) -> Any:
+def _rows_like(cells: list[str], table: Any, is_padded: bool, among: Any = None) -> Any:
     """A mask of the rows that have these cells in the table's columns; None if there are none."""
     for position, column in zip(table.column_names, table.columns, strict=True):
-        equal = pc.equal(pc.utf8_trim(column, PADDING), cells[int(position)].strip(PADDING))
+        bare = pc.utf8_trim(column, PADDING) if is_padded else column
+        equal = pc.equal(bare, cells[int(position)].strip(PADDING))
         among = equal if among is None else pc.and_(among, equal)
         if not pc.any(among).as_py():
             return None

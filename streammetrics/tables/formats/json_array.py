@@ -3,13 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import cast
 
 from streammetrics.errors import InputError, LimitError
+from streammetrics.tables.batching import text_batches
 from streammetrics.tables.formats import content
-from streammetrics.tables.formats.json_lines import JsonLines, Record
+from streammetrics.tables.formats.json_lines import JsonLines
+from streammetrics.tables.json_objects import TOO_DEEP, Objects, Record
 
 LONGEST_OBJECT = 10_000_000  # characters, each of which can take 25 bytes once parsed
+BATCH_OBJECTS = 16_384
 
 _SPACE = re.compile("[ \t\r\n\ufeff]*")
 _LONGEST_WORD = len("-Infinity")
@@ -20,7 +24,14 @@ class JsonArray(JsonLines):
     def row_number(self, index: int) -> int:
         return index + 1
 
-    def records(self) -> Iterator[tuple[Record, int, float]]:
+    def batches(self) -> Iterator[tuple[Objects, float]]:
+        # Whole objects are held, with the fields that nobody wants, so their whole length counts.
+        for batch in text_batches(self._records(), BATCH_OBJECTS, itemgetter(1)):
+            *_, share = batch[-1]
+            yield Objects([record for record, _, _ in batch]), share
+
+    def _records(self) -> Iterator[tuple[Record, int, float]]:
+        """Each object, the length of its text, and the share of the file that has been read."""
         text, row = _Text(content.text_pieces(self.path, self.options.encoding)), 1
         try:
             while text.peek():  # Files that were joined end to end have several arrays.
@@ -33,7 +44,7 @@ class JsonArray(JsonLines):
         except UnicodeError:
             raise content.wrong_encoding(self.path, row, self.options.encoding) from None
         except RecursionError:
-            raise self.too_deep(row) from None
+            raise InputError(f"{self.path}, row {row}: {TOO_DEEP}") from None
         except LimitError as error:
             raise LimitError(f"{self.path}, row {row}: {error}") from None
         except ValueError as error:

@@ -8,8 +8,8 @@ from streammetrics.tables.findings import Findings
 from streammetrics.tables.formats.content import count_lines
 from streammetrics.tables.formats.quoting import BACKSLASH, DOUBLE, NONE, Cell, Dialect
 from streammetrics.tables.formats.rows import LONGEST_CELL, Body, UnclosedQuote
-from streammetrics.tables.stringified import MISSING_WORDS
 from streammetrics.values.scalars import quote
+from streammetrics.values.text import MISSING_WORDS
 
 IF_RAW = 'If quotes are just text in this file, pass --quotes none or quotes="none".'
 _IF_DOUBLE = 'If it was read correctly, pass --quotes double or quotes="double".'

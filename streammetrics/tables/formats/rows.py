@@ -16,7 +16,8 @@ from streammetrics.tables.formats.content import (
     wrong_encoding,
 )
 from streammetrics.tables.formats.quoting import DOUBLE, Dialect, csv_reader
-from streammetrics.tables.names import PADDING, caseless, folded
+from streammetrics.tables.names import caseless, folded
+from streammetrics.values.text import PADDING
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 1000

@@ -1,21 +1,12 @@
-"""What to show of one or more monitors, and what a reader must know beside it."""
+"""What a reader must know beside the results of one or more monitors."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from streammetrics.arrays.times import MICROSECONDS
 from streammetrics.monitoring.join import dropped_caution
-from streammetrics.monitoring.monitor import Monitor, has_only_defaults
-from streammetrics.wrappers.time_window import TimeWindow, moved_on
+from streammetrics.monitoring.monitor import Monitor
 
 _MOST_ORPHANS = 0.1  # as a share of the labels that were joined
-
-
-def up_to_newest_prediction(snapshots: TimeWindow, monitors: Sequence[Monitor]) -> TimeWindow:
-    """Merged snapshots end with the newest labelled row, however long ago labels stopped."""
-    times = [time for monitor in monitors if (time := monitor.newest_pane) is not None]
-    lag = round(max(monitor.lag for monitor in monitors) * MICROSECONDS)
-    return moved_on(snapshots, max(times, default=None), lag)
 
 
 def cautions_of(monitors: Sequence[Monitor], at: Any = None) -> list[str]:
@@ -34,7 +25,7 @@ def _lack_of_labels(monitors: Sequence[Monitor], at: Any, has_dropped: bool) -> 
             f"No prediction in the window has a label. Labels have stopped{room}, or they come "
             "later than --lag and --timeout allow. Set both to the time that labels take."
         ]
-    if all(has_only_defaults(monitor, at) for monitor in monitors):
+    if all(monitor._has_only_defaults(at) for monitor in monitors):  # noqa: SLF001
         return [
             "Every prediction in the window has the default label. If some should have another, "
             "labels have stopped, or come later than --timeout allows."

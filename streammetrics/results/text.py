@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from streammetrics.cli.summary import Summary, entries, has_width, title
 from streammetrics.metrics.curves import PRPoints, ROCPoints
 from streammetrics.metrics.results import aligned, printable
+from streammetrics.results.summary import Summary, entries, has_width, title
 
 _ALL = "(all)"
 

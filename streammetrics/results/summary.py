@@ -4,18 +4,15 @@ import dataclasses
 import json
 import math
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from streammetrics.core.structure import differences, readings
 from streammetrics.errors import SettingError
 from streammetrics.metrics.results import fields_of
+from streammetrics.results.views import Results
 from streammetrics.tables.models import models_of
 from streammetrics.tree.composite import levels_of
-from streammetrics.wrappers.grouped import grouped_view
-from streammetrics.wrappers.parts import groups_of
 
 Summary = dict[str, Any]
 
@@ -26,56 +23,51 @@ class GroupName(str):
     keys: tuple[Any, ...]
 
 
-def summarize(
-    accumulator: Any, typed_name: str | None, confidence: float, with_intervals: bool = False
-) -> Summary:
+def summarize(results: Results, typed_name: str | None, with_intervals: bool = False) -> Summary:
     """Counts and results; with groups, over all rows and again for each group.
 
     Results are keyed by model if there are models, then by metric, then by any outputs.
     """
-    of = partial(_summary, typed_name, confidence, with_intervals)
-    summary = {"count": accumulator.count, "skipped": accumulator.skipped}
-    grouped = grouped_view(accumulator)
-    whole = accumulator if grouped is None else grouped.overall()
-    summary = of(whole) | summary | _about_text(whole)
-    if grouped is not None:
-        summary["groups"] = {_name(group): of(view) for group, view in groups_of(grouped).items()}
+    accumulator = results.accumulator
+    summary = _summary(results.overall, typed_name, with_intervals)
+    summary |= {"count": accumulator.count, "skipped": accumulator.skipped}
+    summary |= _about_text(results.overall)
+    if results.grouped is not None:
+        summary["groups"] = {
+            _name(group): _summary(own, typed_name, with_intervals)
+            for group, own in results.groups.items()
+        }
     return summary
 
 
-def _summary(
-    typed_name: str | None, confidence: float, with_intervals: bool, accumulator: Any
-) -> Summary:
-    summary = {"count": accumulator.count, "skipped": accumulator.skipped}
+def _summary(results: Results, typed_name: str | None, with_intervals: bool) -> Summary:
+    accumulator, confidence = results.accumulator, results.confidence
     models = models_of(accumulator)
-    renamed = (
-        {"metric": typed_name} if typed_name and "metric" not in levels_of(accumulator) else {}
+    is_renamed = typed_name and "metric" not in levels_of(accumulator)
+    values, differences = (
+        {model: dict[str, Any]() for model in own} for own in (models, models[1:])
     )
-    results = {model: dict[str, Any]() for model in models}
     bounds, intervals = dict[str, Any](), dict[str, Any]()
-    for reading in readings(accumulator):
-        path = reading.path | renamed
-        _put(results, path, reading.metric.result())
-        with suppress(SettingError):
-            _put(bounds, path, reading.bounds())
-        if with_intervals and (interval := reading.reported_interval(confidence)) is not None:
-            _put(intervals, path, interval)
-    inexact = {name: ends for name, ends in bounds.items() if has_width(ends)}
-    summary |= {"results": results} | ({"bounds": inexact} if inexact else {})
+    for row in results.rows:
+        path = row.path | {"metric": typed_name} if is_renamed else row.path
+        _put(values, path, row.value)
+        _put(bounds, path, row.bounds)
+        _put(intervals, path, row.interval if with_intervals else None)
+        _put(differences, path, row.difference)
+    summary = {"count": accumulator.count, "skipped": accumulator.skipped, "results": values}
+    if inexact := {name: ends for name, ends in bounds.items() if has_width(ends)}:
+        summary["bounds"] = inexact
     if with_intervals:
         summary |= {"confidence": confidence, "intervals": intervals}
     if models:
-        by_model = {model: dict[str, Any]() for model in models[1:]}
-        for path, difference in differences(accumulator, confidence):
-            _put(by_model, path | renamed, difference)
-        summary |= {"baseline": models[0], "confidence": confidence, "differences": by_model}
+        summary |= {"baseline": models[0], "confidence": confidence, "differences": differences}
     return summary
 
 
-def _about_text(accumulator: Any) -> Summary:
+def _about_text(results: Results) -> Summary:
     """Text scores compare only under the same settings, so they are published with them."""
     settings, details = dict[str, Any](), dict[str, Any]()
-    for reading in readings(accumulator):
+    for reading in (row.reading for row in results.rows):
         if getattr(reading.plain, "family", None) == "text":
             settings[reading.path["metric"]] = reading.plain.settings
             with suppress(SettingError):
@@ -91,6 +83,8 @@ def without_intervals(summary: Summary) -> list[str]:
 
 
 def _put(nested: dict[Any, Any], path: dict[str, Any], answer: Any) -> None:
+    if answer is None:
+        return
     first = {level: path[level] for level in ("model", "metric") if level in path}
     *outer, last = (first | path).values()
     for key in outer:

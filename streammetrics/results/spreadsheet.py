@@ -6,16 +6,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from streammetrics.core.records import records_of
+from streammetrics.results.views import Results
+
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def as_csv(
-    accumulator: Any, typed_name: str | None, key_names: Sequence[str], confidence: float | None
+    results: Results, typed_name: str | None, key_names: Sequence[str], with_intervals: bool
 ) -> str:
-    """`key_names` are the columns that the groups came from. `confidence` adds intervals."""
-    intervals = {"intervals": True, "confidence": confidence} if confidence else {}
-    records = accumulator.records(rows=True, bounds=True, **intervals)
+    """`key_names` are the columns that the groups came from."""
+    records = records_of(results.rows, rows=True, bounds=True, intervals=with_intervals)
     columns = list(records[0]) if records else ["metric", "rows", "value"]
     keys = [name for name in columns if name.partition("_")[0] == "group"]
     others = [name for name in columns if name not in keys]

@@ -1,0 +1,285 @@
+from .core.accumulator import Accumulator, merge
+from .core.loading import from_bytes, load, load_metadata
+from .core.metric import Metric
+from .decisions.drift import Drift, drift, drifts
+from .decisions.estimate import EstimatedValue, estimate
+from .decisions.segments import Segments, worse_segments
+from .errors import (
+    InputError,
+    InputWarning,
+    IntervalWarning,
+    LimitError,
+    MergeError,
+    MissingExtraError,
+    NoIntervalError,
+    ResolutionWarning,
+    SettingError,
+    StateError,
+    StreamMetricsError,
+    StreamMetricsWarning,
+    WeightWarning,
+)
+from .metrics.answers import ExactMatch, TokenF1
+from .metrics.classification import (
+    F1,
+    MCC,
+    Accuracy,
+    BalancedAccuracy,
+    CohenKappa,
+    FalseNegativeRate,
+    FalsePositiveRate,
+    FBeta,
+    GeometricMean,
+    Jaccard,
+    NegativePredictiveValue,
+    Precision,
+    Recall,
+    Specificity,
+)
+from .metrics.clustering import (
+    AdjustedMutualInfo,
+    AdjustedRand,
+    BCubed,
+    Completeness,
+    FowlkesMallows,
+    Homogeneity,
+    MutualInfo,
+    NormalizedMutualInfo,
+    PairCounts,
+    PairJaccard,
+    Purity,
+    Rand,
+    VMeasure,
+)
+from .metrics.confusion import ConfusionMetric
+from .metrics.contingency import Pairs
+from .metrics.curves import PRCurve, PRPoints, ROCCurve, ROCPoints
+from .metrics.custom import MeanMetric
+from .metrics.differences import Difference
+from .metrics.entities import EntityF1, EntityScores
+from .metrics.operating_points import (
+    BestFBeta,
+    PrecisionAtRecall,
+    RecallAtFPR,
+    RecallAtPrecision,
+)
+from .metrics.probability import (
+    Brier,
+    CalibrationError,
+    LogLoss,
+    MulticlassBrier,
+    Perplexity,
+    TopKAccuracy,
+)
+from .metrics.quantiles import ErrorQuantile
+from .metrics.ranking import (
+    ROCAUC,
+    AveragePrecision,
+    DefectivePairs,
+    Gini,
+    KolmogorovSmirnov,
+)
+from .metrics.regression import (
+    MAE,
+    MAPE,
+    MSE,
+    R2,
+    RMSE,
+    RMSLE,
+    SMAPE,
+    WAPE,
+    AdjustedR2,
+    ExplainedVariance,
+    MeanError,
+    Pearson,
+    PinballLoss,
+)
+from .metrics.reports import (
+    ClassificationReport,
+    ConfusionMatrix,
+    ConfusionTable,
+    Outcomes,
+    Report,
+    ReportRow,
+)
+from .metrics.retrieval import (
+    MRR,
+    NDCG,
+    HitRate,
+    MeanAveragePrecision,
+    PrecisionAtK,
+    QueryAUC,
+    RecallAtK,
+)
+from .metrics.rouge import RougeDetails, RougeL, RougeLsum, RougeN, RougeS
+from .metrics.text import CharErrorRate, WordErrorRate
+from .metrics.translation import BLEU, TER, BLEUDetails, ChrF
+from .metrics.values import Categories, Distribution, DistributionSummary, Mean
+from .monitoring.join import Dropped, JoinCounts, JoinDetails
+from .monitoring.monitor import Monitor
+from .reports import to_html
+from .states.computed.edit_counts import Edits
+from .tables.evaluation import evaluate
+from .wrappers.collection import Collection
+from .wrappers.comparison import Comparison
+from .wrappers.elementwise import Elementwise
+from .wrappers.fading import Fading
+from .wrappers.fairness import (
+    DemographicParity,
+    EqualizedOdds,
+    EqualOpportunity,
+    GroupRates,
+)
+from .wrappers.grouped import Grouped
+from .wrappers.jackknife import Jackknife
+from .wrappers.multi_output import MultiOutput, SubsetAccuracy
+from .wrappers.rolling import Rolling
+from .wrappers.time_window import TimeWindow
+
+__version__: str
+
+__all__ = [
+    "BLEU",
+    "F1",
+    "MAE",
+    "MAPE",
+    "MCC",
+    "MRR",
+    "MSE",
+    "NDCG",
+    "R2",
+    "RMSE",
+    "RMSLE",
+    "ROCAUC",
+    "SMAPE",
+    "TER",
+    "WAPE",
+    "Accumulator",
+    "Accuracy",
+    "AdjustedMutualInfo",
+    "AdjustedR2",
+    "AdjustedRand",
+    "AveragePrecision",
+    "BCubed",
+    "BLEUDetails",
+    "BalancedAccuracy",
+    "BestFBeta",
+    "Brier",
+    "CalibrationError",
+    "Categories",
+    "CharErrorRate",
+    "ChrF",
+    "ClassificationReport",
+    "CohenKappa",
+    "Collection",
+    "Comparison",
+    "Completeness",
+    "ConfusionMatrix",
+    "ConfusionMetric",
+    "ConfusionTable",
+    "DefectivePairs",
+    "DemographicParity",
+    "Difference",
+    "Distribution",
+    "DistributionSummary",
+    "Drift",
+    "Dropped",
+    "Edits",
+    "Elementwise",
+    "EntityF1",
+    "EntityScores",
+    "EqualOpportunity",
+    "EqualizedOdds",
+    "ErrorQuantile",
+    "EstimatedValue",
+    "ExactMatch",
+    "ExplainedVariance",
+    "FBeta",
+    "Fading",
+    "FalseNegativeRate",
+    "FalsePositiveRate",
+    "FowlkesMallows",
+    "GeometricMean",
+    "Gini",
+    "GroupRates",
+    "Grouped",
+    "HitRate",
+    "Homogeneity",
+    "InputError",
+    "InputWarning",
+    "IntervalWarning",
+    "Jaccard",
+    "Jackknife",
+    "JoinCounts",
+    "JoinDetails",
+    "KolmogorovSmirnov",
+    "LimitError",
+    "LogLoss",
+    "Mean",
+    "MeanAveragePrecision",
+    "MeanError",
+    "MeanMetric",
+    "MergeError",
+    "Metric",
+    "MissingExtraError",
+    "Monitor",
+    "MultiOutput",
+    "MulticlassBrier",
+    "MutualInfo",
+    "NegativePredictiveValue",
+    "NoIntervalError",
+    "NormalizedMutualInfo",
+    "Outcomes",
+    "PRCurve",
+    "PRPoints",
+    "PairCounts",
+    "PairJaccard",
+    "Pairs",
+    "Pearson",
+    "Perplexity",
+    "PinballLoss",
+    "Precision",
+    "PrecisionAtK",
+    "PrecisionAtRecall",
+    "Purity",
+    "QueryAUC",
+    "ROCCurve",
+    "ROCPoints",
+    "Rand",
+    "Recall",
+    "RecallAtFPR",
+    "RecallAtK",
+    "RecallAtPrecision",
+    "Report",
+    "ReportRow",
+    "ResolutionWarning",
+    "Rolling",
+    "RougeDetails",
+    "RougeL",
+    "RougeLsum",
+    "RougeN",
+    "RougeS",
+    "Segments",
+    "SettingError",
+    "Specificity",
+    "StateError",
+    "StreamMetricsError",
+    "StreamMetricsWarning",
+    "SubsetAccuracy",
+    "TimeWindow",
+    "TokenF1",
+    "TopKAccuracy",
+    "VMeasure",
+    "WeightWarning",
+    "WordErrorRate",
+    "drift",
+    "drifts",
+    "estimate",
+    "evaluate",
+    "from_bytes",
+    "load",
+    "load_metadata",
+    "merge",
+    "to_html",
+    "worse_segments",
+]

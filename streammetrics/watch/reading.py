@@ -1,0 +1,185 @@
+"""The lines of a log as events. A line that cannot be read is counted, and skipped."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streammetrics.arrays.adapters import Array, object_array
+from streammetrics.arrays.times import now, read_times
+from streammetrics.batch._batch import is_none
+from streammetrics.errors import InputError
+from streammetrics.forms.form import Form
+from streammetrics.monitoring._monitoring import FAR_AHEAD, LONGEST_RUN
+from streammetrics.tables.event_times import TimeReader
+from streammetrics.tables.json_objects import LineParser, Objects, as_numbers, parse_line
+from streammetrics.tables.nested import ABSENT
+from streammetrics.values.scalars import quote
+from streammetrics.values.text import json_text
+from streammetrics.watch.events import Events
+from streammetrics.watch.field_values import ValueRules, read_groups, read_ids, read_weights
+from streammetrics.watch.log_file import LONGEST_LINE, Position
+from streammetrics.watch.tally import Tally
+
+Rule = Callable[[list[Any]], Any]  # from a field's values to as many others
+
+
+class Fields(NamedTuple):
+    """The names of a line's fields."""
+
+    id: str
+    pred: str
+    true: str
+    time: str
+    by: Sequence[str] = ()
+    weight: str | None = None
+    key: Sequence[str] = ()
+
+    def describe(self, error: InputError) -> str:
+        """The error, with the field in place of the monitor's argument."""
+        named = {"y_pred": self.pred, "values": self.pred, "y_true": self.true, "id": self.id}
+        named |= {"time": self.time, "sample_weight": self.weight or ""}
+        named |= {"group": ", ".join(self.by), "key": ", ".join(self.key)}
+        name = named.get(error.argument or "")
+        return f"field {quote(name)} {error.problem}" if name else str(error.at(None))
+
+
+class _Table:
+    """The fields of some lines, and the first error in each line."""
+
+    def __init__(self, columns: dict[str, list[Any]]) -> None:
+        self.columns = {name: object_array(values) for name, values in columns.items()}
+        self.errors: dict[int, InputError] = {}
+
+    def read(self, names: Sequence[str], rule: Rule, wanted: Array) -> Array:
+        """The values of the wanted rows, as tuples for several fields. Other rows have None."""
+        values, rows = np.empty(len(wanted), object), np.flatnonzero(wanted)
+        if parts := [self._read(self.columns[name], rule, rows) for name in names]:
+            joined = parts[0] if len(parts) == 1 else list(zip(*parts, strict=True))
+            values[rows] = object_array(joined)
+        return values
+
+    def _read(self, column: Array, rule: Rule, rows: Array) -> list[Any]:
+        try:
+            return list(rule(column[rows].tolist())) if len(rows) else []
+        except InputError as error:
+            if len(rows) == 1:
+                self.errors.setdefault(int(rows[0]), error)
+                return [None]
+        half = len(rows) // 2
+        return self._read(column, rule, rows[:half]) + self._read(column, rule, rows[half:])
+
+
+class EventReader:
+    """With `groups_as_text`, numbers become text too, so that they go with `missing_group`."""
+
+    def __init__(
+        self,
+        fields: Fields,
+        form: Form,
+        *,
+        default_label: str | None = None,
+        time_format: str | None = None,
+        missing_group: str | None = None,
+    ) -> None:
+        self.fields, self.rules = fields, ValueRules(form, default_label)
+        self.groups_as_text, self._missing_group = False, missing_group
+        self._times, self._omits_missing = TimeReader(time_format), form.omits_missing
+        self._names = [*fields[:4], *fields.by, *fields.key, *filter(None, [fields.weight])]
+        self._parser = LineParser()
+
+    def read(self, lines: list[bytes], first: int, file: Position, tally: Tally) -> Events:
+        """The events of a file's lines, of which the first has the number `first`."""
+        too_long = {}
+        if max(map(len, lines), default=0) > LONGEST_LINE:
+            problem = f"it is longer than the limit of {LONGEST_LINE:,} bytes."
+            too_long = {i: problem for i, line in enumerate(lines) if len(line) > LONGEST_LINE}
+            lines = [b"" if i in too_long else line for i, line in enumerate(lines)]
+        objects, indexes, problems = self._parser.parse(lines)
+        problems = problems | too_long
+        tally.counts.lines += len(indexes) + len(problems)
+        table, numbers = _Table(objects.columns(self._names)), np.array(indexes, np.int64)
+        events = self._events(table, lambda row: lines[indexes[row]], first + numbers, file)
+        problems |= {indexes[row]: self.fields.describe(own) for row, own in table.errors.items()}
+        for index in sorted(problems):
+            tally.bad_line(file.name, first + index, problems[index])
+        return events
+
+    def restored(self, events: Events) -> Events:
+        """From a checkpoint, whose JSON has turned the classes of scores back into text."""
+        return replace(events, value=object_array(list(map(self.rules.with_classes, events.value))))
+
+    def _events(
+        self, table: _Table, line_of: Callable[[int], bytes], numbers: Array, file: Position
+    ) -> Events:
+        fields, is_good = self.fields, np.ones(len(numbers), bool)
+        is_prediction, is_label = (
+            ~is_none(table.columns[own]) for own in (fields.pred, fields.true)
+        )
+        for row in np.flatnonzero(~(is_prediction | is_label)).tolist():
+            try:
+                is_prediction[row], is_label[row] = self._sides_of_missing(line_of(row))
+            except InputError as error:
+                table.errors[row], is_good[row] = error, False
+        ids = table.read([fields.id], partial(read_ids, "id"), is_good)
+        moments = table.read([fields.time], self._moments, is_good)
+        y_pred = table.read([fields.pred], partial(self.rules.read, "y_pred"), is_prediction)
+        as_groups = partial(read_groups, missing=self._missing_group, as_text=self.groups_as_text)
+        groups = table.read(fields.by, as_groups, is_prediction)
+        weights = table.read([fields.weight] if fields.weight else [], read_weights, is_prediction)
+        keys = table.read(fields.key, partial(read_ids, "key"), is_prediction)
+        y_true = table.read([fields.true], partial(self.rules.read, "y_true"), is_label)
+        is_good[list(table.errors)] = False
+        moments = np.where(is_good, moments, 0).astype(np.int64)
+        places = moments.copy()
+        places[is_good] = _places(moments[is_good], file)
+        rows, sides = np.nonzero(np.column_stack([is_prediction & is_good, is_label & is_good]))
+        labels = sides.astype(bool)
+        return Events(
+            places[rows],
+            object_array([file.log]).repeat(len(rows)),
+            np.full(len(rows), file.serial),
+            numbers[rows],
+            labels,
+            ids[rows],
+            np.where(labels, y_true[rows], y_pred[rows]),
+            moments[rows],
+            groups[rows],
+            weights[rows],
+            keys[rows],
+        )
+
+    def _sides_of_missing(self, line: bytes) -> tuple[bool, bool]:
+        pred, true = self.fields.pred, self.fields.true
+        columns = Objects([parse_line(line)]).columns([pred, true], ABSENT)
+        has_pred, has_true = (columns[name][0] is not ABSENT for name in (pred, true))
+        if not (has_pred or has_true):
+            raise InputError(f"it has neither {quote(pred)} nor {quote(true)}.")
+        if not self._omits_missing:
+            raise InputError.missing("y_pred" if has_pred else "y_true")
+        return has_pred, not has_pred
+
+    def _moments(self, times: list[Any]) -> list[int]:
+        kinds = set(map(type, times))
+        column: Any = as_numbers(times, kinds) if kinds in ({int}, {float}) else None
+        if column is None:
+            column = times if kinds == {str} else list(map(json_text, times))
+        moments, missing = read_times(self._times.read(column))
+        if missing.any():
+            raise InputError("is missing. Give every line the time of its event.", "time")
+        return list(moments.tolist())
+
+
+def _places(moments: Array, file: Position) -> Array:
+    """Keeps far-future lines in file order, since sorted together they would move the clock."""
+    horizon, places = now() + FAR_AHEAD, moments.copy()
+    has_far_ahead = (moments > horizon).any()
+    for row in range(len(moments))[0 if has_far_ahead else -1 :]:
+        if (moment := int(moments[row])) <= horizon:
+            file.last_time, file.far_ahead = moment, 0
+        else:
+            file.far_ahead += 1
+            places[row] = file.last_time if file.far_ahead <= LONGEST_RUN else moment
+    return places

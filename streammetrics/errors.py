@@ -117,6 +117,8 @@ class MissingExtraError(StreamMetricsError, ImportError):
 class StreamMetricsWarning(UserWarning):
     """Base of every warning, and a `UserWarning`."""
 
+    cause: str | None = None  # the same for warnings that differ only in their rows and values
+
 
 class InputWarning(StreamMetricsWarning):
     """Rows were taken as given, but are probably not what was meant."""
@@ -147,8 +149,9 @@ def noting_warnings(messages: list[str]) -> Iterator[None]:
         _NOTED.reset(token)
 
 
-def warn(warning: Warning) -> None:
+def warn(warning: StreamMetricsWarning, cause: str | None = None) -> None:
     """Warn at the caller's line, however deep in the library this is."""
+    warning.cause = cause or warning.cause
     if (noted := _NOTED.get()) is not None:
         noted.append(str(warning))
     frame, level = sys._getframe(), 1  # noqa: SLF001

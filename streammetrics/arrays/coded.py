@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from streammetrics.arrays.adapters import ARROW_TEXT, Array, decoded, is_from, object_array
-from streammetrics.batch._batch import find_repeats, number_objects
+from streammetrics.batch._batch import IntegerCodes, find_repeats, number_objects
 
 
 class Coded:
@@ -67,13 +67,14 @@ def distinct_values(array: Array) -> Coded:
 
 
 def distinct_integers(integers: Array) -> tuple[Array, Array]:
-    """The distinct values of int64 in order, and each row's position among them."""
+    """The distinct values of int64, and each row's position among them."""
     low, high = (int(integers.min()), int(integers.max())) if len(integers) else (0, 0)
     if low == high:
         return integers[:1], np.zeros(len(integers), np.int64)
     if high - low > 8 * len(integers):
-        return np.unique(integers, return_inverse=True)
-    offsets = integers - low if low else integers  # A narrow range needs no sorting.
+        codes = (known := IntegerCodes()).codes_of(np.ascontiguousarray(integers))
+        return known.integers, codes
+    offsets = integers - low if low else integers  # A narrow range needs no hashing.
     present = np.zeros(high - low + 1, np.bool_)
     present[offsets] = True
     codes = offsets if present.all() else (np.cumsum(present) - 1).take(offsets)

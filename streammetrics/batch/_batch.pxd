@@ -198,3 +198,18 @@ cdef inline int doubts_about(DoubtFinder finder, const Row* row, int doubts) noe
     elif doubts & ROUNDED:
         found |= ROUNDED * finder.is_rounded(row.prediction.number)
     return found & doubts
+
+
+cdef struct IntegerSlot:
+    int64_t integer
+    int64_t code  # plus one, or 0 if the slot is free
+
+
+cdef class IntegerCodes:
+    cdef object memory
+    cdef IntegerSlot* slots
+    cdef int slot_bits
+    cdef readonly Py_ssize_t size
+    cdef int64_t[::1] by_code
+
+    cdef int grow(self) except -1

@@ -47,9 +47,14 @@ def find_repeats(array):
     return chosen, np.frombuffer(packed, np.intp)
 
 
-def is_none(array):
-    """Which objects are None, without comparing any."""
-    return np.frombuffer(bytearray([item is None for item in <list>array.tolist()]), np.bool_)
+def is_none(objects):
+    """Which items of a list or an array are None, without comparing any."""
+    cdef list items = objects if type(objects) is list else objects.tolist()
+    cdef bytearray found = bytearray(len(items))
+    cdef Py_ssize_t row
+    for row in range(len(found)):
+        (<char*>found)[row] = items[row] is None
+    return np.frombuffer(found, np.bool_)
 
 
 def number_objects(list items):

@@ -1,17 +1,23 @@
 """The command's messages and exit status."""
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 
-from streammetrics.cli.arguments import parse
 from streammetrics.cli.remedies import in_command_terms
 from streammetrics.errors import StreamMetricsError, StreamMetricsWarning
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # The process is the command's own, and makes few cycles to collect.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
+        from streammetrics.cli.arguments import parse
+
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
             options = parse(sys.argv[1:] if arguments is None else arguments)

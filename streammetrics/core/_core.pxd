@@ -48,6 +48,7 @@ cdef class StateSet(Part):
     cpdef StateSet _of_rows(self, Batch batch)
 
 
+cdef StateSet untracked(StateSet part)
 cdef int prepare(State state, Batch batch) except -1
 cdef int add_prepared(State state, Batch batch) except -1
 cpdef add_rows(StateSet states, Batch batch)

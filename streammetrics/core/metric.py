@@ -39,6 +39,11 @@ class Metric(Leaf):
         if is_users and {"result", "score"} & vars(cls).keys() and "result_range" not in vars(cls):
             cls.result_range = Leaf.result_range  # Another formula may have another range.
 
+    @property
+    def _depends_on_count(self) -> bool:
+        """Whether the value changes when every row comes twice."""
+        return False
+
     def _form_of(self, truth: Any, prediction: Any, **more: Any) -> Form:
         """For `_make_form`: a form with this metric's policy on missing values and weights."""
         unweighted = None if self._takes_weights else type(self).__name__

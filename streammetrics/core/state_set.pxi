@@ -33,12 +33,7 @@ cdef class StateSet(Part):
         return self.states
 
     cpdef Part _blank(self):
-        cdef StateSet blank = state_set(tuple([state.empty() for state in self.states]))
-        # These refer to no accumulator, so they are in no cycle, and a tree may have very many.
-        for item in (blank, blank.states, *blank.states):
-            if PyObject_GC_IsTracked(item):
-                PyObject_GC_UnTrack(<void*>item)
-        return blank
+        return untracked(state_set(tuple([state.empty() for state in self.states])))
 
     def _reversible(self):
         """A blank that loses nothing by adding rows and taking them out again."""
@@ -103,8 +98,16 @@ def state_set(tuple states not None):
     cdef StateSet part = StateSet.__new__(StateSet)
     cdef State state
     for state in states:
-        state.tally = part.tally
+        state.count_by(part.tally)
     part.states = states
+    return part
+
+
+cdef StateSet untracked(StateSet part):
+    """These refer to no accumulator, so they are in no cycle, and a tree may have very many."""
+    for item in (part, part.states, *part.states):
+        if PyObject_GC_IsTracked(item):
+            PyObject_GC_UnTrack(<void*>item)
     return part
 
 

@@ -89,7 +89,7 @@ def open_checks(checks: tuple[Check, ...], batch: Batch, y_pred: Any) -> tuple[C
     for check in checks:
         answers = [check(rows, y_pred) for rows in sides]
         if problems := [answer for answer in answers if isinstance(answer, str)]:
-            warn(InputWarning(problems[0]))
+            warn(InputWarning(problems[0]), cause=type(check).__name__)
         elif any(answers):
             still_open.append(check)
     return tuple(still_open)
@@ -110,6 +110,9 @@ def warn_of_doubts(finder: DoubtFinder, batch: Batch, doubts: int) -> int:
     """Warn of those of the doubts that the batch raises, and return the others."""
     while found := finder.first(batch, doubts):
         index, doubt = found
-        warn(InputWarning(str(batch.refusal(index, *_PROBLEMS[Doubt(doubt)]))))
+        warn(
+            InputWarning(str(batch.refusal(index, *_PROBLEMS[Doubt(doubt)]))),
+            cause=Doubt(doubt).name,
+        )
         doubts &= ~doubt
     return doubts

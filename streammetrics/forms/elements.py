@@ -1,5 +1,6 @@
 """Rows that are the elements of tensors or of ragged lists, such as pixels and tokens."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -124,6 +125,9 @@ class ElementForm(Form):
         else:
             is_kept = truth != ignored
         return None if is_kept.all() else np.flatnonzero(is_kept)
+
+    def truths_for(self, prediction: Any) -> Iterator[Any]:
+        return iter(())  # The truth says which elements count.
 
     def read_value(self, argument: str, value: Any) -> Any:
         """One element as it is, or one item as a batch that has only it."""

@@ -1,7 +1,7 @@
 """What one row is. Each metric declares it once, and whatever handles rows asks its form."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, reduce
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
@@ -152,6 +152,14 @@ class Form:
     def one_row(self, entry: Any) -> Any:
         """One entry of a batch's `y_true` or `y_pred`, as `update` takes a single row."""
         return entry
+
+    def truths_for(self, prediction: Any) -> Iterator[Any]:
+        """A sound prediction goes with one of these. Nothing, if only its own truth can tell."""
+        if not self.takes_plain_rows:
+            yield from (prediction, "a")
+            return
+        own = next(iter(prediction), 1) if isinstance(prediction, Mapping) else prediction
+        yield from (*self.declared_labels[:1], 1, *([] if isinstance(own, list) else [own]), "a")
 
     def read_value(self, argument: str, value: Any) -> Any:
         """One row's `y_true` or `y_pred`, as plain data that the caller cannot change later."""

@@ -72,6 +72,10 @@ class ModelsForm(Form):
             return {model: one_row(prediction) for model, prediction in entry.items()}
         return one_row(entry)
 
+    def truths_for(self, prediction: Any) -> Iterator[Any]:
+        for own in prediction.values() if isinstance(prediction, Mapping) else [prediction]:
+            yield from () if own is None else self.of_one_model.truths_for(own)
+
     def read_value(self, argument: str, value: Any) -> Any:
         if argument == "y_true":
             return self.of_one_model.read_value(argument, value)

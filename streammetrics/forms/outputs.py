@@ -121,6 +121,11 @@ class OutputForm(Form):
             )
         return dict(zip(self.outputs or range(len(value)), value, strict=True))
 
+    def truths_for(self, prediction: Any) -> Iterator[Any]:
+        for label in (*self.declared_labels[:1], 1):
+            yield dict.fromkeys(prediction, label) if isinstance(prediction, Mapping) else {}
+        yield prediction
+
     def read_value(self, argument: str, value: Any) -> Any:
         row = self._as_dict(argument, None, self.one_row(with_own_labels(value)))
         if row is None:

@@ -5,7 +5,7 @@ A batch holds two matrices, or for each query either two lists by position or tw
 
 import math
 import sys
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -54,6 +54,9 @@ class QueryForm(Form):
                 return self._read_queries([y_true], [y_pred], sample_weight, single=True)
         return self._read_queries(y_true, y_pred, sample_weight, single=False)
 
+    def truths_for(self, prediction: Any) -> Iterator[Any]:
+        yield from () if self.lists == "scores" else [{}]
+
     def read_value(self, argument: str, value: Any) -> Any:
         by_position = self.lists == "scores" and is_list(value)
         if argument == "y_true" and self.lists is None and is_list(value):
@@ -71,7 +74,9 @@ class QueryForm(Form):
         check_length("y_pred", len(prediction), len(truth))
         if self.lists != "ids" and _are_matrices(truth, prediction):
             truth = truth.astype(np.float64, copy=False)
-            prediction = np.clip(prediction, -_LARGEST, _LARGEST, dtype=np.float64)
+            prediction = prediction.astype(np.float64, copy=False)
+            if np.isinf(prediction).any():
+                prediction = np.clip(prediction, -_LARGEST, _LARGEST)
         else:
             queries = list(map(self._read_query, range(len(truth)), truth, prediction))
             truth = object_array([query[0] for query in queries])

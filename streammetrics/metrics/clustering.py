@@ -33,6 +33,8 @@ class PairCounts(ContingencyMetric, name="pair_counts"):
     Pairs(ss=1, sd=2, ds=1, dd=2)
     """
 
+    _depends_on_count = True
+
     def result(self) -> Pairs:
         """The number of pairs of each of the four kinds."""
         return Contingency(self._states[1]).pair_counts()
@@ -55,6 +57,7 @@ class Rand(ClusteringMetric, name="rand"):
     0.5
     """
 
+    _depends_on_count = True
     result_range = (0, 1)
 
     def _score(self, table: Contingency) -> float:
@@ -69,6 +72,7 @@ class AdjustedRand(ClusteringMetric, name="adjusted_rand"):
     0.0
     """
 
+    _depends_on_count = True
     result_range = (-1, 1)
 
     def _score(self, table: Contingency) -> float:
@@ -85,6 +89,7 @@ class PairJaccard(ClusteringMetric, name="pair_jaccard"):
     0.25
     """
 
+    _depends_on_count = True
     result_range = (0, 1)
 
     def _score(self, table: Contingency) -> float:
@@ -99,6 +104,7 @@ class FowlkesMallows(ClusteringMetric, name="fowlkes_mallows"):
     0.408...
     """
 
+    _depends_on_count = True
     result_range = (0, 1)
 
     def _score(self, table: Contingency) -> float:
@@ -196,6 +202,7 @@ class AdjustedMutualInfo(ScaledMutualInfo, name="adjusted_mutual_info"):
     0.571...
     """
 
+    _depends_on_count = True
     result_range = (-math.inf, 1)
 
     def _baseline(self, table: Contingency) -> float:

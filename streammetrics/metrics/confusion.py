@@ -133,6 +133,12 @@ class ConfusionMetric(LabelMetric):
     def _is_binary(self) -> bool:
         return self.average == "binary"
 
+    @property
+    def _depends_on_count(self) -> bool:
+        """A user's formula may be a total, such as a cost. Only trying it can tell."""
+        once, twice = (self._scored((7 * n, 2 * n, 3 * n, 11 * n)) for n in (1.0, 2.0))
+        return not (math.isclose(once, twice, abs_tol=1e-12) or math.isnan(once))
+
     def result(self) -> Any:
         """A float, or with `average=None` a dict by label."""
         average = self.average

@@ -1,7 +1,7 @@
 """F1 of whole entities in tagged sentences."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from streammetrics.core.checks import flag, number_or_nan, one_of
 from streammetrics.core.settings import setting
@@ -20,6 +20,9 @@ class EntityScores(NamedTuple):
     recall: float
     f1: float
     support: int
+
+    def _scaled(self, factor: Any) -> Self:
+        return self._replace(support=self.support * factor)
 
 
 class EntityF1(TextMetric, name="streammetrics.entity_f1"):

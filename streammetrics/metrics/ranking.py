@@ -18,6 +18,7 @@ from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Uncertainty, delong
 from streammetrics.metrics.labelled import AverageT, LabelledMetric, average_choice, mean
 from streammetrics.metrics.resolution import resolution_warning
 from streammetrics.states._state import State
+from streammetrics.states.scores._scores import sums_before
 from streammetrics.states.scores.cuts import pack_cuts, sigmoid
 from streammetrics.states.scores.histograms import (
     MOST_BINS,
@@ -243,6 +244,7 @@ class DefectivePairs(RankingScore, name="defective_pairs"):
     0.166...
     """
 
+    _depends_on_count = True
     higher_is_better = False
     _takes_weights = False
 
@@ -264,7 +266,11 @@ class AveragePrecision(OneAgainstRest[AverageT], name="average_precision"):
         if not len(cells):
             return Estimate(0.0, 0.0, 0.0)  # as in scikit-learn
         _, negatives, positives, binned = (column[cells] for column in ranking)
-        found, wrong, total = _above(positives), _above(ranking.negatives)[cells], positives.sum()
+        found, wrong, total = (
+            sums_before(positives),
+            sums_before(ranking.negatives)[cells],
+            positives.sum(),
+        )
         tied = positives * ((found + positives) / (found + positives + wrong + negatives))
         # At best a cell's positives are tied above its negatives. At worst they trail them, each
         # at a score of its own, and the integral of that precision is below any such sum.
@@ -299,14 +305,10 @@ def rates(weights: Array) -> Array:
     return np.asarray(reached / reached[-1] if reached[-1] else np.full_like(reached, np.nan))
 
 
-def _above(weights: Array) -> Array:
-    return np.concatenate(([0.0], np.cumsum(weights)))[:-1]
-
-
 def _pair_weights(ranking: Ranking) -> tuple[float, float, float, float]:
     """Of positive-negative pairs: in order, out of order, in one cell, and in one binned cell."""
     _, negatives, positives, binned = ranking
-    right, wrong = negatives * _above(positives), positives * _above(negatives)
+    right, wrong = negatives * sums_before(positives), positives * sums_before(negatives)
     tied = positives * negatives
     return float(right.sum()), float(wrong.sum()), float(tied.sum()), float(tied[binned].sum())
 

@@ -180,6 +180,8 @@ class AdjustedR2(R2, name="adjusted_r2"):
     0.0
     """
 
+    _depends_on_count = True
+
     n_features: int = setting(whole(0), kw_only=False)
 
     def _score(self, mse: Fraction, y: Fraction, yy: Fraction) -> float:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -67,6 +67,9 @@ class ConfusionTable(ArrayResult):
         body = [[label, *map(amount, row)] for label, row in rows]
         return aligned([["true \\ predicted", *self.labels], *body])
 
+    def _scaled(self, factor: float) -> Self:
+        return replace(self, counts=self.counts * factor)
+
 
 class ConfusionMatrix(LabelMetric, name="confusion_matrix"):
     r"""How often each true label was predicted as each label.
@@ -108,6 +111,9 @@ class ReportRow(NamedTuple):
     f1: float
     support: float
 
+    def _scaled(self, factor: Any) -> Self:
+        return self._replace(support=self.support * factor)
+
 
 @dataclass(frozen=True, eq=False)
 class Report(ArrayResult):
@@ -121,6 +127,12 @@ class Report(ArrayResult):
     macro: ReportRow
     weighted: ReportRow
     accuracy: float
+
+    def _scaled(self, factor: float) -> Self:
+        scaled = ReportRow._scaled  # noqa: SLF001
+        averages: Any = {name: scaled(row, factor) for name, row in self._averages().items()}
+        by_label = {label: scaled(row, factor) for label, row in self.by_label.items()}
+        return replace(self, by_label=by_label, **averages)
 
     def _averages(self) -> dict[str, ReportRow]:
         return {"micro": self.micro, "macro": self.macro, "weighted": self.weighted}

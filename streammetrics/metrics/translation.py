@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -42,6 +42,10 @@ class BLEUDetails:
     hypothesis_length: int
     reference_length: int
     signature: str
+
+    def _scaled(self, factor: Any) -> Self:
+        lengths = self.hypothesis_length * factor, self.reference_length * factor
+        return replace(self, hypothesis_length=lengths[0], reference_length=lengths[1])
 
 
 class BLEU(TextMetric, name="bleu"):
@@ -130,6 +134,10 @@ class BLEU(TextMetric, name="bleu"):
             f"|tok:{self.tokenizer}|smooth:{self.smooth_method}{smoothing}"
             f"|order:{len(self._weights)}{weights}"
         )
+
+    @property
+    def _depends_on_count(self) -> bool:
+        return self.smooth_method in ("floor", "add-k")
 
 
 class ChrF(TextMetric, name="chrf"):

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from streammetrics.arrays.adapters import Array
+from streammetrics.arrays.adapters import Array, object_array
 from streammetrics.arrays.keys import Key
 from streammetrics.arrays.times import (
     MICROSECONDS,
@@ -40,8 +40,10 @@ from streammetrics.monitoring.screening import Screen
 from streammetrics.monitoring.settings import MonitorSettings, feed_of
 from streammetrics.values.scalars import is_scalar, refusal
 from streammetrics.wrappers.time_window import (
+    Copies,
     TimeWindow,
     any_group,
+    copy_of_changes,
     last_pane,
     moved_on,
     until,
@@ -188,9 +190,9 @@ class Monitor:
         y_pred = list(compress(values, (~labels).tolist()))
         extras = self._extras(len(y_pred), group, sample_weight, key)
         with self._lock:
-            following = iter(self._all_admitted(y_pred, moments[~labels], extras))
-            contexts = [None if label else next(following) for label in labels.tolist()]
-            self._join.log_many(labels.tobytes(), ids, values, moments, contexts, now())
+            contexts = np.empty(len(labels), object)
+            contexts[~labels] = object_array(self._all_admitted(y_pred, moments[~labels], extras))
+            self._join.log_many(labels.tobytes(), ids, values, moments, contexts.tolist(), now())
 
     def snapshot(self, at: Any = None) -> TimeWindow:
         """A copy of the window, which merges with those of other replicas.
@@ -198,17 +200,23 @@ class Monitor:
         With `at`, it is the window as of that later time, with `lag` and `timeout` applied. With
         neither `at` nor a lag, it ends with the newest labelled prediction, however old that is.
         """
+        return self._snapshot(at, {})
+
+    def _snapshot(self, at: Any, copies: Copies) -> TimeWindow:
+        """Snapshots that are taken with the same `copies` share panes, and must not be changed."""
         moment, settings = None if at is None else self._moment(at), self._settings
         with self._lock:
             self._join.settle()
             last, window = self._last_pane(moment), self._join.scored.window
             is_moved = settings.lag or at is not None
-            window = (until(window, last, settings.shown) if is_moved else window).copy()
-            overdue = self._overdue(moment, last)
-        feed = feed_of(window)
-        for id, _, y_pred, made, context in overdue:
-            feed.defer(id, settings.default_label, y_pred, made, context)
-        feed.score_deferred()
+            window = until(window, last, settings.shown) if is_moved else window
+            window = copy_of_changes(window, self._join.covered.by_pane, copies)
+            due = self._overdue(moment, last)
+        if overdue := list(due):
+            feed = feed_of(window := window.copy())
+            for id, _, y_pred, made, context in overdue:
+                feed.defer(id, settings.default_label, y_pred, made, context)
+            feed.score_deferred()
         return with_lag(window, settings.lag)
 
     def predictions(self, at: Any = None) -> TimeWindow:

@@ -91,7 +91,7 @@ def _are_python_numbers(values: list[Any] | Array) -> bool:
     """Whether all are finite, and small enough to need no further check."""
     if set(map(type, values)) <= {float, int, bool}:
         with suppress(OverflowError):
-            return bool((np.abs(np.array(values, np.float64)) < 2.0**63).all())
+            return bool((np.abs(np.fromiter(values, np.float64, len(values))) < 2.0**63).all())
     return False
 
 

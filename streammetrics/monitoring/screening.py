@@ -1,22 +1,16 @@
 """Refuses a prediction when it is logged, if the metric would refuse it whatever its label."""
 
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 from streammetrics.core.structure import check_rows, form_of
 from streammetrics.errors import InputError, SettingError
-from streammetrics.forms.elements import ElementForm
-from streammetrics.forms.form import Form
-from streammetrics.forms.models import ModelsForm
-from streammetrics.forms.outputs import OutputForm
-from streammetrics.forms.queries import QueryForm
 from streammetrics.forms.unlabelled import NO_TRUTH
 from streammetrics.monitoring._monitoring import Feed
 from streammetrics.monitoring.rows import can_be_stacked
 
 
 class Screen:
-    """Tries predictions with made-up truths, starting with the last that worked."""
+    """It uses the checks of whole rows, so that it never refuses what the join would take."""
 
     def __init__(self, feed: Feed, default_label: Any) -> None:
         self._feed, self._form = feed, form_of(feed.window)
@@ -43,7 +37,7 @@ class Screen:
                 raise InputError(error.problem, "default_label") if is_label else error
             return
         errors = []
-        for truth in _plausible_truths(self._form, prediction):
+        for truth in self._form.truths_for(prediction):
             if not (error := self._refusal(truth, prediction, is_after_gap)):
                 self._truth = truth
                 return
@@ -72,25 +66,3 @@ class Screen:
         except InputError as error:
             return error
         return None
-
-
-def _plausible_truths(form: Form, prediction: Any) -> Iterator[Any]:
-    """If the prediction is fine, it goes with one of these. Nothing, if only the label can tell."""
-    if isinstance(form, ModelsForm):
-        by_model = prediction.values() if isinstance(prediction, Mapping) else [prediction]
-        for own in by_model:
-            yield from () if own is None else _plausible_truths(form.of_one_model, own)
-    elif isinstance(form, OutputForm):
-        for label in (*form.declared_labels[:1], 1):
-            yield dict.fromkeys(prediction, label) if isinstance(prediction, Mapping) else {}
-        yield prediction
-    elif isinstance(form, QueryForm):
-        yield from () if form.lists == "scores" else [{}]
-    elif isinstance(form, ElementForm):  # The truth says which elements count.
-        return
-    elif form.takes_plain_rows:
-        own = next(iter(prediction), 1) if isinstance(prediction, Mapping) else prediction
-        yield from (*form.declared_labels[:1], 1, *([] if isinstance(own, list) else [own]), "a")
-    else:
-        yield prediction
-        yield "a"

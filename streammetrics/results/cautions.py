@@ -25,7 +25,7 @@ def _lack_of_labels(monitors: Sequence[Monitor], at: Any, has_dropped: bool) -> 
             f"No prediction in the window has a label. Labels have stopped{room}, or they come "
             "later than --lag and --timeout allow. Set both to the time that labels take."
         ]
-    if all(monitor._has_only_defaults(at) for monitor in monitors):  # noqa: SLF001
+    if all(monitor._has_only_defaults(at) for monitor in monitors):
         return [
             "Every prediction in the window has the default label. If some should have another, "
             "labels have stopped, or come later than --timeout allows."

@@ -15,7 +15,7 @@ from streammetrics.values.scalars import quote
 from streammetrics.wrappers.fading import Fading
 from streammetrics.wrappers.grouped import grouped_view
 from streammetrics.wrappers.parts import groups_of
-from streammetrics.wrappers.time_window import TimeWindow, last_pane_at, moved_on
+from streammetrics.wrappers.time_window import Copies, TimeWindow, last_pane_at, moved_on
 
 Source: TypeAlias = Monitor | Accumulator | Sequence[Monitor] | Sequence[Accumulator]
 
@@ -36,6 +36,7 @@ class Latest:
 
     def __init__(self, confidence: float, lag: int | None = None) -> None:
         self._confidence, self._lag, self._lock = confidence, lag, new_lock()
+        self._copies: dict[Monitor, Copies] = {}
         self._kept: tuple[object, Current] | None = None
 
     def read(self, source: Source, at: Any) -> Current:
@@ -49,14 +50,15 @@ class Latest:
 
     def _version(self, replica: Any, at: Any) -> object:
         if isinstance(replica, Monitor):
-            return replica, replica._version(at)  # noqa: SLF001
+            return replica, replica._version(at)
         if isinstance(replica, TimeWindow):
             return version_of(replica), last_pane_at(replica, at, self._lag)
         return version_of(replica), None if at is None else _faded_groups(replica, at)
 
     def _current(self, replicas: list[Any], at: Any) -> Current:
         if isinstance(replicas[0], Monitor):
-            window, predictions = _windows_of(replicas, at)
+            self._copies = {monitor: self._copies.get(monitor, {}) for monitor in replicas}
+            window, predictions = _windows_of(replicas, at, self._copies)
             unlabelled = None if predictions is None else Results(predictions, self._confidence)
             return Current(Results(window, self._confidence), unlabelled, replicas)
         scores, faded = _merged(replicas), frozenset[Any]()
@@ -87,11 +89,13 @@ def up_to_newest_prediction(snapshots: TimeWindow, monitors: Sequence[Monitor]) 
     return moved_on(snapshots, max(times, default=None), lag)
 
 
-def _windows_of(monitors: list[Monitor], at: Any) -> tuple[TimeWindow, TimeWindow | None]:
+def _windows_of(
+    monitors: list[Monitor], at: Any, copies: dict[Monitor, Copies]
+) -> tuple[TimeWindow, TimeWindow | None]:
     """Those of the scores, and of `on_prediction`."""
     if len(lags := {monitor.lag for monitor in monitors}) > 1:
         raise SettingError(f"source has monitors with the lags {sorted(lags)}. Give all the same.")
-    window = _merged([monitor.snapshot(at) for monitor in monitors])
+    window = _merged([own._snapshot(at, copies[own]) for own in monitors])
     window = up_to_newest_prediction(window, monitors) if at is None else moved_on(window, at)
     predictions = []
     for monitor in monitors:

@@ -22,6 +22,7 @@ cdef class State:
     cdef readonly Tally tally
     cdef public bint is_computed
 
+    cdef int count_by(self, Tally tally) except -1
     cdef object fault(self, const Row* row)
     cdef bint can_subtract_row(self, const Row* row) except -1
     cdef int add_row(self, const Row* row, int sign) except -1

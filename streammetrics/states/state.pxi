@@ -119,6 +119,11 @@ cdef class State:
     def load(self, data):
         raise NotImplementedError
 
+    cdef int count_by(self, Tally tally) except -1:
+        """Use the tally of the set that this state is in."""
+        self.tally = tally
+        return 0
+
     cdef object fault(self, const Row* row):
         """Why the row cannot be added, or None."""
         return faults.BATCHES_ONLY

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from streammetrics.arrays.adapters import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.arrays.class_names import is_struct, labels_within, struct_scores
@@ -140,31 +140,39 @@ class Request:
         return names if is_text or all(re.fullmatch(r"-?\d+", str(n)) for n in names) else None
 
 
+class ColumnKeywords(TypedDict, total=False):
+    """Those of every `evaluate`, beside `y_pred` and `group`, on which its type depends."""
+
+    y_true: Any
+    sample_weight: Any
+    time: Any
+    key: Any
+    query: Any
+    every: Every | None
+    tz: str | None
+    time_format: str | None
+    missing_group: str | None
+
+
 def request(
-    metric: Accumulator,
-    *,
-    y_true: Any,
-    y_pred: Any,
-    sample_weight: Any = None,
-    group: Any = None,
-    time: Any = None,
-    key: Any = None,
-    query: Any = None,
-    every: Every | None = None,
-    tz: str | None = None,
-    time_format: str | None = None,
-    missing_group: str | None = None,
+    metric: Accumulator, *, y_pred: Any, group: Any = None, **keywords: Unpack[ColumnKeywords]
 ) -> Request:
     """Checks the names of columns, and adds the wrappers that the other arguments call for."""
     if not isinstance(metric, Accumulator):
         raise SettingError(f"metric is {quote(metric)}, but it must be an accumulator, like F1().")
-    optional = {"sample_weight": sample_weight, "group": group, "time": time, "key": key}
-    optional["query"] = query
-    given = {argument: value for argument, value in optional.items() if value is not None}
+    for unknown in keywords.keys() - ColumnKeywords.__annotations__.keys():
+        raise TypeError(f"evaluate() got an unexpected keyword argument {unknown!r}")
+    named: dict[str, Any] = {**keywords, "group": group}
+    every, tz, time_format, missing_group = map(
+        named.get, ["every", "tz", "time_format", "missing_group"]
+    )
+    optional = "sample_weight", "group", "time", "key", "query"
+    given = {argument: named[argument] for argument in optional if named.get(argument) is not None}
     takes_values, arguments = form_of(metric).takes_values, {}
     if isinstance(y_pred, Mapping) and not models_of(metric):
         metric = _compared(metric.empty(), list(y_pred))
-    required = ({} if takes_values else {"y_true": y_true}) | _predictions(metric, y_pred)
+    truth: dict[str, Any] = {} if takes_values else {"y_true": keywords.get("y_true")}
+    required = truth | _predictions(metric, y_pred)
     for argument, value in (required | given).items():
         names = (
             tuple(value)

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
-from typing import Any, Literal, overload
+from typing import Any, Literal, Unpack, overload
 
 from streammetrics.arrays.adapters import is_from
 from streammetrics.core.accumulator import A, Accumulator
 from streammetrics.extras import import_extra
-from streammetrics.tables.columns import KEY_ARGUMENTS, Request, request
+from streammetrics.tables.columns import KEY_ARGUMENTS, ColumnKeywords, Request, request
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.nested import find_fields, pick_all
 from streammetrics.tables.scoring import Scored, Scorer
@@ -17,93 +17,47 @@ from streammetrics.tables.streams import count_rows, frames_of, named_columns
 from streammetrics.tables.temporal import as_periods, period_frequency
 
 
+class _Keywords(ColumnKeywords, total=False):
+    encoding: str
+    quotes: Literal["double", "backslash", "none"] | None
+
+
 @overload
 def evaluate(
     source: Any,
     metric: Accumulator,
     *,
-    y_true: Any = None,
     y_pred: Mapping[str, Any],
-    sample_weight: Any = None,
     group: Any = None,
-    time: Any = None,
-    key: Any = None,
-    query: Any = None,
-    every: Literal["hour", "day", "week", "month"] | None = None,
-    tz: str | None = None,
-    time_format: str | None = None,
-    missing_group: str | None = None,
-    encoding: str = "utf-8",
-    quotes: Literal["double", "backslash", "none"] | None = None,
+    **keywords: Unpack[_Keywords],
 ) -> Any: ...
 @overload
 def evaluate(
-    source: Any,
-    metric: A,
-    *,
-    y_true: Any = None,
-    y_pred: Any,
-    sample_weight: Any = None,
-    group: None = None,
-    time: Any = None,
-    key: Any = None,
-    query: Any = None,
-    every: Literal["hour", "day", "week", "month"] | None = None,
-    tz: str | None = None,
-    time_format: str | None = None,
-    missing_group: str | None = None,
-    encoding: str = "utf-8",
-    quotes: Literal["double", "backslash", "none"] | None = None,
+    source: Any, metric: A, *, y_pred: Any, group: None = None, **keywords: Unpack[_Keywords]
 ) -> A: ...
 @overload
 def evaluate(
-    source: Any,
-    metric: Accumulator,
-    *,
-    y_true: Any = None,
-    y_pred: Any,
-    sample_weight: Any = None,
-    group: Any,
-    time: Any = None,
-    key: Any = None,
-    query: Any = None,
-    every: Literal["hour", "day", "week", "month"] | None = None,
-    tz: str | None = None,
-    time_format: str | None = None,
-    missing_group: str | None = None,
-    encoding: str = "utf-8",
-    quotes: Literal["double", "backslash", "none"] | None = None,
+    source: Any, metric: Accumulator, *, y_pred: Any, group: Any, **keywords: Unpack[_Keywords]
 ) -> Any: ...
 def evaluate(
-    source: Any,
-    metric: Accumulator,
-    *,
-    y_true: Any = None,
-    y_pred: Any,
-    sample_weight: Any = None,
-    group: Any = None,
-    time: Any = None,
-    key: Any = None,
-    query: Any = None,
-    every: Literal["hour", "day", "week", "month"] | None = None,
-    tz: str | None = None,
-    time_format: str | None = None,
-    missing_group: str | None = None,
-    encoding: str = "utf-8",
-    quotes: Literal["double", "backslash", "none"] | None = None,
+    source: Any, metric: Accumulator, *, y_pred: Any, group: Any = None, **keywords: Any
 ) -> Any:
     """A new accumulator like `metric`, with the rows of a table and no others.
 
     `source` is a pandas, polars or Arrow table, a dict of columns, a DuckDB relation, a polars
     lazy frame, a pyarrow dataset or an Arrow stream, or an iterable of those. Or it is one or more
     paths: CSV, TSV, JSON, Parquet or Arrow files, folders, globs, or `-` for stdin.
-    The keywords name its columns, or nested fields as `a.b`: a list of them for class scores,
-    several references or several group keys. `quotes` says how a delimited file quotes its cells,
-    where the file itself leaves that open. Metrics that need no labels read only `y_pred`.
-    For retrieval metrics, `query` gathers consecutive rows into queries. With
-    `y_pred={model: column}`, the metric is put in a `Comparison` of those models.
-    `every` groups by calendar period in the zone `tz`, `time_format` says how times are written,
-    and `missing_group` names the group of rows that have none.
+
+    The keywords `y_true`, `y_pred`, `sample_weight`, `group`, `time`, `key` and `query` name its
+    columns, or nested fields as `a.b`: a list of them for class scores, several references or
+    several group keys. Metrics that need no labels read only `y_pred`. For retrieval metrics,
+    `query` gathers consecutive rows into queries. With `y_pred={model: column}`, the metric is put
+    in a `Comparison` of those models.
+
+    `every` groups by "hour", "day", "week" or "month" in the zone `tz`, `time_format` says how
+    times are written, and `missing_group` names the group of rows that have none. A file's
+    `encoding` is by default UTF-8. `quotes` is "double", "backslash" or "none", where a delimited
+    file leaves open how it quotes its cells.
 
     >>> import pyarrow
     >>> from streammetrics import MAE
@@ -111,20 +65,8 @@ def evaluate(
     >>> evaluate(table, MAE(), y_true="sold", y_pred="forecast", group="shop").result()
     {'a': 1.0, 'b': 3.0}
     """
-    wanted = request(
-        metric,
-        y_true=y_true,
-        y_pred=y_pred,
-        sample_weight=sample_weight,
-        group=group,
-        time=time,
-        key=key,
-        query=query,
-        every=every,
-        tz=tz,
-        time_format=time_format,
-        missing_group=missing_group,
-    )
+    encoding, quotes = keywords.pop("encoding", "utf-8"), keywords.pop("quotes", None)
+    wanted = request(metric, y_pred=y_pred, group=group, **keywords)
     if isinstance(source, Iterator) and not hasattr(source, "__arrow_c_stream__"):
         source = _listed_if_paths(source)
     paths = source if isinstance(source, list | tuple) else [source]

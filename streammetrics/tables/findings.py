@@ -1,6 +1,5 @@
 """Probable mistakes in a table, gathered from all batches and workers and reported once."""
 
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -48,7 +47,7 @@ class Findings:
     # By the argument that holds the dicts, since each model has keys of its own.
     class_names: dict[str, ClassNames] = field(default_factory=lambda: defaultdict(ClassNames))
     named_like_baseline: list[str] = field(default_factory=list)  # models
-    _warnings: dict[Hashable, Warning] = field(default_factory=dict)
+    _warnings: dict[Hashable, StreamMetricsWarning] = field(default_factory=dict)
     _errors: dict[Hashable, str] = field(default_factory=dict)
     _ruled_out: set[Hashable] = field(default_factory=set)
 
@@ -89,7 +88,9 @@ class Findings:
             yield
         for record in caught:
             if isinstance(record.message, StreamMetricsWarning):
-                self._warnings.setdefault(_kind_of(record.message), record.message)
+                self._warnings.setdefault(
+                    record.message.cause or str(record.message), record.message
+                )
             else:
                 warnings.showwarning(
                     record.message, record.category, record.filename, record.lineno
@@ -108,11 +109,6 @@ class Findings:
         for kind, warning in self._warnings.items():
             if kind not in self._ruled_out:
                 warn(warning)
-
-
-def _kind_of(warning: Warning) -> str:
-    """The message without its numbers and quoted values, which vary from worker to worker."""
-    return re.sub(r"'[^']*'|\[[^\]]*\]|[-+.e]*\d[-+.e\d]*", "", str(warning))
 
 
 def _is_integer(label: object) -> bool:

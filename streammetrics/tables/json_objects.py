@@ -137,7 +137,9 @@ def as_numbers(values: list[Any], kinds: set[type]) -> Array | None:
     """JSON values of these types as int64, or else float64, if all are numbers or null."""
     if kinds <= {int, bool, float, type(None)}:
         with suppress(OverflowError):
-            return np.array(values, np.int64 if kinds <= {int, bool} else np.float64)
+            return np.fromiter(
+                values, np.int64 if kinds <= {int, bool} else np.float64, len(values)
+            )
     return None
 
 

@@ -1,7 +1,7 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint64_t
 
-from streammetrics.batch._batch cimport Batch
+from streammetrics.batch._batch cimport Batch, IntegerCodes
 from streammetrics.core._core cimport Intake, Part, Plan, StateSet
 
 
@@ -29,6 +29,9 @@ cdef class Axis:
     cdef readonly str keyword
     cdef readonly Part blank
     cdef int bit, bits_within
+    cdef readonly bint expires_groups  # Groups within it may leave by themselves.
+    cdef readonly bint keeps_expired_groups  # until its parts are merged
+    cdef IntegerCodes integers  # of the places that recent batches had, if they lie far apart
 
     cdef object place_of(self, const RowKeys* keys, const Counters* counters)
     cdef void count(self, Counters* counters, int64_t rows, int64_t skipped, bint keyed) noexcept
@@ -80,12 +83,13 @@ cdef class Split(Part):
     cdef readonly dict parts
     cdef Counters totals
     cdef public object dropped  # on a fading axis, the weight that has expired, in units of 2**-64
-    cdef list known_parts  # a cache of parts at the integers from `first_known`, or None
+    cdef list known_parts  # a cache of parts by code from `first_known`, or None
     cdef int64_t first_known
+    cdef IntegerCodes known_by  # what gave those codes, or None if they are the places themselves
 
     cdef Part part_for(self, place, Plan plan)
-    cdef Part part_for_integer(self, int64_t place, Plan plan)
-    cdef int cache_range(self, int64_t low, int64_t size) except -1
+    cdef Part part_for_integer(self, int64_t code, int64_t place, Plan plan)
+    cdef int cache_range(self, IntegerCodes source, int64_t low, int64_t size) except -1
     cdef int plan_removal(self, place, Plan plan) except -1
     cdef int64_t plan_advance(self, int64_t newest, Plan plan) except? -1
     cdef int plan_dropping(self, units, Plan plan) except -1

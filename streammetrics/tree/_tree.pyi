@@ -1,5 +1,5 @@
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, Self, final
 
 from typing_extensions import disjoint_base
@@ -17,6 +17,8 @@ NO_PANE: int
 @disjoint_base
 class Axis:
     keyword: str
+    expires_groups: bool
+    keeps_expired_groups: bool
     blank: Any
     def __init__(self, keyword: str, blank: Part, inner: Axis | None) -> None: ...
     def first_kept(self, newest: int) -> int: ...
@@ -145,10 +147,14 @@ class Router:
     ) -> Self: ...
 
 @disjoint_base
-class ByModel(State):
-    def __init__(self, models: tuple[str, ...], recipes: tuple[Any, ...]) -> None: ...
-    def states_of(self, model: int) -> tuple[Any, ...]: ...
-    def all_states(self) -> tuple[Any, ...]: ...
+class Nested(State):
+    parts: dict[Any, StateSet]
+    def blank(self) -> StateSet: ...
+    def holding(self, states: Iterable[State]) -> Self: ...
+
+@disjoint_base
+class ByModel(Nested):
+    def __init__(self, recipes: tuple[Any, ...], models: tuple[str, ...]) -> None: ...
 
 @disjoint_base
 class PreparedCells(State):
@@ -156,8 +162,6 @@ class PreparedCells(State):
     def __init__(self, steps: list[tuple[Label, StateSet, Batch]]) -> None: ...
 
 @disjoint_base
-class ByOutput(State):
-    by_output: dict[Label, StateSet]
-    spare: dict[Label, StateSet]
-    def blank(self) -> StateSet: ...
+class ByOutput(Nested):
+    def check_names(self, names: Collection[Label]) -> None: ...
     def prepare_merge(self, other: Any) -> None: ...

@@ -55,7 +55,7 @@ cdef class TimeAxis(Axis):
 
     def __init__(self, blank, inner, step, panes):
         super().__init__("time", blank, inner)
-        self.step, self.panes = step, panes
+        self.step, self.panes, self.expires_groups = step, panes, self.bits_within & GROUP != 0
 
     cdef object place_of(self, const RowKeys* keys, const Counters* counters):
         cdef int64_t pane = pane_of(keys.microseconds, self.step)
@@ -108,6 +108,8 @@ cdef class BucketAxis(Axis):
     def __init__(self, blank, inner, buckets):
         super().__init__("key", blank, inner)
         self.buckets = buckets
+        # A bucket's window keeps old panes until its own next row.
+        self.keeps_expired_groups = inner is not None and inner.expires_groups
 
     def bucket_of_key(self, key):
         number = key & 0xFFFFFFFFFFFFFFFF if type(key) is int else zlib.crc32(encode(key))

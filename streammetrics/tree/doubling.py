@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 
 from streammetrics.core._core import Part, StateSet, absorb
 from streammetrics.states._state import Tally
-from streammetrics.tree._tree import ByOutput, Split
+from streammetrics.tree._tree import Nested, Split
 from streammetrics.tree.walks import transposed
 
-Outputs: TypeAlias = tuple[Any, ...]  # the way from a leaf to the states of one of its outputs
+Outputs: TypeAlias = tuple[Any, ...]  # the way from a leaf to the states of a model or output
 
 
 def doubled(blank: Part, panes: dict[int, Any], oldest: int, first_kept: int) -> Any:
@@ -66,6 +66,6 @@ def _restore_counts(total: StateSet, panes: list[StateSet]) -> None:
 def _tallies(part: StateSet, outputs: Outputs = ()) -> Iterator[tuple[Outputs, Tally]]:
     yield outputs, part._tally
     for position, state in enumerate(part._states):
-        if isinstance(state, ByOutput):
-            for output, inner in state.by_output.items():
+        if isinstance(state, Nested):
+            for output, inner in state.parts.items():
                 yield from _tallies(inner, (*outputs, position, output))

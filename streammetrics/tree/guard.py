@@ -19,6 +19,7 @@ from streammetrics.tree._tree import (
     add_to_totals,
     plan_merge,
 )
+from streammetrics.tree.walks import groups_in, newest_in
 
 
 class MergeGuard(GuardState):
@@ -32,9 +33,9 @@ class MergeGuard(GuardState):
         self._root, self.checker, self.max_groups = root, leaf._reversible(), max_groups
         kinds = filter(None, (state.for_guard() for state in leaf._states))
         self.totals, self.holders = state_set(tuple(kinds)), {}
-        axes = _axes_of(root)
-        self._windows_by_bucket = [axis.keyword for axis in axes] == ["key", "time", "group"]
-        self.fading = next((axis for axis in axes if isinstance(axis, FadingAxis)), None)
+        self._axes = _axes_of(root)
+        self._keeps_expired = any(axis.keeps_expired_groups for axis in self._axes)
+        self.fading = next((axis for axis in self._axes if isinstance(axis, FadingAxis)), None)
         with self._planning() as plan:
             plan.note_part(root, 1)
             self._finish(plan, self._totals_that_stay(plan))
@@ -57,12 +58,12 @@ class MergeGuard(GuardState):
             plan_merge(self._root, other, plan)
             self._finish(plan, self._totals_that_stay(plan))
         if twice := spelled_twice(plan.newest_pane_of, self.holders):
-            warn(InputWarning(spelled_twice_message(*twice)))
+            warn(InputWarning(spelled_twice_message(*twice)), cause="an instant is spelled twice")
         return plan
 
     @contextmanager
     def _planning(self) -> Iterator[GuardedPlan]:
-        most = 2**62 if self._windows_by_bucket else self.max_groups
+        most = 2**62 if self._keeps_expired else self.max_groups
         try:
             yield GuardedPlan(self._root, self.checker, self.totals, most)
         except TooManyGroups:
@@ -107,16 +108,13 @@ class MergeGuard(GuardState):
         return next(iter(kinds), None)
 
     def _fits_once_merged(self, plan: GuardedPlan) -> bool:
-        """A bucket's window keeps old panes until its own next row, but their groups are gone."""
-        if not self._windows_by_bucket:
+        """Whether the groups fit without those that expire when the parts are merged."""
+        if not self._keeps_expired:
             return False
-        assert isinstance(self._root, Split)
-        windows = self._root.parts.values()
-        newest = max([plan.newest, *(window.counters["newest"] for window in windows)])
-        first = self._root.axis.blank.axis.first_kept(newest)
+        newest = max(plan.newest, newest_in(self._root))
+        first = max(axis.first_kept(newest) for axis in self._axes)
         groups = {group for group, pane in plan.newest_pane_of.items() if pane >= first}
-        for window in windows:
-            groups.update(*(part.parts for pane, part in window.parts.items() if pane >= first))
+        groups |= groups_in(self._root, newest)
         return len(groups) <= self.max_groups
 
 

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable, Collection
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from streammetrics.arrays.adapters import Array
 from streammetrics.batch._batch import Batch
-from streammetrics.core._core import Plan, StateSet, state_set
 from streammetrics.core.leaf import dump_states, load_states
 from streammetrics.core.settings import with_settings
 from streammetrics.errors import InputError, LimitError
@@ -30,48 +29,25 @@ def recipe_of(state: State) -> Recipe:
 
 
 class OutputStates(ByOutput):
+    """Its parameters are the recipes, the declared outputs, and whether it takes weights."""
+
     __slots__ = ()
-
-    def __init__(
-        self, recipes: tuple[Recipe, ...], outputs: tuple[Label, ...] | None, takes_weights: bool
-    ) -> None:
-        super().__init__(recipes, outputs, takes_weights)
-
-    def blank(self) -> StateSet:
-        return state_set(tuple(cls(*parameters) for cls, parameters in self.parameters[0]))
-
-    def _with(self, states: Any) -> Self:
-        return type(self)(tuple(map(recipe_of, states)), *self.parameters[1:])
-
-    def reversible(self) -> Self:
-        return self._with(self.blank()._reversible()._states)
-
-    def for_guard(self) -> Self:
-        return self._with(filter(None, (state.for_guard() for state in self.blank()._states)))
 
     def summarize(self, batch: Batch) -> PreparedCells:
         cells: Cells = batch.origin
-        self._check_names(cells.names)
+        self.check_names(cells.names)
         steps = []
         for output, rows in cells.by_output(batch):
-            states = self.by_output.get(output) or self.blank()
+            states = self.parts.get(output) or self.blank()
             states._check(rows)
             states._prepare(rows)
             steps.append((output, states, rows))
         return PreparedCells(steps)
 
-    def prepare_merge(self, other: Self) -> None:
-        self._check_names(other.by_output)
-        for output, theirs in other.by_output.items():
-            if mine := self.by_output.get(output):
-                mine._plan_merge(theirs, Plan(mine))
-            elif output not in self.spare:
-                self.spare[output] = self.blank()
-
-    def _check_names(self, names: Collection[Label]) -> None:
-        if len(self.by_output) + len(names) > MOST_OUTPUTS < len(self.by_output.keys() | names):
+    def check_names(self, names: Collection[Label]) -> None:
+        if len(self.parts) + len(names) > MOST_OUTPUTS < len(self.parts.keys() | names):
             raise LimitError(f"There would be more than {MOST_OUTPUTS:,} outputs.")
-        known, new = next(iter(self.by_output), None), next(iter(names), None)
+        known, new = next(iter(self.parts), None), next(iter(names), None)
         if None not in (known, new) and type(known) is not type(new):
             raise InputError(
                 f"names an output {new!r}, but earlier rows have {known!r}. Name all outputs by "
@@ -79,14 +55,8 @@ class OutputStates(ByOutput):
                 "y_true",
             )
 
-    def can_subtract(self, other: Self) -> bool:
-        return all(
-            output in self.by_output and self.by_output[output]._can_subtract(theirs)
-            for output, theirs in other.by_output.items()
-        )
-
     def dump(self) -> object:
-        return [(output, dump_states(self.by_output[output])) for output in sorted(self.by_output)]
+        return [(output, dump_states(self.parts[output])) for output in sorted(self.parts)]
 
     def load(self, data: object) -> None:
         _, declared, takes_weights = self.parameters
@@ -95,7 +65,7 @@ class OutputStates(ByOutput):
         require_sorted([output for output, _ in stored])
         allowed = declared and set(declared)
         for output, dumped in stored:
-            states = self.by_output[output] = self.blank()
+            states = self.parts[output] = self.blank()
             load_states(states, dumped, takes_weights=takes_weights)
             own = states._tally
             cells = own.rows + own.weightless + own.skipped

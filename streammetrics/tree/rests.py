@@ -76,7 +76,9 @@ def _rests_of_ranking(metric: Any, buckets: list[StateSet]) -> Iterator[Rest]:
 
 def _states_in(part: StateSet) -> tuple[Any, ...]:
     states = part._states
-    return states[0].all_states() if states and isinstance(states[0], ByModel) else states
+    if not (states and isinstance(states[0], ByModel)):
+        return states
+    return tuple(state for of_model in states[0].parts.values() for state in of_model._states)
 
 
 def _for_leaves(change: Callable[[Any, Any], None], whole: Any, part: Part) -> None:

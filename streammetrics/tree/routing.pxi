@@ -16,7 +16,6 @@ from streammetrics.states._state cimport State
 import numpy as np
 
 from streammetrics.arrays.coded import Coded
-from streammetrics.arrays.keys import as_coded
 from streammetrics.batch._batch import scratch
 from streammetrics.forms.elements import Elements
 
@@ -48,7 +47,9 @@ cdef class Level:
 
     cdef Numbers codes
     cdef int64_t low, size
-    cdef list places  # by code; without it, a place is `low` plus its code
+    cdef list places  # by code, unless they are integers
+    cdef IntegerCodes source  # of the codes, if those integers lie far apart
+    cdef Numbers integers  # by code, likewise. Otherwise a place is `low` plus its code.
     cdef bint is_given
     cdef Numbers order  # row numbers, sorted by this level's codes within each part above
     cdef Numbers ends  # by code, while a part's rows are sorted; otherwise 0
@@ -60,10 +61,11 @@ cdef class Level:
         self.is_given = column is not None
         if column is None:
             self.codes, self.size = Numbers(scratch(rows)), (<BucketAxis?>split.axis).buckets
-        elif isinstance(column, Coded) or not self.take_narrow_range(Numbers(column), rows):
-            column = as_coded(column)
+        elif isinstance(column, Coded):
             self.codes, self.low, self.places = Numbers(column.codes), 0, column.values.tolist()
             self.size = len(self.places)
+        elif not self.take_narrow_range(Numbers(column), rows):
+            self.take_far_apart(column, split.axis)
         if len(self.codes.array) != rows or not self.codes_fit(rows):
             raise ValueError("A column of keys does not fit its batch.")
         self.order = Numbers(scratch(rows))
@@ -79,6 +81,16 @@ cdef class Level:
         self.codes, self.size = integers, <uint64_t>high - <uint64_t>self.low + 1
         return <uint64_t>high - <uint64_t>self.low <= <uint64_t>(8 * rows)
 
+    cdef int take_far_apart(self, column, Axis axis) except -1:
+        """The axis remembers their codes, so that a split can remember their parts."""
+        if axis.integers is None or axis.integers.size > 8 * len(column):
+            axis.integers = IntegerCodes()
+        self.source = axis.integers
+        self.codes, self.low = Numbers(self.source.codes_of(column)), 0
+        self.integers = Numbers(self.source.integers)
+        self.size = len(self.integers.array)
+        return 0
+
     cdef bint codes_fit(self, Py_ssize_t rows) noexcept:
         cdef int64_t low, high
         if self.places is None:
@@ -86,9 +98,12 @@ cdef class Level:
         exact_range(self.codes.at, rows, &low, &high)
         return 0 <= low and high < self.size
 
+    cdef inline int64_t integer(self, int64_t code) noexcept:
+        return self.low + code if self.integers is None else self.integers.at[code]
+
     cdef inline object place(self, int64_t code):
         if self.places is None:
-            return self.low + code
+            return self.integer(code)
         return self.places[code]
 
     cdef Py_ssize_t sort(self, const int64_t* rows, Py_ssize_t start, Py_ssize_t stop) noexcept:
@@ -208,7 +223,7 @@ cdef class Routing:
             and MANY_GROUPS <= level.size <= 8 * codes_used
         )
         if has_many_integers:
-            split.cache_range(level.low, level.size)
+            split.cache_range(level.source, level.low, level.size)
         if split.axis.bit == TIME:
             for i in range(codes_used):
                 if (place := level.place(level.used.at[i])) is not None:
@@ -218,7 +233,7 @@ cdef class Routing:
             code = level.used.at[i]
             stop, level.ends.at[code] = level.ends.at[code], 0
             if has_many_integers:
-                part = split.part_for_integer(level.low + code, self.plan)
+                part = split.part_for_integer(level.low + code, level.integer(code), self.plan)
                 self.route(part, level.inner, level.order.at, start, stop)
             elif (place := level.place(code)) is None:
                 change.unplaced = self.sign * (stop - start)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, Self
+from typing import Any, cast
 
 from streammetrics.core._core import Part, StateSet
 from streammetrics.core.accumulator import Accumulator
@@ -45,34 +45,14 @@ def leaf_template(value: object) -> Accumulator:
 class ModelStates(ByModel):
     __slots__ = ()
 
-    def _all(self) -> list[tuple[Any, ...]]:
-        return [self.states_of(model) for model in range(len(self.parameters[0]))]
-
-    def _with(self, states: Iterable[State]) -> Self:
-        return type(self)(self.parameters[0], tuple(map(recipe_of, states)))
-
-    def reversible(self) -> Self:
-        return self._with(state.reversible() for state in self.states_of(0))
-
-    def for_guard(self) -> Self | None:
-        guarded = list(filter(None, (state.for_guard() for state in self.states_of(0))))
-        return self._with(guarded) if guarded else None
-
-    def can_subtract(self, other: Self) -> bool:
-        return all(
-            mine.can_subtract(theirs)
-            for pair in zip(self._all(), other._all(), strict=True)
-            for mine, theirs in zip(*pair, strict=True)
-        )
-
     def dump(self) -> object:
-        return [[state.dump() for state in states] for states in self._all()]
+        return [[state.dump() for state in part._states] for part in self.parts.values()]
 
     def load(self, data: object) -> None:
-        stored, by_model = parse(data, list[list[Any]]), self._all()
-        require(len(stored) == len(by_model), "a model is missing")
-        for states, dumped in zip(by_model, stored, strict=True):
-            load_statistics(states, dumped)
+        stored = parse(data, list[list[Any]])
+        require(len(stored) == len(self.parts), "a model is missing")
+        for part, dumped in zip(self.parts.values(), stored, strict=True):
+            load_statistics(part._states, dumped)
 
 
 class SideBySide(Leaf, Templated):
@@ -95,15 +75,12 @@ class SideBySide(Leaf, Templated):
         return ModelsForm.around(self.metric._form, self.models)
 
     def _make_states(self) -> tuple[State, ...]:
-        return (ModelStates(self.models, tuple(map(recipe_of, self.metric._states))),)
+        return (ModelStates(tuple(map(recipe_of, self.metric._states)), self.models),)
 
 
 def views_by_model(part: Part, metric: Accumulator, models: Iterable[str]) -> dict[str, Any]:
     """`metric` over each model's share of a part. They must not be changed."""
-    return {
-        model: metric._over(_of_model(part, index, metric._part))
-        for index, model in enumerate(models)
-    }
+    return {model: metric._over(_of_model(part, model, metric._part)) for model in models}
 
 
 def readings_by_model(part: Part, metric: Accumulator, models: Iterable[str]) -> Iterator[Reading]:
@@ -112,11 +89,11 @@ def readings_by_model(part: Part, metric: Accumulator, models: Iterable[str]) ->
             yield reading._replace(path={"model": model} | reading.path)
 
 
-def _of_model(part: Part, index: int, like: Any) -> Part:
+def _of_model(part: Part, model: str, like: Any) -> Part:
     if isinstance(part, StateSet):
-        return part._holding(part._states[0].states_of(index))
+        return cast(Part, part._states[0].parts[model])
     assert isinstance(part, Split)  # A fairness metric has a leaf for each group.
-    inner = {place: _of_model(each, index, like.axis.blank) for place, each in part.parts.items()}
+    inner = {place: _of_model(each, model, like.axis.blank) for place, each in part.parts.items()}
     split: Split = like.with_parts(inner)
     split.set_counters(part.counters)
     return split

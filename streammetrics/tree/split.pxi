@@ -121,21 +121,23 @@ cdef class Split(Part):
             plan.steps += (3, setitem, self.parts, place, part)
         return <Part>part
 
-    cdef int cache_range(self, int64_t low, int64_t size) except -1:
-        """Keep the parts at these integers in a list, which is far quicker to read than a dict."""
+    cdef int cache_range(self, IntegerCodes source, int64_t low, int64_t size) except -1:
+        """Keep the parts with these codes in a list, which is far quicker to read than a dict."""
         cdef uint64_t offset = <uint64_t>low - <uint64_t>self.first_known
         cdef int64_t margin = size // 8  # since the next batch's range differs a little
-        if self.known_parts is None or offset > <uint64_t>len(self.known_parts) or (
-            offset + size > <uint64_t>len(self.known_parts)
-        ):
+        cdef uint64_t known = 0
+        if self.known_parts is not None and source is self.known_by:
+            known = len(self.known_parts)
+        if offset > known or offset + size > known:
             self.known_parts, self.first_known = [None] * (size + 2 * margin), low - margin
+            self.known_by = source
         return 0
 
     @cython.boundscheck(False)
     @cython.wraparound(False)
-    cdef Part part_for_integer(self, int64_t place, Plan plan):
+    cdef Part part_for_integer(self, int64_t code, int64_t place, Plan plan):
         cdef list known = self.known_parts
-        cdef uint64_t index = <uint64_t>place - <uint64_t>self.first_known
+        cdef uint64_t index = <uint64_t>code - <uint64_t>self.first_known
         if known is None or index >= <uint64_t>len(known):
             return self.part_for(place, plan)
         if index + LOOKAHEAD < <uint64_t>len(known):

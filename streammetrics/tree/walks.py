@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from streammetrics.core._core import Part
-from streammetrics.tree._tree import Split, count_of, skipped_of
+from streammetrics.tree._tree import NO_PANE, Split, count_of, skipped_of
 
 
 def has_rows(part: Part) -> bool:
@@ -28,12 +28,21 @@ def only_group(split: Split, group: Any) -> Split:
     return split.with_parts({p: only_group(inner, group) for p, inner in split.parts.items()})
 
 
-def groups_in(part: Part) -> set[Any]:
+def newest_in(part: Part) -> int:
+    """The newest pane of any window inside."""
+    if not isinstance(part, Split):
+        return NO_PANE
+    return max([part.counters["newest"], *map(newest_in, part.parts.values())])
+
+
+def groups_in(part: Part, newest: int = NO_PANE) -> set[Any]:
+    """Those that stay once the pane `newest` has come."""
     if not isinstance(part, Split):
         return set()
     if part.axis.keyword == "group":
         return set(part.parts)
-    return set().union(*map(groups_in, part.parts.values()))
+    kept = (own for place, own in part.parts.items() if place >= part.axis.first_kept(newest))
+    return set().union(*(groups_in(own, newest) for own in kept))
 
 
 def with_groups_renamed(part: Part, rename: Callable[[Any], Any]) -> Part:

@@ -66,7 +66,7 @@ class LogFile:
             position.is_in_long_line = True
         elif self.has_more or not _is_whole(last):
             data, last = data[: len(data) - len(last)], b""
-        self._pass(data)
+        self._pass(data, len(lines))
         return [*lines, last] if last else lines
 
     def _next(self, size: int) -> bytes:
@@ -76,17 +76,17 @@ class LogFile:
         return data[len(tail) :] if data.startswith(tail) else b""
 
     def _skip(self, data: bytes) -> list[bytes]:
-        self._pass(data)
+        self._pass(data, data.count(b"\n"))
         self.has_more = True
         return []
 
-    def _pass(self, data: bytes) -> None:
+    def _pass(self, data: bytes, line_ends: int) -> None:
         if data:
             position, self._grew_at = self.position, time.monotonic()
             position.head += data[: HEAD - len(position.head)]
             position.tail = (position.tail + data[-_TAIL:])[-_TAIL:]
             position.offset += len(data)
-            position.line += data.count(b"\n")
+            position.line += line_ends
 
 
 def continues(descriptor: int, position: Position) -> bool:

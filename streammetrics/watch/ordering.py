@@ -13,6 +13,7 @@ from streammetrics.watch.log_file import BEFORE_ALL
 
 MOST_WAITING = 1_000_000
 
+_MOST_RUNS = 64
 _STRAYS = 10  # So many of the latest times may be wrong without releasing the others early.
 
 
@@ -28,8 +29,8 @@ class Ordering:
 
     def __init__(self, max_lag: float, waiting: Events, note_early: Callable[[int], None]) -> None:
         self.count, self._note_early = 0, note_early
-        self._sorted = waiting[:0]  # by time alone, which is quicker. `_take` settles the ties.
-        self._new: list[Events] = []
+        # Each run is sorted by time alone, which is quicker. `_take` settles the ties.
+        self._runs, self._none = list[Events](), waiting[:0]
         self._max_lag, self._lag = max_lag, round(max_lag * MICROSECONDS)
         self._recent: deque[tuple[float, list[int]]] = deque()  # each read, and its latest times
         self._overdue: list[int] = []  # the latest times of the reads before those
@@ -37,10 +38,10 @@ class Ordering:
         self.add(waiting)
 
     def waiting(self) -> Events:
-        if self._new:
-            events = Events.joined([self._sorted, *self._new])
-            self._sorted, self._new = events[np.argsort(events.place, kind="stable")], []
-        return self._sorted
+        """All of them, as one run."""
+        if len(self._runs) > 1:
+            self._runs = [_by_time(Events.joined(self._runs))]
+        return self._runs[0] if self._runs else self._none
 
     @property
     def is_half_full(self) -> bool:
@@ -61,16 +62,16 @@ class Ordering:
         Other files may have grown since a search, so only what was known before it can release
         events. One search may miss a file that is being renamed, so the last but one counts.
         """
-        reached = int(self.waiting().place[-_STRAYS]) if self.count >= _STRAYS else BEFORE_ALL
+        latest = sorted(time for run in self._runs for time in run.place[-_STRAYS:].tolist())
+        reached = latest[-_STRAYS] if self.count >= _STRAYS else BEFORE_ALL
         self._scans.append(_Scan(time.monotonic(), reached))
 
     def add(self, events: Events) -> int:
         """Returns their median time, which stray ones do not move."""
         if not events:
             return BEFORE_ALL
-        self._new.append(events)
-        self.count += len(events)
-        times = np.sort(events.place)
+        self._runs.append(run := _by_time(events))
+        self.count, times = self.count + len(run), run.place
         self._recent.append((time.monotonic(), times[-_STRAYS:].tolist()))
         return int(times[len(times) // 2])
 
@@ -94,11 +95,20 @@ class Ordering:
         return self._take(np.iinfo(np.int64).max)
 
     def _take(self, limit: int) -> Events:
-        waiting = self.waiting()
-        due = int(waiting.place.searchsorted(limit, "right"))
-        count = max(due, self.count - MOST_WAITING)
-        if count > due:
-            self._note_early(count - due)
-        self._sorted, self.count = waiting[count:], self.count - count
+        if self.count > MOST_WAITING or len(self._runs) > _MOST_RUNS:
+            self.waiting()
+        due = [int(run.place.searchsorted(limit, "right")) for run in self._runs]
+        if (early := self.count - sum(due) - MOST_WAITING) > 0:
+            self._note_early(early)
+            due[0] += early
+        runs = list(zip(self._runs, due, strict=True))
+        taken = Events.joined([self._none, *(run[:count] for run, count in runs if count)])
+        self._runs = [run[count:] for run, count in runs if count < len(run)]
+        self.count -= len(taken)
         self._overdue = [each for each in self._overdue if each > limit]
-        return waiting[:count].in_order()
+        return taken.in_order()
+
+
+def _by_time(events: Events) -> Events:
+    is_sorted = (events.place[1:] >= events.place[:-1]).all()
+    return events if is_sorted else events[np.argsort(events.place, kind="stable")]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,26 +51,27 @@ class _Table:
     """The fields of some lines, and the first error in each line."""
 
     def __init__(self, columns: dict[str, list[Any]]) -> None:
-        self.columns = {name: object_array(values) for name, values in columns.items()}
-        self.errors: dict[int, InputError] = {}
+        self.columns, self.errors = columns, dict[int, InputError]()
 
-    def read(self, names: Sequence[str], rule: Rule, wanted: Array) -> Array:
-        """The values of the wanted rows, as tuples for several fields. Other rows have None."""
-        values, rows = np.empty(len(wanted), object), np.flatnonzero(wanted)
-        if parts := [self._read(self.columns[name], rule, rows) for name in names]:
+    def read(self, names: Sequence[str], rule: Rule, wanted: Array, kind: type = object) -> Array:
+        """The values of the wanted rows, as tuples for several fields. Others have any value."""
+        values: Array = np.empty(len(wanted), kind)
+        rows = np.flatnonzero(wanted)
+        chosen = (list(compress(self.columns[name], wanted.tobytes())) for name in names)
+        if parts := [self._read(column, rule, rows) for column in chosen]:
             joined = parts[0] if len(parts) == 1 else list(zip(*parts, strict=True))
-            values[rows] = object_array(joined)
+            values[rows] = object_array(joined) if kind is object else joined
         return values
 
-    def _read(self, column: Array, rule: Rule, rows: Array) -> list[Any]:
+    def _read(self, values: list[Any], rule: Rule, rows: Array) -> Any:
         try:
-            return list(rule(column[rows].tolist())) if len(rows) else []
+            return rule(values) if values else []
         except InputError as error:
-            if len(rows) == 1:
+            if len(values) == 1:
                 self.errors.setdefault(int(rows[0]), error)
-                return [None]
-        half = len(rows) // 2
-        return self._read(column, rule, rows[:half]) + self._read(column, rule, rows[half:])
+                return [0]
+        halves = slice(len(rows) // 2), slice(len(rows) // 2, None)
+        return [value for own in halves for value in self._read(values[own], rule, rows[own])]
 
 
 class EventReader:
@@ -124,7 +126,7 @@ class EventReader:
             except InputError as error:
                 table.errors[row], is_good[row] = error, False
         ids = table.read([fields.id], partial(read_ids, "id"), is_good)
-        moments = table.read([fields.time], self._moments, is_good)
+        moments = table.read([fields.time], self._moments, is_good, np.int64)
         y_pred = table.read([fields.pred], partial(self.rules.read, "y_pred"), is_prediction)
         as_groups = partial(read_groups, missing=self._missing_group, as_text=self.groups_as_text)
         groups = table.read(fields.by, as_groups, is_prediction)
@@ -132,7 +134,6 @@ class EventReader:
         keys = table.read(fields.key, partial(read_ids, "key"), is_prediction)
         y_true = table.read([fields.true], partial(self.rules.read, "y_true"), is_label)
         is_good[list(table.errors)] = False
-        moments = np.where(is_good, moments, 0).astype(np.int64)
         places = moments.copy()
         places[is_good] = _places(moments[is_good], file)
         rows, sides = np.nonzero(np.column_stack([is_prediction & is_good, is_label & is_good]))
@@ -161,7 +162,7 @@ class EventReader:
             raise InputError.missing("y_pred" if has_pred else "y_true")
         return has_pred, not has_pred
 
-    def _moments(self, times: list[Any]) -> list[int]:
+    def _moments(self, times: list[Any]) -> Array:
         kinds = set(map(type, times))
         column: Any = as_numbers(times, kinds) if kinds in ({int}, {float}) else None
         if column is None:
@@ -169,7 +170,7 @@ class EventReader:
         moments, missing = read_times(self._times.read(column))
         if missing.any():
             raise InputError("is missing. Give every line the time of its event.", "time")
-        return list(moments.tolist())
+        return moments
 
 
 def _places(moments: Array, file: Position) -> Array:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from streammetrics.arrays.times import MICROSECONDS, now
 from streammetrics.errors import InputError, StreamMetricsError
@@ -165,7 +165,7 @@ class Watcher:
     def _log_batch(self, events: Events) -> None:
         fields, predictions = self._reader.fields, ~events.is_label
         self.monitor.log_events(
-            events.is_label.tolist(),
+            cast(Any, events.is_label),
             events.id.tolist(),
             events.value.tolist(),
             time=events.moment.view("M8[us]"),

@@ -27,7 +27,7 @@ from streammetrics.plots.fading import draw_fading
 from streammetrics.states.stored import Count, parse, require
 from streammetrics.tree._tree import NO_PANE, Axis, FadingAxis, Split, count_of, units_of
 from streammetrics.tree.doubling import doubled
-from streammetrics.tree.faded import NO_INTERVAL, FadedMetric, depends_on_count, rescaled
+from streammetrics.tree.faded import NO_INTERVAL, FadedMetric, rescaled
 from streammetrics.tree.guard import check_can_fade
 from streammetrics.tree.paned import Paned, with_gaps, without_gaps
 from streammetrics.tree.template_types import LeafT, ResultT, TemplateT, Wraps
@@ -133,7 +133,9 @@ class Fading(Paned, Generic[TemplateT], name="streammetrics.fading"):
             raise SettingError("metric has a Rolling in it, which is a window already. Choose one.")
         *_, innermost = self._layers()
         members = [reading.metric for reading in innermost._readings()]
-        if member := next(filter(depends_on_count, members), None):
+        if member := next(
+            (own for own in members if getattr(own, "_depends_on_count", False)), None
+        ):
             raise SettingError(
                 f"{member!r} depends on the number of rows, which has no meaning once they fade. "
                 "Use a TimeWindow."

@@ -58,7 +58,9 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
     def result(self, *, at: Any = ...) -> dict[Key, Any]: ...
     def result(self, **keywords: Any) -> dict[Key, Any]:
         """Each group's result. `at=` is passed down to a time window inside."""
-        return {group: view.result(**keywords) for group, view in self._each(self)}
+        as_in_memory = self._each(list(self._split.parts))  # which is quicker than by key
+        results = {group: view.result(**keywords) for group, view in as_in_memory}
+        return {group: results[group] for group in self}
 
     @overload
     def overall(self: "Grouped[LeafT]") -> LeafT: ...

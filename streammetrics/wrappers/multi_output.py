@@ -128,8 +128,8 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
 
     def _parts(self) -> dict[Label, Any]:
         states = self._states[0]
-        outputs = self.outputs or sorted(states.by_output)
-        return {output: states.by_output.get(output) or states.blank() for output in outputs}
+        outputs = self.outputs or sorted(states.parts)
+        return {output: states.parts.get(output) or states.blank() for output in outputs}
 
     def _view(self, part: Any) -> LeafT:
         return self.metric._over(part._select(range(len(self.metric._states))))

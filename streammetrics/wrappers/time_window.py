@@ -1,6 +1,7 @@
 """A metric over the most recent stretch of event time."""
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
 from streammetrics.arrays.times import (
@@ -23,6 +24,8 @@ from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.points import points_at
 
 MOST_PANES = 1_000_000
+
+Copies = dict[int, tuple[int | None, Part]]  # of panes, each with its version
 
 
 class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
@@ -196,3 +199,16 @@ def until(window: TimeWindow, last: int, like: TimeWindow) -> TimeWindow:
     changed = {"unplaced": 0, "taken": split.counters["taken"] - later}
     shorter._split.set_counters(split.counters | changed | {"newest": max(kept, default=NO_PANE)})
     return shorter
+
+
+def copy_of_changes(window: TimeWindow, versions: Mapping[int, int], copies: Copies) -> TimeWindow:
+    """A copy that shares those panes with the last one whose version is the same."""
+    split = window._split
+    for pane in list(copies):
+        if pane not in split.parts or pane not in versions or copies[pane][0] != versions[pane]:
+            del copies[pane]
+    for pane in split.parts.keys() - copies.keys():
+        copies[pane] = versions.get(pane), split.merged([pane])
+    copy = split.with_parts({pane: copies[pane][1] for pane in split.parts})
+    copy.set_counters(split.counters)
+    return window._over(copy)

@@ -9,6 +9,7 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 
 import streammetrics as sm
 from streammetrics.cli.main import main
+from tests.helpers import close
 
 SPECS = {
     "map": "map",
@@ -160,3 +161,17 @@ def test_frames_and_series_are_matched_by_their_names():
     scores = truth[["b", "a"]]
     assert sm.MRR().update(truth, scores).result() == 1
     assert sm.MRR().update([truth.iloc[0]], [scores.iloc[0]]).result() == 1
+
+
+@pytest.mark.parametrize("k", [1, 10, 64, 65])
+@pytest.mark.parametrize("distinct", [7, 10**9])
+def test_long_queries_of_which_only_the_top_is_sorted(k, distinct):
+    random = np.random.default_rng(k)
+    relevance, scores = random.integers(0, 4, (30, 200)), random.integers(0, distinct, (30, 200))
+    assert sm.NDCG(k).update(relevance, scores).result() == close(
+        ndcg_score(relevance, scores, k=k)
+    )
+    for kind in (sm.MRR, sm.MeanAveragePrecision, sm.PrecisionAtK, sm.RecallAtK, sm.HitRate):
+        fully_sorted = sm.Collection({"all": sm.NDCG(), "top": kind(k)})
+        expected = fully_sorted.update(relevance, scores).result()["top"]
+        assert kind(k).update(relevance, scores).result() == expected

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import random
 import re
 import warnings
 from contextlib import closing
@@ -155,3 +156,15 @@ def test_a_page_repeats_the_warnings_of_results_that_it_did_not_compute(capsys):
         printed(*command.split())
     (warning,) = capsys.readouterr().err.splitlines()
     assert warning.partition("warning: ")[2] in Page(Path("page.html").read_text("utf-8")).text
+
+
+@pytest.mark.parametrize("metric", [sm.Brier(), sm.Rolling(sm.Brier(), 3)], ids=repr)
+def test_kept_panes_follow_late_labels_defaults_and_the_clock(metric):
+    chance, latest = random.Random(0), Latest(0.95)
+    monitor = sm.Monitor(metric, 300, 60, timeout=200, default_label=0, lag=60)
+    for now in range(0, 1500, 7):
+        if now % 500 < 300:
+            monitor.log_prediction(now, chance.random(), time=now)
+            monitor.log_label(now - 7 * chance.randrange(25), 1, time=now)
+        kept = latest.read(monitor, now).scores.accumulator
+        assert kept.history() == monitor.snapshot(now).history()

@@ -221,9 +221,10 @@ def test_lines_written_while_it_stalls_keep_their_order(logs):
 
     def scan_and_stall():
         del watcher.folder.scan
-        watcher.folder.scan()
+        touched = watcher.folder.scan()
         append("b.jsonl", {"id": 0, "y": 1, "t": 1})
         append("a.jsonl", *({"id": id, "p": 1, "t": id} for id in range(1, 100)))
+        return touched
 
     watcher.folder.scan = scan_and_stall
     watcher.step()

@@ -298,3 +298,11 @@ def test_pictures():
     assert list(curve.plot(axes[2]).lines[0].get_ydata()) == list(curve.result().tpr)
     grouped = fed(fading(sm.Grouped(sm.MAE())), group=GROUPS)
     assert list(grouped.plot(axes[3]).lines[0].get_xdata()) == list(grouped.result().values())
+
+
+def test_outputs_inside_a_comparison_keep_their_true_counts():
+    truth, scores = (np.column_stack([own, own]) for own in (TRUTH, SCORES))
+    per_output = sm.MultiOutput(sm.MAE(), average=None)
+    models = fading(sm.Comparison(per_output, ["a", "b"]))
+    models.update(truth, {"a": scores, "b": scores}, time=TIMES)
+    assert {record["rows"] for record in models.records(rows=True)} == {models.count}

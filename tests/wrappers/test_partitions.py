@@ -241,3 +241,18 @@ def test_numbers_become_text_beside_zero_padded_keys(template, keys, group):
         assert shards == list(map(scored, order))
     with pytest.raises(sm.InputError, match="mixes"):
         scored("may").merge(scored(10))
+
+
+@pytest.mark.parametrize("groups", [3, 700, 40_000])
+def test_ids_that_lie_far_apart(groups):
+    random = np.random.default_rng(groups)
+    ids = np.array([0, -(2**63), 2**63 - 1, *random.integers(-(2**63), 2**63, groups - 3)])
+    grouped, kept = sm.Grouped(sm.Mean()), []
+    # Few rows make it forget the ids' codes, and close ids use none.
+    for choices, size in [(ids, 50_000), (ids, 9), (np.arange(900), 5000), (ids[::-1], 50_000)]:
+        kept.append((random.choice(choices, size), random.integers(0, 99, size)))
+        grouped.update(kept[-1][1], group=kept[-1][0])
+    keys, values = kept.pop(0)
+    grouped.revert(values, group=keys).update(kept[-1][1], group=kept[-1][0])
+    keys, values = map(np.concatenate, zip(*kept, kept[-1], strict=True))
+    assert grouped.result() == close(pd.Series(values).groupby(keys).mean().to_dict())

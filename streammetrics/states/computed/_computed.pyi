@@ -21,7 +21,9 @@ class NamedCounts(State):
 
 @final
 class Rankings:
-    def __new__(cls, relevance: Array, scores: Array, sizes: Array, break_ties: bool) -> Self: ...
+    def __new__(
+        cls, relevance: Array, scores: Array, sizes: Array, break_ties: bool, depth: int | None
+    ) -> Self: ...
     def terms(self, measure: str, k: int | None) -> Array: ...
 
 MEASURES: tuple[str, ...]

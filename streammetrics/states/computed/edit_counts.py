@@ -1,6 +1,6 @@
 """The edits that turn references into hypotheses, for error rates."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +27,9 @@ class Edits(NamedTuple):
         """All edits, and the length of the references."""
         changed = self.substitutions + self.deletions
         return changed + self.insertions, changed + self.hits
+
+    def _scaled(self, factor: Any) -> Self:
+        return type(self)(*(count * factor for count in self))
 
 
 class EditCounts(ComputedCounts):

@@ -18,29 +18,39 @@ class QuerySum(ComputedSum):
 
     def compute(self, batch: Batch) -> Array:
         measure, k, ties = self.parameters
-        key = Rankings, ties
-        if key not in batch.cache:
-            batch.cache[key] = _rank(batch, break_ties=ties == "trec")
-        rankings: Rankings = batch.cache[key]
-        return rankings.terms(measure, k)
+        depth = 1 if measure == "has relevant" else k
+        if (rankings := batch.cache.get((Rankings, ties, None))) is None:
+            if (key := (Rankings, ties, depth)) not in batch.cache:
+                batch.cache[key] = Rankings(*_items(batch, ties), ties == "trec", depth)
+            rankings = batch.cache[key]
+        terms: Array = rankings.terms(measure, k)
+        return terms
 
 
-def _rank(batch: Batch, *, break_ties: bool) -> Rankings:
+def _items(batch: Batch, ties: str) -> tuple[Array, Array, Array]:
+    """The relevance and the score of all queries' items, and the size of each query."""
+    if (key := ("items", ties)) not in batch.cache:
+        batch.cache[key] = _laid_end_to_end(batch, by_id=ties == "trec")
+    items: tuple[Array, Array, Array] = batch.cache[key]
+    return items
+
+
+def _laid_end_to_end(batch: Batch, *, by_id: bool) -> tuple[Array, Array, Array]:
     truth, prediction, weights = batch.arrays()
     if weights is not None:
         truth, prediction = truth[weights > 0], prediction[weights > 0]
     if truth.ndim == 2:
         sizes = np.full(len(truth), truth.shape[1], np.int64)
-        return Rankings(truth.ravel(), prediction.ravel(), sizes, break_ties)
+        return truth.ravel(), prediction.ravel(), sizes
     relevance: list[float] = []
     scores: list[float] = []
     sizes = np.empty(len(truth), np.int64)
     for row, query in enumerate(zip(truth, prediction, strict=True)):
-        own_relevance, own_scores = _aligned(*query, by_id=break_ties)
+        own_relevance, own_scores = _aligned(*query, by_id=by_id)
         relevance += own_relevance
         scores += own_scores
         sizes[row] = len(own_scores)
-    return Rankings(np.array(relevance, float), np.array(scores, float), sizes, break_ties)
+    return np.array(relevance, float), np.array(scores, float), sizes
 
 
 def _aligned(truth: Any, prediction: Any, *, by_id: bool) -> tuple[list[float], list[float]]:

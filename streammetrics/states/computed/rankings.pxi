@@ -4,12 +4,16 @@ The formulas for ties are those of McSherry and Najork (2008).
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.math cimport M_LN2, exp2, expm1, isnan, log2
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.math cimport INFINITY, M_LN2, exp2, expm1, isnan, log2
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 import numpy as np
+
+
+cdef enum:
+    DEEPEST_SELECTED = 64  # For more of the first items than this, all are sorted.
 
 
 cdef struct Item:
@@ -23,7 +27,7 @@ cdef struct Tie:  # items of one score, at least one of them relevant
 
 cdef struct Query:
     Item* ranked
-    Item* ideal  # all relevant items, retrieved or not, the best first
+    Item* ideal  # relevant items, retrieved or not, the best first
     Tie* ties
     Py_ssize_t retrieved, relevant, tie_count
 
@@ -44,6 +48,36 @@ cdef void sort_descending(Item* items, Py_ssize_t size, Item* spare) noexcept:
         right += from_right
         left += 1 - from_right
     memcpy(items + left + right - half, spare + left, (half - left) * sizeof(Item))
+
+
+cdef Py_ssize_t sort_highest(Item* items, Py_ssize_t size, Py_ssize_t k, Item* spare) noexcept:
+    """Put at least the `k` highest first, in order and with all their ties. Returns how many."""
+    cdef double cut
+    cdef Py_ssize_t i, kept = 0
+    if k <= DEEPEST_SELECTED and size >= 2 * k:
+        cut = cut_below_highest(items, size, k)
+        for i in range(size):
+            items[kept] = items[i]
+            kept += items[i].key >= cut
+        size = kept
+    sort_descending(items, size, spare)
+    return size
+
+
+cdef double cut_below_highest(const Item* items, Py_ssize_t size, Py_ssize_t k) noexcept:
+    """The `k`-th highest key. Each sinks through the highest so far, without a branch."""
+    cdef double[DEEPEST_SELECTED] highest
+    cdef double key, held
+    cdef Py_ssize_t i, place
+    for place in range(k):
+        highest[place] = -INFINITY
+    for i in range(size):
+        key = items[i].key
+        if key > highest[k - 1]:
+            for place in range(k):
+                held = highest[place]
+                highest[place], key = max(held, key), min(held, key)
+    return highest[k - 1]
 
 
 cdef void find_ties(Query* query, bint break_ties, Item* spare) noexcept:
@@ -206,17 +240,20 @@ cdef Measure measure_named(str name) except NULL:
 
 
 cdef void* allocate(size_t count, size_t size) except NULL:
-    cdef void* memory = PyMem_Calloc(count + 1, size)
+    cdef void* memory = PyMem_Malloc((count + 1) * size)
     if memory == NULL:
         raise MemoryError
     return memory
 
 
 @cython.final
+@cython.boundscheck(False)
+@cython.wraparound(False)
 cdef class Rankings:
     """Queries laid end to end, with `sizes` items each. An item scored NaN was not retrieved.
 
-    With `break_ties`, the later of two tied items ranks first.
+    With `break_ties`, the later of two tied items ranks first. Only the first `depth` items of
+    each query are ranked, or with None all.
     """
 
     cdef Query* queries
@@ -230,9 +267,10 @@ cdef class Rankings:
         const double[::1] scores,
         const int64_t[::1] sizes,
         bint break_ties,
+        depth,
     ):
+        cdef Py_ssize_t k = 2**62 if depth is None else max(depth, 1)
         cdef Py_ssize_t total = scores.shape[0], start = 0, index, i
-        cdef Query* query
         counts = np.asarray(sizes)
         if not relevance.shape[0] == total == counts.sum() or counts.min(initial=0) < 0:
             raise ValueError("The sizes do not add up to the items.")
@@ -241,19 +279,22 @@ cdef class Rankings:
         self.items = <Item*>allocate(2 * total + counts.max(initial=0), sizeof(Item))
         self.ties = <Tie*>allocate(total, sizeof(Tie))
         cdef Item* spare = self.items + 2 * total
+        # Only what is kept takes room, so most of this memory is never touched.
+        cdef Query query = Query(self.items, self.items + total, self.ties, 0, 0, 0)
         for index in range(self.size):
-            query = self.queries + index
-            query.ranked, query.ideal = self.items + start, self.items + total + start
-            query.ties = self.ties + start
             for i in reversed(range(start, start + sizes[index])):
                 query.ranked[query.retrieved] = Item(scores[i], max(relevance[i], 0.0))
                 query.retrieved += not isnan(scores[i])
                 query.ideal[query.relevant].key = relevance[i]
                 query.relevant += relevance[i] > 0
-            sort_descending(query.ranked, query.retrieved, spare)
-            sort_descending(query.ideal, query.relevant, spare)
-            find_ties(query, break_ties, spare)
-            start += sizes[index]
+            query.retrieved = sort_highest(query.ranked, query.retrieved, k, spare)
+            sort_highest(query.ideal, query.relevant, k, spare)
+            self.queries[index] = query
+            find_ties(&self.queries[index], break_ties, spare)
+            query.ranked += query.retrieved
+            query.ideal += min(query.relevant, k)
+            query.ties += self.queries[index].tie_count
+            start, query.retrieved, query.relevant = start + sizes[index], 0, 0
 
     def __dealloc__(self):
         PyMem_Free(self.queries)

@@ -33,8 +33,6 @@ class Bins:
         positive_fractions: Array,
     ) -> str | None: ...
 
-# Only compiled code calls this module.
-
 @disjoint_base
 class BinaryBinning(State):
     bins: Bins
@@ -72,3 +70,5 @@ class CalibrationBins(Counters):
         labels: tuple[Label, ...] | None,
     ) -> None: ...
     def units(self) -> list[tuple[int, int, int]]: ...
+
+def sums_before(weights: Array) -> Array: ...

@@ -21,11 +21,13 @@ from streammetrics.batch._weight cimport (
     to_double,
     to_units,
 )
+from streammetrics.states._state cimport prefetch
 from streammetrics.states._table cimport (
     CountCell,
     Table,
     WeightCell,
     find,
+    home,
     insert,
     release,
     remove,
@@ -212,12 +214,14 @@ cdef Py_ssize_t add_cells(Table* table, const ScoreCell* cells, Py_ssize_t size)
 
 cdef int add_all(Bins bins, ScoreCell* cells, Py_ssize_t size) except -1:
     """Add cells of the kind that the table holds. Their edges are overwritten."""
-    cdef Py_ssize_t added
+    cdef Py_ssize_t i, added
     while size:
         if bins.table.size == bins.table.capacity:
             bins.settle()
             reserve(&bins.table, cells, bins.table.size + 1)
         move_edges(&bins.grid, cells, size)
+        for i in range(size if size < CELL_BLOCK else 0):  # Few rows often mean many histograms.
+            prefetch(bins.table.slots + home(&bins.table, &cells[i]))
         added = add_cells(&bins.table, cells, size)
         cells, size = cells + added, size - added
     return 0
@@ -453,7 +457,8 @@ cdef class Bins:
         return np.frombuffer(packed, CELL)
 
     def write_without(
-        self, Bins part not None, const int64_t[::1] places not None, double[:, ::1] weights not None
+        self, Bins part not None, const int64_t[::1] places not None,
+        double[:, ::1] weights not None,
     ):
         """For each cell that has rows of `part`, write its weights without those.
 

@@ -1,10 +1,9 @@
 """A file's content as bytes or text, compressed or not."""
 
 import codecs
-import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count, repeat
@@ -26,6 +25,7 @@ PARQUET_START = b"PAR1\x15"  # with the first byte of a page, since a CSV header
 
 # Files joined end to end have a byte-order mark at the start of later lines too.
 _BYTE_ORDER_MARK = re.compile("\ufeff(?<![^\r\n]\ufeff)\ufeff*")
+_OTHER_LINE_ENDS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 # By `newline`, as for `open`. The last line may have no end.
 _LINE = {"": re.compile("[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n"), "\n": re.compile("[^\n]++\n?|\n")}
 
@@ -127,17 +127,17 @@ def line_blocks(
 ) -> Iterator[tuple[int, list[str], float]]:
     """The same for many lines at once, with the number of the first."""
     for block in text_blocks(path, encoding, newline, longest):
-        lines = list(split_lines(block.text, newline))
+        lines = split_lines(block.text, newline)
         if longest and len(block.text) > longest and len(line := max(lines, key=len)) > longest:
             raise _too_long(path, block.first_line + lines.index(line), longest)
         yield block.first_line, lines, block.share
 
 
-def split_lines(text: str, newline: str = "") -> Iterable[str]:
+def split_lines(text: str, newline: str = "") -> list[str]:
     """Unlike `str.splitlines`, this does not end a line at a form feed or at U+2028."""
-    if len(text) > 4 * BLOCK_SIZE:  # StringIO is faster, but takes four bytes a character.
-        return (line[0] for line in _LINE[newline].finditer(text))
-    return io.StringIO(text, newline)
+    if any(mark in text for mark in _OTHER_LINE_ENDS + "\r" * bool(newline)):
+        return _LINE[newline].findall(text)
+    return text.splitlines(keepends=True)
 
 
 def count_lines(text: str, newline: str = "") -> int:

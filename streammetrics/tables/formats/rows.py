@@ -211,7 +211,7 @@ def whole_rows(blocks: Iterable[Block], dialect: Dialect) -> Iterator[Block]:
 
 def split_rows(text: str, first_line: int, separator: str) -> Iterator[tuple[int, str, list[str]]]:
     """Each row's line number, text and cells, for text with doubled quotes."""
-    lines, start = list(split_lines(text)), 0
+    lines, start = split_lines(text), 0
     reader = csv_reader(lines, separator)
     for cells in reader:
         yield first_line + start, "".join(lines[start : reader.line_num]), cells

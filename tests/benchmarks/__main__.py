@@ -4,6 +4,8 @@ import os
 import platform
 
 SECTIONS = [
+    "jobs",
+    "release",
     "peers",
     "calls",
     "segments",

@@ -1,10 +1,6 @@
 """Small batches, the import, and what ten times the work costs."""
 
-import compileall
-import subprocess
-import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -100,17 +96,6 @@ def tenfold():
         row(title, *map(duration, times), *(f"{size / 1e6:.1f} MB" for size in sizes))
 
 
-def import_time():
-    compileall.compile_dir(Path(sm.__file__).parent, quiet=1)  # as installing does
-    script = (
-        "import numpy, time; start = time.perf_counter(); import streammetrics; "
-        "print(time.perf_counter() - start)"
-    )
-    best = min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(9))
-    print(f"\n`import streammetrics` adds {duration(best)} to NumPy's import.")
-
-
 def main():
     small_batches()
     tenfold()
-    import_time()

@@ -47,14 +47,14 @@ def query(sql, **columns):
 
 def grouped_batches(groups, target):
     columns = {"y_true": rng.normal(size=SIZE), "y_pred": rng.normal(size=SIZE)}
-    keys = rng.integers(0, groups, SIZE)
+    keys = rng.integers(-(2**63), 2**63, groups)[rng.integers(0, groups, SIZE)]
     fed = in_batches(sm.Grouped(sm.MAE()), **columns, group=keys)
     theirs = query("select k, avg(abs(y_pred - y_true)) from rows group by k", **columns, k=keys)
 
     def agree(ours, theirs):
         np.testing.assert_allclose(list(ours.items()), sorted(theirs), rtol=1e-9)
 
-    title = f"`Grouped(MAE())`, batches, {groups:,} integer groups"
+    title = f"`Grouped(MAE())`, batches, {groups:,} random 64-bit ids"
     compare(title, "DuckDB", lambda: fed().result(), theirs, SIZE, target, agree)
 
 
@@ -219,7 +219,7 @@ def memory():
 def main():
     pa.set_cpu_count(1)
     header("Job", "Peer", "Ours, a row", "Peer, a row", "Ratio", "Target")
-    for groups, target in ((20, 1), (1000, 0.7), (50_000, 0.2)):
+    for groups, target in ((20, 1), (1000, 0.6), (50_000, 0.2)):
         grouped_batches(groups, target)
     comparison()
     grouped_rows()

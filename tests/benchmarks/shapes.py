@@ -65,7 +65,7 @@ def queries():
     metric, ids = RetrievalNormalizedDCG(top_k=10), torch.arange(1000).repeat_interleave(100)
     peers = {
         "torchmetrics": lambda *pair: with_torchmetrics(metric, *map(np.ravel, pair), ids),
-        "scikit-learn": partial(ndcg_score, k=10),
+        "scikit-learn, `ignore_ties=True`": partial(ndcg_score, k=10, ignore_ties=True),
     }
     beside("NDCG@10, 1,000 queries of 100 items", sm.NDCG(10), relevance, scores, 1000, 2, peers)
 

@@ -151,7 +151,7 @@ def noting_warnings(messages: list[str]) -> Iterator[None]:
 
 def warn(warning: StreamMetricsWarning, cause: str | None = None) -> None:
     """Warn at the caller's line, however deep in the library this is."""
-    warning.cause = cause or warning.cause
+    warning.cause = cause or warning.cause or str(warning)
     if (noted := _NOTED.get()) is not None:
         noted.append(str(warning))
     frame, level = sys._getframe(), 1  # noqa: SLF001

@@ -88,9 +88,9 @@ class Findings:
             yield
         for record in caught:
             if isinstance(record.message, StreamMetricsWarning):
-                self._warnings.setdefault(
-                    record.message.cause or str(record.message), record.message
-                )
+                # One from a user's own metric has no cause, but comes from one line.
+                kind = record.message.cause or (record.filename, record.lineno)
+                self._warnings.setdefault(kind, record.message)
             else:
                 warnings.showwarning(
                     record.message, record.category, record.filename, record.lineno

@@ -8,6 +8,7 @@ from scipy import signal, special, stats
 import streammetrics as sm
 from streammetrics.cli.gate import judge
 from streammetrics.results.summary import summarize
+from streammetrics.results.views import Results
 from tests.helpers import quietly
 from tests.oracles import delong_p_value, mcnemar_p_value
 
@@ -281,7 +282,7 @@ def passed_gates(runs, positives, *, is_worse, rows=None):
         is_missed = truth & (random.random(rows) < 0.05 * is_worse)
         new = np.where(is_missed, random.normal(size=rows), old + random.normal(0, 0.05, rows))
         models = sm.Comparison(sm.ROCAUC(), MODELS).update(truth, {"old": old, "new": new})
-        return judge(summarize(models, None, 0.95), {"roc_auc": True}, 0.01).passed
+        return judge(summarize(Results(models), None), {"roc_auc": True}, 0.01).passed
 
     return share(runs, trial)
 

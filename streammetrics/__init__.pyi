@@ -1,3 +1,4 @@
+from . import errors as errors
 from .core.accumulator import Accumulator, merge
 from .core.loading import from_bytes, load, load_metadata
 from .core.metric import Metric

@@ -27,7 +27,7 @@ cdef inline IntegerSlot* slot_of_integer(IntegerSlot* slots, int bits, int64_t i
 
 @cython.final
 cdef class IntegerCodes:
-    """Numbers integers from 0 as they first come. A code never changes."""
+    """Numbers integers from 0 as they first come. A code never changes. It is for one thread."""
 
     def __cinit__(self):
         self.slot_bits = 5

@@ -24,6 +24,7 @@ from streammetrics.results.current import Latest
 from streammetrics.tables.listing import storable
 from streammetrics.tables.time_text import check_time_format
 from streammetrics.watch import facts
+from streammetrics.watch.field_values import Spelling, default_label_of
 from streammetrics.watch.listing import SUFFIXES
 from streammetrics.watch.open_files import raise_open_file_limit
 from streammetrics.watch.progress import Progress, keep_copy, kept_copies, locked
@@ -37,6 +38,10 @@ _REMEMBERED = (
     *("lag", "max_pending", "default_label", "omit_missing", "interval", "time_format"),
     "weight_kind",
 )
+_EARLIER_SPELLING = (
+    "An earlier release made this state, so labels and groups go on as they are written: "
+    '"cat " is not "cat". To read them as eval does, name a new --state.'
+)
 _WEIGHTED_DRIFT = (
     "Drift is tested on weighted shares, where a few large amounts raise false alarms. Watch for "
     "drift in a run without --weight. If weights are numbers of rows, pass --weight-kind count."
@@ -48,12 +53,22 @@ def watch(options: Namespace) -> int:
     figure = prepare_outputs(options, [options.state] if options.state.exists() else [])
     metric, typed_name = build_template(options)
     metric = with_intervals(metric, options)
-    reader = _reader(metric, options)
-    reference = _reference(metric, reader.fields, options)
+    fields, default_label = (
+        _fields(options),
+        default_label_of(form_of(metric), options.default_label),
+    )
+    reference = _reference(metric, fields, options)
     raise_open_file_limit()
     with locked(options.state), _caught_signals() as signals:
-        monitor, progress = _resume(metric, reference, reader.rules.default_label, options)
-        reader.groups_as_text = "groups_as_text" in progress.flags
+        monitor, progress = _resume(metric, reference, default_label, options)
+        reader = EventReader(
+            fields,
+            form_of(metric),
+            progress.spelling,
+            default_label=default_label,
+            time_format=options.time_format,
+            missing_group=options.missing_group,
+        )
         watcher = Watcher(
             options.folder,
             options.state,
@@ -81,7 +96,7 @@ def watch(options: Namespace) -> int:
     scores = now.scores.accumulator.window()
     scores = scores if options.by else scores.overall()
     given = {"weight": options.weight, "weight-kind": options.weight_kind}
-    columns = {"by": list(reader.fields.by)} | {flag: [own] for flag, own in given.items() if own}
+    columns = {"by": list(fields.by)} | {flag: [own] for flag, own in given.items() if own}
     return write_outputs(scores, {"name": typed_name}, columns, options, figure, cautions)
 
 
@@ -109,16 +124,10 @@ def _check(options: Namespace) -> None:
         require_report_extra()
 
 
-def _reader(metric: Any, options: Namespace) -> EventReader:
+def _fields(options: Namespace) -> Fields:
     id, pred, true, time = map(storable, (options.id, options.pred, options.true, options.time))
     by, key = (list(map(storable, each or [])) for each in (options.by, options.key))
-    return EventReader(
-        Fields(id, pred, true, time, by, options.weight, key),
-        form_of(metric),
-        default_label=options.default_label,
-        time_format=options.time_format,
-        missing_group=options.missing_group,
-    )
+    return Fields(id, pred, true, time, by, options.weight, key)
 
 
 def _reference(metric: Any, fields: Fields, options: Namespace) -> Any:
@@ -140,9 +149,8 @@ def _resume(
     flags = {name: ascii(vars(options)[name]) for name in _REMEMBERED}
     flags["reference"] = ascii(unlabelled)
     if not options.state.exists():
-        # This is settled once, since the groups of a window cannot change their kind.
-        as_text = {} if options.missing_group is None else {"groups_as_text": "True"}
-        return monitor, Progress(1, flags | as_text)
+        spelling = Spelling(is_standard=True, groups_are_text=options.missing_group is not None)
+        return monitor, Progress(1, flags, spelling=spelling)
     try:
         monitor = Monitor.load(options.state, **settings, on_prediction=unlabelled)
         progress = Progress.of(monitor.offset)
@@ -151,7 +159,9 @@ def _resume(
     earlier = {"weight_kind": ascii(None)} | progress.flags
     if changed := [name for name in flags if earlier.get(name, flags[name]) != flags[name]]:
         _go_on_with_changes(changed, monitor, options.state)
-    progress.flags |= flags
+    if not progress.spelling.is_standard:
+        _tell(_EARLIER_SPELLING)
+    progress.flags = flags
     return monitor, progress
 
 

@@ -83,6 +83,8 @@ class RankingScore(HistogramMetric, Generic[AverageT]):
     higher_is_better: ClassVar[bool | None] = True
     result_range = (0, 1)
 
+    _reads_only_the_ranking: ClassVar[bool] = False  # that `_estimate` is given
+
     @abstractmethod
     def _estimate(self, ranking: Ranking) -> Estimate: ...
 
@@ -130,6 +132,8 @@ class RankingScore(HistogramMetric, Generic[AverageT]):
 
 class OneAgainstRest(RankingScore[AverageT]):
     """Any `average` but "binary" takes class scores, and ranks each class against the rest."""
+
+    _reads_only_the_ranking = True
 
     average: AverageT = setting(average_choice, default="binary")
 
@@ -224,6 +228,7 @@ class Gini(RankingScore, name="gini"):
     """
 
     result_range = (-1, 1)
+    _reads_only_the_ranking = True
 
     def _estimate(self, ranking: Ranking) -> Estimate:
         return Estimate(*(2 * auc - 1 for auc in _auc(ranking)))
@@ -247,6 +252,7 @@ class DefectivePairs(RankingScore, name="defective_pairs"):
     _depends_on_count = True
     higher_is_better = False
     _takes_weights = False
+    _reads_only_the_ranking = True
 
     def _estimate(self, ranking: Ranking) -> Estimate:
         _, wrong, tied, unknown = _pair_weights(ranking)
@@ -288,6 +294,8 @@ class KolmogorovSmirnov(RankingScore, name="kolmogorov_smirnov"):
     >>> KolmogorovSmirnov().update([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).result()
     0.5
     """
+
+    _reads_only_the_ranking = True
 
     def _estimate(self, ranking: Ranking) -> Estimate:
         _, negatives, positives, binned = ranking

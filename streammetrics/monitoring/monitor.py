@@ -210,10 +210,12 @@ class Monitor:
             last, window = self._last_pane(moment), self._join.scored.window
             is_moved = settings.lag or at is not None
             window = until(window, last, settings.shown) if is_moved else window
+            # Each row that a pane takes adds to its count of covered predictions.
             window = copy_of_changes(window, self._join.covered.by_pane, copies)
             due = self._overdue(moment, last)
         if overdue := list(due):
-            feed = feed_of(window := window.copy())
+            window = window.copy()
+            feed = feed_of(window)
             for id, _, y_pred, made, context in overdue:
                 feed.defer(id, settings.default_label, y_pred, made, context)
             feed.score_deferred()
@@ -388,8 +390,9 @@ class Monitor:
         with self._lock:
             feeds = filter(None, (self._join.scored, self._join.unlabelled))
             windows = [version_of(feed.window) for feed in feeds]
-            panes = self._last_pane(moment), moment and moment // self._settings.axis.step
-            return windows, panes, coverage, self.newest_pane
+            unlagged_pane = None if moment is None else moment // self._settings.axis.step
+            # The coverage counts the predictions that get the default label by then.
+            return windows, self._last_pane(moment), unlagged_pane, coverage, self.newest_pane
 
     def _overdue(self, at: int | None, last: int) -> Iterator[Any]:
         """The window's waiting predictions that `default_label` would score by then.

@@ -109,7 +109,7 @@ def _merged(replicas: list[Any]) -> Any:
 
 
 def _faded_groups(scores: Accumulator, at: Any) -> tuple[frozenset[Any], bool]:
-    """Those whose rows are all too old, and whether any rows are left. Others keep their values."""
+    """The groups whose rows are all too old by `at`, and whether any group still has rows."""
     if not (has_layer(scores, Fading) and hasattr(scores, "truncation")):
         raise SettingError(
             "at moves a TimeWindow or a Fading, which must be the outermost wrapper."

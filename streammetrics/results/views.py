@@ -1,11 +1,13 @@
 """The results of an accumulator that no longer changes, for any number of outputs."""
 
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from itertools import groupby
 from typing import Any
 
 from streammetrics.core.readings import Reading
 from streammetrics.core.result_rows import ResultRow, result_rows
-from streammetrics.core.structure import readings
+from streammetrics.core.structure import keywords_of, readings
 from streammetrics.wrappers.grouped import Grouped, grouped_view
 from streammetrics.wrappers.parts import groups_of
 
@@ -17,6 +19,7 @@ class Results:
         self, accumulator: Any, confidence: float = 0.95, cautions: list[str] | None = None
     ) -> None:
         self.accumulator, self.confidence = accumulator, confidence
+        self._readings: Callable[[], Iterable[Reading]] = partial(readings, accumulator)
         self.cautions = [] if cautions is None else cautions  # the warnings of all views so far
 
     def like(self, accumulator: Any) -> "Results":
@@ -26,7 +29,7 @@ class Results:
     @cached_property
     def rows(self) -> list[ResultRow]:
         if self.grouped is None:
-            return list(result_rows(readings(self.accumulator), self.confidence, self.cautions))
+            return list(result_rows(self._readings(), self.confidence, self.cautions))
         return [
             row._replace(path={"group": group} | row.path)
             for group, own in self.groups.items()
@@ -46,9 +49,20 @@ class Results:
     @cached_property
     def groups(self) -> dict[Any, "Results"]:
         parts = {} if self.grouped is None else groups_of(self.grouped)
-        return {group: self.like(part) for group, part in parts.items()}
+        groups = {group: self.like(part) for group, part in parts.items()}
+        if self.grouped is not None and "key" in keywords_of(self.accumulator) - keywords_of(
+            self.grouped
+        ):
+            # A jackknife around a window cannot be cut into groups, but its readings can.
+            for group, own in groupby(self._readings(), lambda reading: reading.path["group"]):
+                groups[group]._readings = list(map(_without_group, own)).copy
+        return groups
 
     @cached_property
     def overall(self) -> "Results":
         """All rows, without groups."""
         return self if self.grouped is None else self.like(self.grouped.overall())
+
+
+def _without_group(reading: Reading) -> Reading:
+    return reading._replace(path={k: key for k, key in reading.path.items() if k != "group"})

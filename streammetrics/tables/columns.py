@@ -160,8 +160,8 @@ def request(
     """Checks the names of columns, and adds the wrappers that the other arguments call for."""
     if not isinstance(metric, Accumulator):
         raise SettingError(f"metric is {quote(metric)}, but it must be an accumulator, like F1().")
-    for unknown in keywords.keys() - ColumnKeywords.__annotations__.keys():
-        raise TypeError(f"evaluate() got an unexpected keyword argument {unknown!r}")
+    if unknown := keywords.keys() - ColumnKeywords.__annotations__.keys():
+        raise TypeError(f"evaluate() got an unexpected keyword argument {min(unknown)!r}")
     named: dict[str, Any] = {**keywords, "group": group}
     every, tz, time_format, missing_group = map(
         named.get, ["every", "tz", "time_format", "missing_group"]

@@ -54,7 +54,8 @@ class TimeReader:
     def _from_numbers(self, numbers: Array) -> Array:
         if self.time_format is None:
             return numbers
-        if numbers.dtype.kind == "i":
+        most = 2**63 * EPOCH_UNITS[self.time_format] // MICROSECONDS  # More would wrap around.
+        if numbers.dtype.kind == "i" and np.abs(numbers, dtype=float).max(initial=0) < most / 2:
             return numbers.astype(f"M8[{self.time_format.removeprefix('epoch_')}]")
         return numbers.astype(np.float64) / EPOCH_UNITS[self.time_format]
 

@@ -53,11 +53,7 @@ class Objects:
         if not ways:
             return [default] * len(self.items)
         if len(ways) > 1:
-            keys = [key for key, _ in ways]
-            rows = zip(*(self._under(key, default) for key in keys), strict=True)
-            records = (
-                {k: v for k, v in zip(keys, row, strict=True) if v is not default} for row in rows
-            )
+            records = ({key: own[key] for key, _ in ways if key in own} for own in self.items)
             return [value_in(record, name, default) for record in records]
         key, inner = ways[0]
         if inner is None:
@@ -98,7 +94,7 @@ class LineParser:
 
     def _learn(self, keys: Iterable[str]) -> None:
         known = dict.fromkeys([*self._fields, *keys])
-        if len(self._fields) < len(known) <= _MOST_FIELDS:
+        if len(self._fields) < len(known) <= _MOST_FIELDS and _cannot_be_confused(known):
             with suppress(ValueError):  # A struct's key cannot hold a quote, for example.
                 struct = msgspec.defstruct(
                     "Line",
@@ -141,6 +137,11 @@ def as_numbers(values: list[Any], kinds: set[type]) -> Array | None:
                 values, np.int64 if kinds <= {int, bool} else np.float64, len(values)
             )
     return None
+
+
+def _cannot_be_confused(keys: Collection[str]) -> bool:
+    """Of two keys for one name, one may be null and one absent, which a struct cannot tell."""
+    return len(set(map(folded, keys))) == len(keys) and not any("." in folded(key) for key in keys)
 
 
 def _one_by_one(lines: Iterable[str | bytes]) -> Parsed:

@@ -59,7 +59,7 @@ cdef class Nested(State):
             mine = self.parts.get(name) or (self.spare or {}).pop(name, None) or self.blank()
             for own, given in zip(mine.states, theirs.states):
                 (<State>own).combine(given, sign)
-            if mine.tally is self.tally:
+            if mine.tally is self.tally:  # A model shares it, and its owner adds to it.
                 continue
             mine.tally.add(theirs.tally.totals, sign)
             self.parts[name] = mine

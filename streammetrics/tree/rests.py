@@ -62,7 +62,9 @@ def rests_of_plain(
 
 
 def _reads_one_ranking(metric: Metric) -> bool:
-    return type(metric).result is RankingScore.result and isinstance(metric._states[1], Histogram)
+    if not isinstance(metric, RankingScore) or type(metric).result is not RankingScore.result:
+        return False
+    return metric._reads_only_the_ranking and isinstance(metric._states[1], Histogram)
 
 
 def _rests_of_ranking(metric: Any, buckets: list[StateSet]) -> Iterator[Rest]:

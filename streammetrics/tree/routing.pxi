@@ -83,12 +83,12 @@ cdef class Level:
 
     cdef int take_far_apart(self, column, Axis axis) except -1:
         """The axis remembers their codes, so that a split can remember their parts."""
-        if axis.integers is None or axis.integers.size > 8 * len(column):
-            axis.integers = IntegerCodes()
-        self.source = axis.integers
+        self.source, axis.integers = axis.integers, None  # No other thread may grow it meanwhile.
+        if self.source is None or self.source.size > 8 * len(column):
+            self.source = IntegerCodes()
         self.codes, self.low = Numbers(self.source.codes_of(column)), 0
         self.integers = Numbers(self.source.integers)
-        self.size = len(self.integers.array)
+        self.size, axis.integers = len(self.integers.array), self.source
         return 0
 
     cdef bint codes_fit(self, Py_ssize_t rows) noexcept:

@@ -6,9 +6,12 @@ a comma means. Here each value is read alone, and one that does not go with the 
 
 import re
 from collections.abc import Callable
+from enum import Enum, auto
 from itertools import chain
 from types import NoneType
 from typing import Any
+
+import msgspec
 
 from streammetrics.arrays.instants import standard_spelling
 from streammetrics.errors import InputError
@@ -26,12 +29,14 @@ from streammetrics.values.scalars import refusal
 from streammetrics.values.text import (
     MAYBE_THOUSANDS,
     NOT_A_NUMBER,
+    TRUTH_WORDS,
     is_fraction,
     json_text,
     label_text,
     read_cell,
     read_number,
     trimmed,
+    whole_number,
 )
 
 LONGEST_KEY = 1000  # characters, since a million may wait
@@ -41,31 +46,57 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _NO_TEXT = {int, bool, float, NoneType}
 
 
-class ValueRules:
-    """Reads truths and predictions. `default_label` is the text that was typed, if any."""
+class Spelling(msgspec.Struct, frozen=True):
+    """It is settled with a state's first line, since the rows in a window cannot be read again."""
 
-    def __init__(self, form: Form, default_label: str | None = None) -> None:
+    is_standard: bool = False  # Earlier releases kept labels and groups as they were written.
+    groups_are_text: bool = False  # so that they go with the name of the missing group
+
+
+class _Labels(Enum):
+    TEXT = auto()  # since the settings name one with a string
+    NUMBERS = auto()  # since the settings rule out text
+    NUMBERS_IF_SPELLED = auto()  # beside class scores, whose keys JSON has made text
+    AS_GIVEN = auto()
+
+
+def default_label_of(form: Form, typed: str | None) -> Any:
+    number = None if typed is None or declared_texts(form) else read_cell(typed)
+    return number if isinstance(number, int | float) else typed
+
+
+class ValueRules:
+    """Reads truths and predictions."""
+
+    def __init__(self, form: Form, spelling: Spelling, default_label: Any = None) -> None:
         self._roles = dict(zip(("y_true", "y_pred"), roles_of(form), strict=True))
-        self._declared, self._has_outputs = declared_texts(form), isinstance(form, OutputForm)
-        self._are_numbered = has_numbered_labels(form)
-        # A dict's keys are always text, so beside class scores a label is a number if it can be.
-        self._prefers_numbers = not self._declared and (
-            self._roles["y_pred"] == NUMBERS
-            or isinstance(default_label and read_cell(default_label), int | float)
-        )
-        self.default_label = default_label and self._value("y_true", default_label)
+        self._declared, self._is_standard = declared_texts(form), spelling.is_standard
+        compares_labels = any(rule.prediction != "scores" for rule in form.label_rules)
+        has_only_scores = self._roles["y_pred"] == NUMBERS and not compares_labels
+        prefers_numbers = has_only_scores or isinstance(default_label, int | float)
+        if self._declared:
+            self._labels = _Labels.TEXT
+        elif has_numbered_labels(form):
+            self._labels = _Labels.NUMBERS
+        else:
+            self._labels = _Labels.NUMBERS_IF_SPELLED if prefers_numbers else _Labels.AS_GIVEN
+        self._keys_are_labels = self._roles["y_true"] == LABELS
+        if isinstance(form, OutputForm):  # Its keys are names, which may have been numbered.
+            are_numbered = any(isinstance(name, int) for name in form.outputs or ())
+            self._keys_are_labels = are_numbered or (prefers_numbers and not self._is_standard)
 
     def read(self, argument: str, values: list[Any]) -> list[Any]:
-        stay_numbers = self._roles[argument] != LABELS or not self._declared
+        stay_numbers = self._roles[argument] != LABELS or self._labels is not _Labels.TEXT
         return _each(lambda value: self._value(argument, value), values, stay_numbers)
 
     def with_classes(self, value: Any) -> Any:
-        """Class scores with their keys as labels, since JSON's keys are always text."""
-        if type(value) is not dict or (self._has_outputs and not self._prefers_numbers):
+        """Class scores with their keys as labels: all numbers, or else all text."""
+        if type(value) is not dict or not self._keys_are_labels:
             return value
-        if {LABELS, NUMBERS}.isdisjoint(self._roles.values()):
-            return value
-        return {self._label(key): score for key, score in value.items()}
+        labels = list(map(self._label, value))
+        if not all(isinstance(label, int) for label in labels):
+            labels = list(map(self._text, value))
+        return dict(zip(labels, value.values(), strict=True))
 
     def _value(self, argument: str, value: Any) -> Any:
         role = self._roles[argument]
@@ -77,41 +108,47 @@ class ValueRules:
         if role == NUMBERS:
             return _number(argument, value)
         if role == CLUSTERS and type(value) is str:
-            return label_text(value) or ""
-        if role != LABELS or (type(value) is not str and not self._declared):
+            return self._text(value)
+        if role != LABELS or (type(value) is not str and self._labels is not _Labels.TEXT):
             return value
         if (text := json_text(value)) is None:
             return None
-        is_undeclared = argument == "y_pred" and trimmed(text) not in self._declared
-        if is_undeclared and is_fraction(score := read_cell(text)):
-            return score  # for the metric to refuse
+        is_checked = argument == "y_pred" and self._is_standard
+        if is_checked and trimmed(text) not in self._declared and is_fraction(read_cell(text)):
+            return read_cell(text)  # for the metric to refuse as a score
         return self._label(text)
 
     def _label(self, text: str) -> Any:
-        number = read_cell(text)
-        if self._are_numbered or (self._prefers_numbers and isinstance(number, int | float)):
-            return number
-        return label_text(text, self._declared) or ""
+        if self._labels is _Labels.NUMBERS:
+            return read_cell(text)
+        if self._labels is _Labels.NUMBERS_IF_SPELLED:
+            number = whole_number(text)
+            if number is not None and label_text(text) in (str(number), *TRUTH_WORDS):
+                return number
+        return self._text(text)
+
+    def _text(self, text: str) -> str:
+        return (label_text(text, self._declared) or "") if self._is_standard else text
 
 
 def read_weights(values: list[Any]) -> list[Any]:
     def weight(value: Any) -> Any:
-        _check_small("sample_weight", value)
+        check_small("sample_weight", value)
         return _number("sample_weight", value)
 
     return [float("nan") if own is None else own for own in _each(weight, values, True)]
 
 
-def read_groups(values: list[Any], missing: str | None, as_text: bool) -> list[Any]:
+def read_groups(values: list[Any], missing: str | None, spelling: Spelling) -> list[Any]:
     def group(value: Any) -> Any:
-        _check_small("group", value)
+        check_small("group", value)
         if (text := json_text(value)) is None:
             if missing is None:
                 raise InputError("is missing. To score such lines, pass --missing-group.", "group")
             return missing
         if type(value) is str:
-            return standard_spelling(trimmed(text))
-        return str(read_cell(text)) if as_text else value
+            return standard_spelling(trimmed(text)) if spelling.is_standard else value
+        return label_text(text) if spelling.groups_are_text else value
 
     return _each(group, values, False)
 
@@ -157,7 +194,7 @@ def _is_too_deep(value: Any) -> bool:
     return True
 
 
-def _check_small(argument: str, value: Any) -> None:
+def check_small(argument: str, value: Any) -> None:
     if type(value) in (list, dict):
         raise refusal(argument, None, value, "but it must be a single value.")
     if type(value) is str and len(value) > LONGEST_KEY:
@@ -166,7 +203,7 @@ def _check_small(argument: str, value: Any) -> None:
 
 def _one_spelling(argument: str, id: Any) -> int | str:
     if type(id) is str:
-        _check_small(argument, id)
+        check_small(argument, id)
         if not _WHOLE_NUMBER.fullmatch(id):
             return id
     elif id is None:

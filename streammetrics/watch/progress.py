@@ -18,6 +18,7 @@ from streammetrics.core.files import write_atomically
 from streammetrics.errors import SettingError, StateError
 from streammetrics.states.stored import require
 from streammetrics.watch.events import Events
+from streammetrics.watch.field_values import Spelling
 from streammetrics.watch.folder import Positions
 from streammetrics.watch.tally import Counts
 
@@ -33,6 +34,7 @@ class Progress(msgspec.Struct, forbid_unknown_fields=True):
     counts: Counts = msgspec.field(default_factory=Counts)
     waiting: str = "[]"  # JSON, since a line may hold numbers that MessagePack cannot
     latest: tuple[int, int] | None = None  # the latest time applied, and the wall clock then
+    spelling: Spelling = Spelling()
 
     @classmethod
     def of(cls, offset: Any) -> Self:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streammetrics.arrays.adapters import Array, object_array
-from streammetrics.arrays.times import now, read_times
+from streammetrics.arrays.times import now, read_time, read_times
 from streammetrics.batch._batch import is_none
 from streammetrics.errors import InputError
 from streammetrics.forms.form import Form
@@ -17,14 +17,24 @@ from streammetrics.monitoring._monitoring import FAR_AHEAD, LONGEST_RUN
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.json_objects import LineParser, Objects, as_numbers, parse_line
 from streammetrics.tables.nested import ABSENT
-from streammetrics.values.scalars import quote
+from streammetrics.values.scalars import UnusableValueError, quote, refusal
 from streammetrics.values.text import json_text
 from streammetrics.watch.events import Events
-from streammetrics.watch.field_values import ValueRules, read_groups, read_ids, read_weights
+from streammetrics.watch.field_values import (
+    Spelling,
+    ValueRules,
+    check_small,
+    read_groups,
+    read_ids,
+    read_weights,
+)
 from streammetrics.watch.log_file import LONGEST_LINE, Position
 from streammetrics.watch.tally import Tally
 
 Rule = Callable[[list[Any]], Any]  # from a field's values to as many others
+
+_NO_TIME = "is missing. Give every line the time of its event."
+_PARTS = 16  # in which values are read again if one is refused
 
 
 class Fields(NamedTuple):
@@ -57,7 +67,8 @@ class _Table:
         """The values of the wanted rows, as tuples for several fields. Others have any value."""
         values: Array = np.empty(len(wanted), kind)
         rows = np.flatnonzero(wanted)
-        chosen = (list(compress(self.columns[name], wanted.tobytes())) for name in names)
+        is_wanted = wanted.tolist() if names else []
+        chosen = (list(compress(self.columns[name], is_wanted)) for name in names)
         if parts := [self._read(column, rule, rows) for column in chosen]:
             joined = parts[0] if len(parts) == 1 else list(zip(*parts, strict=True))
             values[rows] = object_array(joined) if kind is object else joined
@@ -69,25 +80,25 @@ class _Table:
         except InputError as error:
             if len(values) == 1:
                 self.errors.setdefault(int(rows[0]), error)
-                return [0]
-        halves = slice(len(rows) // 2), slice(len(rows) // 2, None)
-        return [value for own in halves for value in self._read(values[own], rule, rows[own])]
+                return [0]  # Its line is skipped.
+        size = max(len(rows) // _PARTS, 1)
+        parts = (slice(start, start + size) for start in range(0, len(rows), size))
+        return [value for own in parts for value in self._read(values[own], rule, rows[own])]
 
 
 class EventReader:
-    """With `groups_as_text`, numbers become text too, so that they go with `missing_group`."""
-
     def __init__(
         self,
         fields: Fields,
         form: Form,
+        spelling: Spelling,
         *,
-        default_label: str | None = None,
+        default_label: Any = None,
         time_format: str | None = None,
         missing_group: str | None = None,
     ) -> None:
-        self.fields, self.rules = fields, ValueRules(form, default_label)
-        self.groups_as_text, self._missing_group = False, missing_group
+        self.fields, self._rules = fields, ValueRules(form, spelling, default_label)
+        self._groups = partial(read_groups, missing=missing_group, spelling=spelling)
         self._times, self._omits_missing = TimeReader(time_format), form.omits_missing
         self._names = [*fields[:4], *fields.by, *fields.key, *filter(None, [fields.weight])]
         self._parser = LineParser()
@@ -111,7 +122,9 @@ class EventReader:
 
     def restored(self, events: Events) -> Events:
         """From a checkpoint, whose JSON has turned the classes of scores back into text."""
-        return replace(events, value=object_array(list(map(self.rules.with_classes, events.value))))
+        return replace(
+            events, value=object_array(list(map(self._rules.with_classes, events.value)))
+        )
 
     def _events(
         self, table: _Table, line_of: Callable[[int], bytes], numbers: Array, file: Position
@@ -127,12 +140,11 @@ class EventReader:
                 table.errors[row], is_good[row] = error, False
         ids = table.read([fields.id], partial(read_ids, "id"), is_good)
         moments = table.read([fields.time], self._moments, is_good, np.int64)
-        y_pred = table.read([fields.pred], partial(self.rules.read, "y_pred"), is_prediction)
-        as_groups = partial(read_groups, missing=self._missing_group, as_text=self.groups_as_text)
-        groups = table.read(fields.by, as_groups, is_prediction)
+        y_pred = table.read([fields.pred], partial(self._rules.read, "y_pred"), is_prediction)
+        groups = table.read(fields.by, self._groups, is_prediction)
         weights = table.read([fields.weight] if fields.weight else [], read_weights, is_prediction)
         keys = table.read(fields.key, partial(read_ids, "key"), is_prediction)
-        y_true = table.read([fields.true], partial(self.rules.read, "y_true"), is_label)
+        y_true = table.read([fields.true], partial(self._rules.read, "y_true"), is_label)
         is_good[list(table.errors)] = False
         places = moments.copy()
         places[is_good] = _places(moments[is_good], file)
@@ -162,23 +174,37 @@ class EventReader:
             raise InputError.missing("y_pred" if has_pred else "y_true")
         return has_pred, not has_pred
 
-    def _moments(self, times: list[Any]) -> Array:
+    def _moments(self, times: list[Any]) -> Any:
         kinds = set(map(type, times))
-        column: Any = as_numbers(times, kinds) if kinds in ({int}, {float}) else None
-        if column is None:
-            column = times if kinds == {str} else list(map(json_text, times))
-        moments, missing = read_times(self._times.read(column))
+        if len(times) < _PARTS or kinds not in ({int}, {float}, {str}):
+            return list(map(self._moment, times))
+        numbers = as_numbers(times, kinds)
+        moments, missing = read_times(self._times.read(times if numbers is None else numbers))
         if missing.any():
-            raise InputError("is missing. Give every line the time of its event.", "time")
+            raise InputError(_NO_TIME, "time")
         return moments
+
+    def _moment(self, time: Any) -> int:
+        check_small("time", time)
+        try:
+            moment = read_time(
+                self._times.read_value(json_text(time) if type(time) is bool else time)
+            )
+        except UnusableValueError as error:
+            raise refusal("time", None, time, str(error)) from None
+        if moment is None:
+            raise InputError(_NO_TIME, "time")
+        return moment
 
 
 def _places(moments: Array, file: Position) -> Array:
     """Keeps far-future lines in file order, since sorted together they would move the clock."""
     horizon, places = now() + FAR_AHEAD, moments.copy()
-    has_far_ahead = (moments > horizon).any()
-    for row in range(len(moments))[0 if has_far_ahead else -1 :]:
-        if (moment := int(moments[row])) <= horizon:
+    if len(moments) and moments.max() <= horizon:
+        file.last_time, file.far_ahead = int(moments[-1]), 0
+        return places
+    for row, moment in enumerate(moments.tolist()):
+        if moment <= horizon:
             file.last_time, file.far_ahead = moment, 0
         else:
             file.far_ahead += 1

@@ -57,8 +57,12 @@ class Watcher:
         waiting = reader.restored(progress.events())
         self.ordering = Ordering(max_lag, waiting, self.tally.applied_early)
         self._state, self._reader, self._max_lag = state, reader, max_lag
-        self._flags, self._latest = progress.flags, progress.latest
-        self._scanned_at = -float("inf")
+        self._flags, self._latest, self._spelling = (
+            progress.flags,
+            progress.latest,
+            progress.spelling,
+        )
+        self._scanned_at, self._last_bad = -float("inf"), (0, 0)
 
     def run(self, is_stopped: Callable[[], bool], *, save_every: float, once: bool) -> None:
         """Until it is stopped, or with `once` until all that is there is logged. Then it saves."""
@@ -96,7 +100,9 @@ class Watcher:
     @_without_garbage_collection()
     def save(self) -> None:
         waiting, positions = json.dumps(list(self.ordering.waiting().rows())), self.folder.positions
-        progress = Progress(1, self._flags, positions, self.tally.counts, waiting, self._latest)
+        progress = Progress(
+            1, self._flags, positions, self.tally.counts, waiting, self._latest, self._spelling
+        )
         if (offset := progress.as_offset()) != self.monitor.offset:
             self.monitor.save(self._state, offset=offset)
 
@@ -190,7 +196,9 @@ class Watcher:
             problem = (
                 self._reader.fields.describe(error) if isinstance(error, InputError) else str(error)
             )
-            self.tally.bad_line(next(names, log), line, problem)
+            if self._last_bad != (serial, line):  # A line may hold two events.
+                self.tally.bad_line(next(names, log), line, problem)
+            self._last_bad = serial, line
         else:
             self._reach(place)
 

@@ -52,3 +52,7 @@ except TypeError as error:
     print(error)
 """
     assert "is taken by" in output_of(script)
+
+
+def test_errors_are_found_by_the_name_in_a_traceback():
+    assert "LimitError" in output_of("import streammetrics as sm; print(sm.errors.LimitError)")

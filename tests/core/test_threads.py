@@ -147,3 +147,27 @@ def test_the_folder_is_synced_after_the_rename(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", sync)
     sm.MAE().save(path)
     assert synced == [(False, False), (True, True)]
+
+
+SHARED_IDS = """
+import threading
+from contextlib import suppress
+import numpy as np
+import streammetrics as sm
+
+def feed(grouped, ids, start):
+    start.wait()
+    with suppress(sm.StreamMetricsError):
+        grouped.update(np.ones(4096), group=ids)
+
+for seed in range(40):
+    grouped, start = sm.Grouped(sm.Mean()), threading.Barrier(4)
+    batches = np.random.default_rng(seed).integers(0, 2**62, (4, 4096))
+    threads = [threading.Thread(target=feed, args=(grouped, ids, start)) for ids in batches]
+    [thread.start() for thread in threads], [thread.join() for thread in threads]
+"""
+
+
+def test_threads_may_bring_far_apart_ids_at_once():
+    done = subprocess.run([sys.executable, "-c", SHARED_IDS], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -168,3 +168,31 @@ def test_kept_panes_follow_late_labels_defaults_and_the_clock(metric):
             monitor.log_label(now - 7 * chance.randrange(25), 1, time=now)
         kept = latest.read(monitor, now).scores.accumulator
         assert kept.history() == monitor.snapshot(now).history()
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        sm.TimeWindow(sm.Grouped(sm.MAE()), 3000, 1000),
+        sm.Fading(sm.Grouped(sm.MAE()), 1000),
+        sm.Grouped(sm.Rolling(sm.MAE(), 200)),
+    ],
+    ids=repr,
+)
+def test_groups_keep_the_intervals_of_a_jackknife_around_their_window(inner):
+    times = {} if isinstance(inner, sm.Grouped) else {"time": TIMES}
+    metric = sm.Jackknife(inner).update(TRUTH, SCORES, group=["a", "b"] * 300, **times)
+    series = {
+        own.name: own.value for own in Collector(metric).samples() if own.path.get("group") == "b"
+    }
+    assert (series["interval_low"], series["interval_high"]) == metric.interval()["b"]
+    assert "worse_segment_flagged" in series
+
+
+def test_a_scrape_sees_a_change_of_its_reference():
+    reference = sm.Distribution().update(SCORES)
+    collector = Collector(reference.copy(), reference=reference)
+    for psi in (0, 1):
+        series = {own.name: own.value for own in collector.samples()}
+        assert min(series["overall_drift_psi"], 1) == psi
+        reference.update([7] * 5000)

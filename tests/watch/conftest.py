@@ -6,6 +6,7 @@ import pytest
 from streammetrics import Monitor
 from streammetrics.cli.main import main
 from streammetrics.core.structure import form_of
+from streammetrics.watch.field_values import Spelling
 from streammetrics.watch.reading import EventReader, Fields
 
 START = 1_700_000_000
@@ -26,7 +27,7 @@ def encoded(line):
 
 
 def reader_for(monitor, by=()):
-    return EventReader(Fields("id", "p", "y", "t", by), form_of(monitor.snapshot()))
+    return EventReader(Fields("id", "p", "y", "t", by), form_of(monitor.snapshot()), Spelling(True))
 
 
 def pairs(first, last):

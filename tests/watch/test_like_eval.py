@@ -9,9 +9,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import streammetrics as sm
 from streammetrics.cli.main import main
 from tests.helpers import close, quietly
-from tests.watch.conftest import COMMAND, append
+from tests.watch.conftest import COMMAND, START, append
 
 NUMBERED = [0, 1, 1.0, True, False]
 SPELLED = ["0", "1", "1.0", " 1", "TRUE", "false"]
@@ -111,3 +112,62 @@ def test_fields_whose_names_differ_only_in_case_stay_apart():
 def test_a_json_numbers_point_is_decimal_whatever_the_strings_use():
     lines = [{"y": 0, "p": p, "g": "a"} for p in ("1.000,5", 1.125)]
     assert both(lines, ["-m", "mae"])[0]["results"] == {"mae": close(500.8125)}
+
+
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [
+        ({"p": {"404": 0.7, "ok": 0.3}, "y": "404"}, "-m accuracy -m log_loss"),
+        ({"p": {"true": 0.7, "unsure": 0.3}, "y": "true"}, "-m accuracy -m top_k_accuracy(1)"),
+        ({"p": {"+1": 0.7, "1,5": 0.3}, "y": "+1"}, "-m log_loss"),
+        ({"p": {"0": 0.7, "1": 0.3}, "y": 1}, "-m log_loss"),
+        (
+            {"p": {"toxic": 0.9, "none": 0.1}, "y": {"toxic": 1, "none": 0}},
+            "-m multi_output(brier)",
+        ),
+        ({"p": {"1": 2, "total": 3}, "y": {"1": 0, "total": 0}}, "-m multi_output(mae)"),
+    ],
+)
+def test_keys_that_look_like_numbers_or_missing_values(line, options):
+    by_eval, by_watch, _ = both([line | {"g": "a"}], options.split())
+    assert (by_watch["count"], numbers(by_watch)) == (1, numbers(by_eval))
+
+
+def test_truth_values_as_groups():
+    lines = [{"y": 1, "p": 1, "g": g} for g in (True, "true", False, None)]
+    by_eval, by_watch, _ = both(lines, ["-m", "mae", "--missing-group", "none"])
+    assert numbers(by_watch) == numbers(by_eval)
+
+
+def test_a_null_under_the_exact_name_wins():
+    lines = [{"y": 1, "p": None, "P": 3, "g": "a"}, {"y": 1, "P": 2, "g": "a"}]
+    by_eval, _, _ = both(lines, ["-m", "mae", "--omit-missing"])
+    assert (by_eval["skipped"], by_eval["results"]) == (1, {"mae": 1})
+
+
+def test_an_earlier_releases_state_keeps_its_spelling(once):
+    once()
+    monitor = sm.Monitor.load("state")
+    monitor.log_prediction(1, "True", time=START, group="a ")
+    monitor.save("state", offset={k: v for k, v in monitor.offset.items() if k != "spelling"})
+    append("a.jsonl", {"id": 1, "y": "True", "t": 1})
+    went_on = once()
+    assert went_on.result["results"] == {"accuracy": 1}
+    assert "An earlier release made this state" in went_on.messages
+
+
+@pytest.mark.parametrize("depth", [20, 900, 2000])
+def test_a_deeply_nested_time_is_a_bad_line(once, depth):
+    append("a.jsonl", b'{"id": 9, "p": 1, "y": 1, "t": ' + b"[" * depth + b"]" * depth + b"}\n")
+    assert once().tally["bad_lines"] == 1
+
+
+def test_nanoseconds_among_milliseconds_do_not_wrap_around(once):
+    times = [1_772_366_400_000] * 40 + [1_782_366_400_123_456_789]
+    append(
+        "a.jsonl",
+        *(f'{{"id": {i}, "p": 1, "y": 1, "t": {t}}}\n'.encode() for i, t in enumerate(times)),
+    )
+    assert once("--time-format", "epoch_ms").tally["bad_lines"] == 1
+    with pytest.raises(sm.InputError, match="row 41"):
+        sm.evaluate("logs", sm.Mean(), y_pred="p", time="t", every="day", time_format="epoch_ms")

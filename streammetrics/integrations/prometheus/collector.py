@@ -12,6 +12,7 @@ from streammetrics.arrays.times import MICROSECONDS, seconds
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import check_confidence
 from streammetrics.core.settings import checked
+from streammetrics.core.structure import version_of
 from streammetrics.errors import SettingError
 from streammetrics.integrations.prometheus import samples
 from streammetrics.integrations.prometheus.families import Sample, check_labels, families_of
@@ -59,8 +60,10 @@ class Collector(registry.Collector):
         lag = None if lag is None else round(checked("lag", lag, seconds) * MICROSECONDS)
         self._source, self._at, self._latest = source, at, Latest(check_confidence(confidence), lag)
         self._kept: tuple[object, list[Sample]] = None, []
-        self._reference = None if reference is None else Reference(reference)
-        if not callable(source) and (self.labels or self._reference):
+        self._reference = reference
+        if reference is not None:
+            Reference(reference)  # which refuses one that has nothing to compare with
+        if not callable(source) and (self.labels or reference is not None):
             list(self.samples())  # Refuse what does not fit the source now, and not at each scrape.
 
     def describe(self) -> list[Metric]:
@@ -82,10 +85,13 @@ class Collector(registry.Collector):
 
     def samples(self) -> Iterator[Sample]:
         """This collector's numbers as of now, named without the prefix."""
-        now, (results, found) = self._current(), self._kept
-        if results is not now.scores:
-            found = list(samples.of_results(now, self._reference))
-            self._kept = now.scores, found
+        now, reference, (kept, found) = self._current(), self._reference, self._kept
+        version = now.scores, None if reference is None else version_of(reference)
+        if kept != version:
+            found = list(
+                samples.of_results(now, None if reference is None else Reference(reference))
+            )
+            self._kept = version, found
         of_joins = samples.of_joins(now.monitors, now.at) if now.monitors else ()
         for sample in chain(found, of_joins):
             yield sample.with_labels(self.labels)

@@ -32,8 +32,9 @@ class JsonLines(Source):
         parser = LineParser()
         for first, lines, share in line_blocks(self.path, self.options.encoding, "", LONGEST_LINE):
             objects, _, problems = parser.parse(lines)
-            for index, problem in problems.items():
-                raise InputError(f"{self.path}, row {first + index}: {problem}")
+            if problems:
+                index = min(problems)
+                raise InputError(f"{self.path}, row {first + index}: {problems[index]}")
             if objects.items:
                 yield objects, share
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from streammetrics.arrays.adapters import Array, object_array, to_array, with_own_labels
 from streammetrics.arrays.coded import Coded, encode
-from streammetrics.batch._batch import NAN, ScoresInPlace, is_none
+from streammetrics.batch._batch import NAN, ScoresInPlace, is_none, numbers_alike
 from streammetrics.errors import InputError
 from streammetrics.values.scalars import (
     LARGEST_FLOAT_LABEL,
@@ -113,6 +113,8 @@ def _from_objects(
     *,
     are_cells: bool = False,  # of rows, and so no rows themselves
 ) -> Array:
+    if items and (numbers := numbers_alike(items)) is not None:
+        return numbers
     kinds = set(map(type, items))
     if kinds <= {float, np.float64, np.float32}:
         return np.array(items, dtype=np.float64)

@@ -1,6 +1,7 @@
 """Loops over columns of strings and objects, where NumPy has no quick way."""
 
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
@@ -95,3 +96,22 @@ cpdef tuple kinds_of(key):
     if type(key) is tuple:
         return tuple([type(part) is str for part in <tuple>key])
     return (True,) if type(key) is str else (False,)
+
+
+def numbers_alike(list items not None):
+    """int64 if all are integers that fit, float64 if all are floats, and otherwise None."""
+    cdef int64_t[::1] words = np.empty(len(items), np.int64)
+    cdef bint are_floats = len(items) and type(items[0]) is float
+    cdef int overflows = 0
+    cdef Py_ssize_t row
+    for row in range(words.shape[0]):
+        item = items[row]
+        if are_floats and type(item) is float:
+            (<double*>&words[row])[0] = item
+        elif not are_floats and type(item) is int:
+            words[row] = PyLong_AsLongLongAndOverflow(item, &overflows)
+        else:
+            return None
+        if overflows:
+            return None
+    return words.base.view(np.float64) if are_floats else words.base

@@ -18,6 +18,8 @@ def normal_quantile(confidence: float) -> float:
 def student_quantile(confidence: float, freedom: float) -> float:
     """The same for Student's t. The log of the tails is concave in log t, so Newton converges."""
     freedom, t = min(freedom, MOST_FREEDOM), normal_quantile(confidence)
+    if freedom > 30:  # A close start (Abramowitz and Stegun, 26.7.5) spares most steps.
+        t += (t**3 + t) / (4 * freedom) + (5 * t**5 + 16 * t**3 + 3 * t) / (96 * freedom**2)
     for _ in range(50 if t else 0):
         tails = student_tails(t, freedom)
         step = math.log(tails / (1 - confidence)) * tails / (2 * _scaled_density(t, freedom))

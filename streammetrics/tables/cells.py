@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from streammetrics.arrays.adapters import Array
+from streammetrics.tables import compute as pc
 from streammetrics.tables.stringified import KEEP_NESTED, is_stringified
 from streammetrics.values.text import NOT_A_NUMBER, read_number
 

@@ -2,8 +2,7 @@
 
 from typing import Any, NamedTuple
 
-import pyarrow.compute as pc
-
+from streammetrics.tables import compute as pc
 from streammetrics.values.text import MAYBE_THOUSANDS
 
 # By thousands separator. India groups the higher digits in pairs.

@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from streammetrics.arrays.adapters import ARROW_TEXT, decoded, object_array
 from streammetrics.arrays.coded import Coded
 from streammetrics.arrays.columns import read_flat
 from streammetrics.arrays.instants import standard_spelling
+from streammetrics.batch._batch import numbers_alike
 from streammetrics.errors import InputError, Remedy
 from streammetrics.forms.outputs import OutputForm
 from streammetrics.states.faults import SCORE_AS_LABEL
 from streammetrics.tables import cells
+from streammetrics.tables import compute as pc
 from streammetrics.tables.columns import KEY_ARGUMENTS, Request
 from streammetrics.tables.decimal_marks import DecimalMarks
 from streammetrics.tables.formats.sources import Source
-from streammetrics.tables.json_objects import as_numbers
 from streammetrics.tables.roles import (
     CLUSTERS,
     LABELS,
@@ -129,12 +129,13 @@ class Decoder:
         if role in (SENTENCES, QUERIES):
             return column
         if isinstance(column, list):
+            numbers = None if role in self._text_spaces else numbers_alike(column)
+            if numbers is not None and (role in (NUMBERS, TIMES) or numbers.dtype == np.int64):
+                return numbers
             if not (kinds := set(map(type, column))).isdisjoint([dict, list]):
                 return [self._with_labels(value) for value in column]
-            needs_no_text = role == NUMBERS or kinds == {int} or (role, kinds) == (TIMES, {float})
-            is_numeric = needs_no_text and role not in self._text_spaces
-            if is_numeric and (numbers := as_numbers(column, kinds)) is not None:
-                return numbers
+            if role == NUMBERS and str not in kinds:
+                return column
         elif pa.types.is_nested(column.type):
             return column
         elif (role == TIMES or argument in KEY_ARGUMENTS) and (

@@ -12,9 +12,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
-import numpy as np
 
-from streammetrics.arrays.adapters import Array
 from streammetrics.tables.names import folded
 from streammetrics.tables.nested import name_splits, value_in
 from streammetrics.values.scalars import UnusableValueError, quote
@@ -127,16 +125,6 @@ def parse_line(line: str | bytes) -> Record | None:
             "each line. Is the file cut short?"
         )
     return record
-
-
-def as_numbers(values: list[Any], kinds: set[type]) -> Array | None:
-    """JSON values of these types as int64, or else float64, if all are numbers or null."""
-    if kinds <= {int, bool, float, type(None)}:
-        with suppress(OverflowError):
-            return np.fromiter(
-                values, np.int64 if kinds <= {int, bool} else np.float64, len(values)
-            )
-    return None
 
 
 def _cannot_be_confused(keys: Collection[str]) -> bool:

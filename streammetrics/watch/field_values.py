@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from streammetrics.arrays.instants import standard_spelling
+from streammetrics.batch._batch import numbers_alike
 from streammetrics.errors import InputError
 from streammetrics.forms.form import Form
 from streammetrics.forms.outputs import OutputForm
@@ -155,10 +156,9 @@ def read_groups(values: list[Any], missing: str | None, spelling: Spelling) -> l
 
 def read_ids(argument: str, ids: list[Any]) -> list[Any]:
     """7, 7.0 and "7" are one id, whichever a worker's language writes."""
-    kinds = set(map(type, ids))
-    if kinds == {int} and max(max(ids), -min(ids)) < 2**63:
+    if (numbers := numbers_alike(ids)) is not None and numbers.dtype.kind == "i":
         return ids
-    are_short_texts = kinds == {str} and max(map(len, ids)) <= LONGEST_KEY
+    are_short_texts = set(map(type, ids)) == {str} and max(map(len, ids)) <= LONGEST_KEY
     if are_short_texts and not any(map(_WHOLE_NUMBER.fullmatch, ids)):
         return ids
     return [_one_spelling(argument, id) for id in ids]
@@ -210,4 +210,4 @@ def _one_spelling(argument: str, id: Any) -> int | str:
         raise InputError("is missing. Give it a string or a whole number.", argument)
     elif not (type(id) is int or (type(id) is float and id.is_integer() and abs(id) < 2**53)):
         raise refusal(argument, None, id, "but it must be a string or a whole number.")
-    return number if (number := int(id)).bit_length() < 64 else str(number)
+    return number if -(2**63) <= (number := int(id)) < 2**63 else str(number)

@@ -10,12 +10,12 @@ import numpy as np
 
 from streammetrics.arrays.adapters import Array, object_array
 from streammetrics.arrays.times import now, read_time, read_times
-from streammetrics.batch._batch import is_none
+from streammetrics.batch._batch import is_none, numbers_alike
 from streammetrics.errors import InputError
 from streammetrics.forms.form import Form
 from streammetrics.monitoring._monitoring import FAR_AHEAD, LONGEST_RUN
 from streammetrics.tables.event_times import TimeReader
-from streammetrics.tables.json_objects import LineParser, Objects, as_numbers, parse_line
+from streammetrics.tables.json_objects import LineParser, Objects, parse_line
 from streammetrics.tables.nested import ABSENT
 from streammetrics.values.scalars import UnusableValueError, quote, refusal
 from streammetrics.values.text import json_text
@@ -175,10 +175,9 @@ class EventReader:
         return has_pred, not has_pred
 
     def _moments(self, times: list[Any]) -> Any:
-        kinds = set(map(type, times))
-        if len(times) < _PARTS or kinds not in ({int}, {float}, {str}):
+        numbers = numbers_alike(times)
+        if len(times) < _PARTS or (numbers is None and set(map(type, times)) != {str}):
             return list(map(self._moment, times))
-        numbers = as_numbers(times, kinds)
         moments, missing = read_times(self._times.read(times if numbers is None else numbers))
         if missing.any():
             raise InputError(_NO_TIME, "time")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from streammetrics.arrays.adapters import ARROW_TEXT
 from streammetrics.errors import LimitError
+from streammetrics.tables import compute as pc
 from streammetrics.tables.formats.content import opened, seekable
 from streammetrics.tables.formats.sources import Chunk, Source
 from streammetrics.tables.nested import find_fields, pick_all

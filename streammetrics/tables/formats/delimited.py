@@ -6,9 +6,9 @@ from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
+from streammetrics.tables import compute as pc
 from streammetrics.tables.formats.content import Block
 from streammetrics.tables.formats.quote_checks import IF_RAW, QuoteChecks
 from streammetrics.tables.formats.quoting import DOUBLE, Dialect

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from streammetrics.tables import compute as pc
 from streammetrics.tables.formats.content import count_lines
 
 DOUBLE, BACKSLASH, NONE = QUOTE_STYLES = "double", "backslash", "none"

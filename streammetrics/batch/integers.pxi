@@ -11,6 +11,7 @@ cdef extern from "streammetrics/batch/wide.h":
 
 
 cdef enum:
+    CACHED_BITS = 15  # A table of up to 2**15 slots stays in the cache.
     ROWS_AHEAD = 16  # for which the slot is fetched early
 
 
@@ -30,7 +31,7 @@ cdef class IntegerCodes:
     """Numbers integers from 0 as they first come. A code never changes. It is for one thread."""
 
     def __cinit__(self):
-        self.slot_bits = 5
+        self.slot_bits = 9
         self.grow()
 
     @property
@@ -43,21 +44,23 @@ cdef class IntegerCodes:
     def codes_of(self, const int64_t[::1] integers not None):
         codes = scratch(integers.shape[0])
         cdef int64_t[::1] written = codes
+        cdef IntegerSlot* slots = self.slots  # which the compiler can keep in a register
         cdef IntegerSlot* slot
         cdef Py_ssize_t row
-        cdef int64_t integer
+        cdef int bits = self.slot_bits
         for row in range(integers.shape[0]):
+            if bits > CACHED_BITS and row + ROWS_AHEAD < integers.shape[0]:
+                prefetch(slots + home_of_integer(bits, integers[row + ROWS_AHEAD]))
+            slot = slot_of_integer(slots, bits, integers[row])
+            if slot.code:
+                written[row] = slot.code - 1
+                continue
+            written[row], self.by_code[self.size] = self.size, integers[row]
+            slot[0] = IntegerSlot(self.by_code[self.size], self.size + 1)
+            self.size += 1
             if self.size == self.by_code.shape[0]:
                 self.grow()
-            if row + ROWS_AHEAD < integers.shape[0]:
-                prefetch(self.slots + home_of_integer(self.slot_bits, integers[row + ROWS_AHEAD]))
-            integer = integers[row]
-            slot = slot_of_integer(self.slots, self.slot_bits, integer)
-            if not slot.code:
-                self.by_code[self.size] = integer
-                self.size += 1
-                slot[0] = IntegerSlot(integer, self.size)
-            written[row] = slot.code - 1
+                slots, bits = self.slots, self.slot_bits
         return codes
 
     cdef int grow(self) except -1:
@@ -65,7 +68,7 @@ cdef class IntegerCodes:
         cdef int bits = self.slot_bits + 1
         cdef Py_ssize_t code, count = <Py_ssize_t>1 << bits
         cdef int64_t[::1] memory = np.zeros(2 * count, np.int64)
-        cdef int64_t[::1] by_code = np.empty(count // (8 if bits <= 15 else 2), np.int64)
+        cdef int64_t[::1] by_code = np.empty(count // (8 if bits <= CACHED_BITS else 2), np.int64)
         cdef IntegerSlot* slots = <IntegerSlot*>&memory[0]
         for code in range(self.size):
             by_code[code] = self.by_code[code]

@@ -11,6 +11,7 @@ GCC_FLAGS = [
     "-O3",
     "-g0",
     "-Wno-unused-function",  # Each module uses only some functions of the headers that they share.
+    "-falign-loops=32",  # Otherwise a short loop's speed depends on where it happens to lie.
     "-ffp-contract=off",  # Fusing would make results depend on the compiler's choices.
     "-fno-trapping-math",  # Changes no value, and lets loops with conditions vectorize.
     "-fno-tree-slp-vectorize",  # Wide loads of just-written struct fields stall the processor.

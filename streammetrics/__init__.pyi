@@ -55,9 +55,17 @@ from .metrics.clustering import (
 from .metrics.confusion import ConfusionMetric
 from .metrics.contingency import Pairs
 from .metrics.curves import PRCurve, PRPoints, ROCCurve, ROCPoints
-from .metrics.custom import MeanMetric
+from .metrics.custom import MeanMetric, SumMetric
 from .metrics.differences import Difference
 from .metrics.entities import EntityF1, EntityScores
+from .metrics.forecasts import (
+    MASE,
+    IntervalCoverage,
+    IntervalScore,
+    QuantileLoss,
+    TweedieDeviance,
+)
+from .metrics.language_models import LogProbPerplexity, PassAtK
 from .metrics.operating_points import (
     BestFBeta,
     PrecisionAtRecall,
@@ -113,6 +121,9 @@ from .metrics.retrieval import (
     RecallAtK,
 )
 from .metrics.rouge import RougeDetails, RougeL, RougeLsum, RougeN, RougeS
+from .metrics.scores import MeanScore, Ratio
+from .metrics.segmentation import Dice
+from .metrics.spearman import Spearman
 from .metrics.text import CharErrorRate, WordErrorRate
 from .metrics.translation import BLEU, TER, BLEUDetails, ChrF
 from .metrics.values import Categories, Distribution, DistributionSummary, Mean
@@ -144,6 +155,7 @@ __all__ = [
     "F1",
     "MAE",
     "MAPE",
+    "MASE",
     "MCC",
     "MRR",
     "MSE",
@@ -180,6 +192,7 @@ __all__ = [
     "ConfusionTable",
     "DefectivePairs",
     "DemographicParity",
+    "Dice",
     "Difference",
     "Distribution",
     "DistributionSummary",
@@ -208,6 +221,8 @@ __all__ = [
     "Homogeneity",
     "InputError",
     "InputWarning",
+    "IntervalCoverage",
+    "IntervalScore",
     "IntervalWarning",
     "Jaccard",
     "Jackknife",
@@ -216,10 +231,12 @@ __all__ = [
     "KolmogorovSmirnov",
     "LimitError",
     "LogLoss",
+    "LogProbPerplexity",
     "Mean",
     "MeanAveragePrecision",
     "MeanError",
     "MeanMetric",
+    "MeanScore",
     "MergeError",
     "Metric",
     "MissingExtraError",
@@ -236,6 +253,7 @@ __all__ = [
     "PairCounts",
     "PairJaccard",
     "Pairs",
+    "PassAtK",
     "Pearson",
     "Perplexity",
     "PinballLoss",
@@ -243,10 +261,12 @@ __all__ = [
     "PrecisionAtK",
     "PrecisionAtRecall",
     "Purity",
+    "QuantileLoss",
     "QueryAUC",
     "ROCCurve",
     "ROCPoints",
     "Rand",
+    "Ratio",
     "Recall",
     "RecallAtFPR",
     "RecallAtK",
@@ -262,14 +282,17 @@ __all__ = [
     "RougeS",
     "Segments",
     "SettingError",
+    "Spearman",
     "Specificity",
     "StateError",
     "StreamMetricsError",
     "StreamMetricsWarning",
     "SubsetAccuracy",
+    "SumMetric",
     "TimeWindow",
     "TokenF1",
     "TopKAccuracy",
+    "TweedieDeviance",
     "VMeasure",
     "WeightWarning",
     "WordErrorRate",

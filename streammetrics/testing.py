@@ -74,7 +74,14 @@ class _Trial:
         return list(range(len(self.columns["y_pred"])))
 
     def batch(self, rows: list[int]) -> dict[str, Any]:
+        return self.as_batch(self.entries(rows))
+
+    def entries(self, rows: list[int]) -> dict[str, list[Any]]:
         return {name: [column[row] for row in rows] for name, column in self.columns.items()}
+
+    def as_batch(self, entries: dict[str, Any]) -> dict[str, Any]:
+        as_batch = form_of(self.template).as_batch
+        return entries | {name: as_batch(entries[name]) for name in entries.keys() & _ARGUMENTS}
 
     def row(self, row: int) -> dict[str, Any]:
         values = {name: column[row] for name, column in self.columns.items()}
@@ -174,19 +181,21 @@ def _storage(trial: _Trial) -> Iterator[bool]:
 
 def _all_or_nothing(trial: _Trial) -> Iterator[bool]:
     """A refused update changes nothing."""
-    whole, spoiled = trial.whole(), trial.batch(trial.rows)
+    if form_of(trial.template).takes_objects:  # No value is sure to be refused.
+        return
+    whole, spoiled = trial.whole(), trial.entries(trial.rows)
     if (last := trial.last_row_that_counts()) is not None:
         spoiled["y_pred"][last] = math.inf
-        yield _refuses(lambda: whole.update(**spoiled))
+        yield _refuses(lambda: whole.update(**trial.as_batch(spoiled)))
     # Any row may belong to the part that a wrapper fills last.
     for row in trial.rows[-_MOST_SPOILED:]:
         for argument, value in _DOUBTFUL_VALUES:
             if argument in trial.columns and _refuses(
                 partial(trial.template.empty().update, **trial.row(row) | {argument: value})
             ):
-                spoiled = trial.batch(trial.rows)
+                spoiled = trial.entries(trial.rows)
                 spoiled[argument][row] = value
-                yield _refuses(partial(whole.update, **spoiled))
+                yield _refuses(partial(whole.update, **trial.as_batch(spoiled)))
                 break
     yield _same(whole, trial.whole())
 

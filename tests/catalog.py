@@ -10,7 +10,18 @@ from streammetrics.core.structure import form_of
 from streammetrics.tree.side_by_side import SideBySide
 
 REQUIRED = {"beta": 2, "k": 2, "n_features": 1, "n": 2}
-REQUIRED |= {"p": 0.6, "r": 0.5, "f": 0.5, "q": 0.5}
+REQUIRED |= {"p": 0.6, "r": 0.5, "f": 0.5, "q": 0.5, "alpha": 0.2, "levels": [0.1, 0.9]}
+
+# The rows of metrics that take more than their family says.
+ROWS_OF = {
+    sm.MeanScore: "unit scores",
+    sm.Ratio: "fractions",
+    sm.LogProbPerplexity: "log probabilities",
+    sm.PassAtK: "outcomes",
+    sm.Dice: "masks",
+    sm.MASE: "scaled values",
+    **dict.fromkeys([sm.IntervalCoverage, sm.IntervalScore, sm.QuantileLoss], "intervals"),
+}
 
 
 def public_classes(base):
@@ -30,7 +41,9 @@ def with_defaults(cls, **settings):
 def variants(cls):
     """The class's ways of being set up, each with the kind of rows it then takes."""
     names = inspect.signature(cls).parameters
-    if cls is sm.SubsetAccuracy:
+    if cls in ROWS_OF:
+        yield {}, ROWS_OF[cls]
+    elif cls is sm.SubsetAccuracy:
         yield {}, "output labels"
     elif cls is sm.Perplexity:
         yield {"from_logits": True}, "class logits"
@@ -110,6 +123,9 @@ def shape_cases():
             for average in ("macro", "micro", "weighted", None)
         ),
         (by_row, "output labels"),
+        (sm.Elementwise(sm.Jaccard(average="macro", **omit), background="a"), "labels"),
+        (sm.MultiOutput(auc, ignore_index=0), "output scores"),
+        (sm.SubsetAccuracy(ignore_index=0, **omit), "output labels"),
         (nested(["grouped", "jackknife"], by_row), "output labels"),
         (nested(["window", "grouped"], sm.MultiOutput(auc)), "output scores"),
     ]
@@ -167,6 +183,8 @@ def fading_cases():
         (fading(sm.Elementwise(sm.F1(average="macro", **omit), ignore_index="ant")), "labels"),
         (fading(sm.NDCG(2, **omit)), "retrieval"),
         (fading(sm.BLEU(**omit)), "text"),
+        (fading(sm.Jackknife(sm.Ratio(**omit), 3)), "fractions"),
+        (fading(sm.Grouped(sm.Spearman(**omit))), "regression"),
     ]
 
 
@@ -184,6 +202,7 @@ def comparison_cases():
         (compared(sm.R2(**omit)), "regression"),
         (compared(sm.F1(average=None, **omit)), "labels"),
         (compared(sm.BLEU(**omit)), "text"),
+        (sm.Grouped(compared(sm.LogProbPerplexity(**omit))), "log probabilities"),
         (compared(sm.NDCG(2, **omit)), "retrieval"),
         (compared(sm.EqualizedOdds(**omit)), "binary labels"),
         (nested(["window", "grouped"], compared(both)), "binary scores"),
@@ -244,6 +263,16 @@ PAIRS = {
     "values": (None, MAGNITUDES),
     "categories": (None, NAMES),
     "regression": (MAGNITUDES, MAGNITUDES),
+    "unit scores": (None, st.floats(0, 1)),
+    "fractions": (None, st.tuples(MAGNITUDES, MAGNITUDES)),
+    "log probabilities": (None, st.floats(-30, 0) | st.lists(st.floats(-30, 0), max_size=4)),
+    "outcomes": (None, st.lists(st.booleans(), min_size=2, max_size=5)),
+    "masks": (
+        st.lists(st.lists(st.integers(0, 2), min_size=2, max_size=2), min_size=2, max_size=2),
+    )
+    * 2,
+    "scaled values": (st.tuples(MAGNITUDES, st.floats(0.1, 9)), MAGNITUDES),
+    "intervals": (MAGNITUDES, st.tuples(MAGNITUDES, MAGNITUDES).map(sorted)),
     "text": (SENTENCES, SENTENCES),
     "tags": (TAGS, TAGS),
     "retrieval": (

@@ -34,7 +34,18 @@ def load_and_use(state):
             loaded.merge(loaded).records()
         except (sm.LimitError, sm.MissingExtraError):
             pass
+        except sm.StateError:  # Only its formula can judge a state, and loading runs none.
+            if not _is_judged_when_read(loaded):
+                raise
+            return False
     return True
+
+
+def _is_judged_when_read(accumulator):
+    *outer, innermost = accumulator._layers()
+    keeps_rows = any(isinstance(layer, sm.Rolling) for layer in outer)
+    kinds = (sm.SumMetric, sm.Spearman) if keeps_rows else sm.SumMetric
+    return any(isinstance(own.plain, kinds) for own in innermost._readings())
 
 
 # Settings that are stored only when they are given, each with a kind of rows.
@@ -63,6 +74,12 @@ def places(node):
             yield from places(child)
 
 
+def _library_classes():
+    """Tests define more, in an order that differs between runs."""
+    classes = STORED_CLASSES.items()
+    return sorted(name for name, cls in classes if cls.__module__.startswith("streammetrics."))
+
+
 def tampered(state, chance):
     document = decode(state)
     holder, key = chance.choice(list(places(document)))
@@ -73,7 +90,7 @@ def tampered(state, chance):
             value[:place] + bytes([chance.choice([0, 1, 0x7F, 0xFF])]) + value[place + 1 :]
         )
     elif isinstance(value, str) and value in STORED_CLASSES and chance.random() < 0.8:
-        holder[key] = chance.choice(list(STORED_CLASSES))
+        holder[key] = chance.choice(_library_classes())
     elif isinstance(value, list) and value and chance.random() < 0.7:
         holder[key] = chance.choice([value[1:], value[::-1], value + value[-1:]])
     else:

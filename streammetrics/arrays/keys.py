@@ -61,7 +61,8 @@ def _read_part(part: Any) -> Label | None:
 
 def read_keys(argument: str, values: Any, rows: int, *, single: bool) -> KeyColumn:
     """A key for each row."""
-    if single or is_scalar(values):
+    is_too_long_for_a_column = rows == 1 and isinstance(values, tuple) and len(values) > 1
+    if single or is_scalar(values) or (is_too_long_for_a_column and all(map(is_scalar, values))):
         return Coded(np.zeros(rows, np.int64), [read_key(argument, values)])
     columns = [read_key_column(argument, column) for column in _columns(values) or [values]]
     for column in columns:

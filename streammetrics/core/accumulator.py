@@ -88,10 +88,7 @@ class Accumulator(Configured, ABC):
     @property
     def name(self) -> str:
         """The snake-case name under which results are reported."""
-        if name := short_name(self._stored_as):
-            return name
-        words = re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^A-Z_]+", type(self).__name__)
-        return "_".join(words).lower()
+        return default_name(type(self))
 
     def records(
         self,
@@ -333,6 +330,12 @@ def import_own_classes() -> None:
     package = import_module("streammetrics")
     for name in package.__all__:
         getattr(package, name)
+
+
+def default_name(cls: type[Accumulator]) -> str:
+    if name := short_name(cls._stored_as):
+        return name
+    return "_".join(re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^A-Z_]+", cls.__name__)).lower()
 
 
 def short_name(stored_as: str) -> str | None:

@@ -24,12 +24,15 @@ MOST_LABELS = 2**31 - 1  # No fewer, since the first release had no limit.
 
 
 def flag(value: object) -> bool:
+    """True or False."""
     if not isinstance(value, bool | np.bool_):
         raise UnusableValueError("but it must be True or False.")
     return bool(value)
 
 
 def one_of(*choices: str | None) -> Check:
+    """One of these strings."""
+
     def check(value: object) -> str | None:
         if not isinstance(value, str | None) or value not in choices:
             raise UnusableValueError(f"but it must be one of {', '.join(map(repr, choices))}.")
@@ -39,6 +42,8 @@ def one_of(*choices: str | None) -> Check:
 
 
 def whole(low: int, high: int = 2**31 - 1) -> Check:
+    """An integer in a range, which includes its ends."""
+
     def check(value: Any) -> int:
         is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
         if not (is_whole and low <= value <= high):
@@ -64,6 +69,7 @@ def number(low: float = -math.inf, high: float = math.inf, *, ends: bool = True)
 
 
 def optional(check: Check) -> Check:
+    """None, or what passes that check."""
     return lambda value: None if value is None else check(value)
 
 

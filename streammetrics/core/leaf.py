@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import permutations
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 from streammetrics.core._core import Dispatch, StateSet, state_set
 from streammetrics.core.accumulator import Accumulator
@@ -11,11 +11,18 @@ from streammetrics.states._state import State
 from streammetrics.states.labels.kinds import LabelKinds
 from streammetrics.states.labels.pairs import LabelPairs
 from streammetrics.states.stored import Count, parse, require
+from streammetrics.values.scalars import Label
+
+
+class Unaveraged(NamedTuple):
+    """The labels that are no class in any average."""
+
+    ignored: Label | None = None
+    background: Label | None = None
 
 
 class Leaf(Dispatch, Accumulator):
-    # Set on a view of `Elementwise`: a label that is no class in any average.
-    _ignored_label = cast(Any, None)
+    _unaveraged = Unaveraged()  # It is set on the views of `Elementwise` and `MultiOutput`.
 
     @abstractmethod
     def _make_states(self) -> tuple[State, ...]:

@@ -101,7 +101,7 @@ def _build(identity: object, depth: int) -> Accumulator:
     if name not in STORED_CLASSES:
         raise StateError(
             f"The state holds the unknown class {quote(name)}. If it is your own metric, import it "
-            "before loading; otherwise upgrade streammetrics."
+            "before loading (--import); otherwise upgrade streammetrics."
         )
     try:
         return STORED_CLASSES[name]._from_stored(settings, partial(_build, depth=depth + 1))

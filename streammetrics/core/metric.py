@@ -10,7 +10,9 @@ from streammetrics.core.settings import setting
 from streammetrics.errors import NoIntervalError
 from streammetrics.forms.form import Form, LabelRule
 
-Family = Literal["labels", "scores", "clustering", "regression", "values", "text", "retrieval"]
+Family = Literal[
+    "labels", "scores", "clustering", "regression", "values", "text", "retrieval", "shaped"
+]
 
 
 class _NoInterval:
@@ -61,5 +63,5 @@ def read_as(metric: Metric, kind: type[Metric], **settings: Any) -> Any:
     """Another metric's view of the same statistics, with the settings that the two share."""
     shared = {name: value for name, value in metric._settings.items() if name in kind._declared}
     view = kind(**shared | settings)._over(metric)
-    view._ignored_label = metric._ignored_label
+    view._unaveraged = metric._unaveraged
     return view

@@ -75,6 +75,9 @@ class Reading(NamedTuple):
         if self.plain._is_biased:
             warn(IntervalWarning(_BIASED.format(type(self.plain).__name__)))
 
+    def without(self, level: str) -> "Reading":
+        return self._replace(path={name: key for name, key in self.path.items() if name != level})
+
     def path_to(self, label: Any) -> dict[str, Any]:
         return self.path if label is None else self.path | {"class": label}
 

@@ -12,7 +12,12 @@ _OF_A_DIFFERENCE = "difference", "difference_low", "difference_high", "p_value"
 
 
 def records_of(
-    results: Iterable[ResultRow], *, rows: bool, bounds: bool, intervals: bool
+    results: Iterable[ResultRow],
+    *,
+    rows: bool,
+    bounds: bool,
+    intervals: bool,
+    thresholds: bool = False,
 ) -> list[Record]:
     """A record for each number, and those of each result that knows its own."""
     records: list[Record] = []
@@ -23,6 +28,8 @@ def records_of(
             records += (columns | record for record in own)
         elif not isinstance(row.value, dict | None):
             records.append(columns | _record_of_number(row, bounds, intervals))
+            if thresholds and (threshold := row.threshold) is not None:
+                records[-1]["threshold"] = threshold
     return with_every_column(records)
 
 

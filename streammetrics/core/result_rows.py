@@ -1,5 +1,6 @@
 """Results as flat rows, from which every output is made."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -77,6 +78,13 @@ class ResultRow(NamedTuple):
     @property
     def interval(self) -> Interval | None:
         return self.answers.intervals.get(self.label) if self.is_number else None
+
+    @property
+    def threshold(self) -> float | None:
+        """The one that gives an operating point's value."""
+        plain = self.reading.plain
+        threshold = plain.threshold() if hasattr(plain, "_is_operating_point") else math.nan
+        return None if math.isnan(threshold) else threshold
 
     @property
     def difference(self) -> Any:

@@ -34,9 +34,10 @@ def checked(name: str, value: object, check: Check) -> Any:
 def setting(
     check: Check, *, default: Any = _REQUIRED, kw_only: bool = True, added: bool = False
 ) -> Any:
-    """Declares a setting. One that is `added` came after its class was first released.
+    """Declares a setting. `check` returns the value to keep, or raises `UnusableValueError`.
 
-    It is then stored only if it differs from its default, so that older replicas read the state.
+    One that is `added` came after its class was first released. It is then stored only if it
+    differs from its default, so that older replicas read the state.
     """
     return Setting(check, default, kw_only, added)
 

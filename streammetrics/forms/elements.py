@@ -19,6 +19,7 @@ from streammetrics.arrays.class_scores import float_view
 from streammetrics.batch._batch import Batch, ScoresInPlace
 from streammetrics.errors import InputError
 from streammetrics.forms.form import Form
+from streammetrics.forms.ignoring import check_can_occur, not_ignored
 from streammetrics.forms.plain import unnumbered
 from streammetrics.values.scalars import Label, is_missing, is_scalar, quote
 
@@ -80,6 +81,7 @@ class Elements:
 class ElementForm(Form):
     ignore_index: Label | None = None
     class_axis: int | None = None
+    background: Label | None = None
 
     def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
         y_true = y_pred if self.takes_values else y_true
@@ -107,23 +109,17 @@ class ElementForm(Form):
             batch = super().read(elements.chosen(truth), scores, weights)
         except InputError as error:
             raise elements.placed(error) from None
+        if self.background is not None and (counts := batch.weights_or_ones() > 0).any():
+            first = int(counts.argmax())
+            label = batch.part(first, first + 1).arrays()[0].tolist()
+            check_can_occur("background", self.background, np.array(label))
         batch.origin = elements
         return batch
 
     def _kept(self, truth: Array) -> Array | None:
-        ignored = self.ignore_index
-        if ignored is None:
+        if self.ignore_index is None:
             return None
-        if truth.dtype == object:
-            is_kept = np.array([is_missing(x) or bool(x != ignored) for x in truth], np.bool_)
-        elif (truth.dtype.kind in "UST") != isinstance(ignored, str) and len(truth):
-            raise InputError(
-                f"holds {truth.dtype}, which is never ignore_index={ignored!r}. Convert the "
-                "labels, so that all are strings or all are numbers.",
-                "y_true",
-            )
-        else:
-            is_kept = truth != ignored
+        is_kept = not_ignored(truth, self.ignore_index)
         return None if is_kept.all() else np.flatnonzero(is_kept)
 
     def truths_for(self, prediction: Any) -> Iterator[Any]:

@@ -98,6 +98,11 @@ class Form:
         return self.truth == "none"
 
     @cached_property
+    def takes_objects(self) -> bool:
+        """Whether a row may be anything, so that it can neither come alone nor be stored."""
+        return False
+
+    @cached_property
     def takes_plain_rows(self) -> bool:
         """Whether two scalars are a row and two arrays a batch, as compiled code reads them."""
         return type(self) is Form and not self.is_text
@@ -149,6 +154,10 @@ class Form:
         missing = np.isnan(np.sum([batch.weights_or_ones() for batch in batches], axis=0))
         return [batch.skipping(missing) for batch in batches]
 
+    def as_batch(self, values: Any) -> Any:
+        """Values that are known to be a batch, as `update` is sure to take them for one."""
+        return values
+
     def one_row(self, entry: Any) -> Any:
         """One entry of a batch's `y_true` or `y_pred`, as `update` takes a single row."""
         return entry
@@ -169,6 +178,8 @@ class Form:
             plain = self._plain(argument, with_own_labels(value))
         except UnusableValueError as error:
             raise refusal(argument, None, value, str(error)) from None
+        if self.is_text and argument == "y_pred" and isinstance(plain, list) and len(plain) == 1:
+            plain = plain[0]
         # A list is one row's references or class scores. Elsewhere it would be read as a batch.
         if isinstance(plain, list) and argument != ("y_true" if self.is_text else "y_pred"):
             problem = "but an id stands for one row. Log each by itself."

@@ -66,6 +66,15 @@ class ModelsForm(Form):
         first.others = tuple(others)
         return first
 
+    @property
+    def takes_objects(self) -> bool:
+        return self.of_one_model.takes_objects
+
+    def as_batch(self, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        return {model: self.of_one_model.as_batch(own) for model, own in values.items()}
+
     def one_row(self, entry: Any) -> Any:
         one_row = self.of_one_model.one_row
         if isinstance(entry, Mapping) and entry.keys() == set(self.models):
@@ -97,7 +106,7 @@ class ModelsForm(Form):
         if not isinstance(y_pred, Mapping):
             if (columns := frame_columns(y_pred)) is None:
                 return self._from_rows(y_pred)
-            y_pred = dict(columns)
+            y_pred = self.as_batch(dict(columns))
         self._check_names(y_pred, None, may_lack=is_one_row and self.omits_missing)
         return {model: y_pred.get(model) for model in self.models}
 
@@ -114,7 +123,7 @@ class ModelsForm(Form):
                 rows[number] = {}
             else:
                 raise refusal("y_pred", number, row, self._expected)
-        return {model: [row.get(model) for row in rows] for model in self.models}
+        return dict(self.as_batch({own: [row.get(own) for row in rows] for own in self.models}))
 
     def _check_names(self, given: Mapping[Any, Any], row: int | None, may_lack: bool) -> None:
         unknown = any(name not in self.models for name in given)

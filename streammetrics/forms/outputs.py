@@ -18,6 +18,7 @@ from streammetrics.arrays.columns import check_length
 from streammetrics.batch._batch import Batch, Column
 from streammetrics.errors import InputError, LimitError, SettingError
 from streammetrics.forms.form import Form
+from streammetrics.forms.ignoring import not_ignored
 from streammetrics.forms.plain import read_weights, unnumbered
 from streammetrics.values.scalars import (
     Label,
@@ -49,7 +50,7 @@ class Cells:
     names: tuple[Label, ...]
     rows: int
     batch: Batch
-    exists: Array | None  # (k, n): false where neither argument mentions an output
+    exists: Array | None  # (k, n): false where a cell is ignored, or in neither argument
 
     def by_output(self, rows: Batch) -> Iterator[tuple[Label, Batch]]:
         """The cells of those of some rows that are not skipped."""
@@ -88,12 +89,17 @@ class _CellPlaces(NamedTuple):
 @dataclass(frozen=True)
 class OutputForm(Form):
     outputs: tuple[Label, ...] | None = None
+    ignore_index: Label | None = None
 
     @classmethod
     def shared_by(cls, forms: Sequence[Self]) -> Self:
-        if len({form.outputs for form in forms}) > 1:
-            raise SettingError("metrics differ in outputs=, but read the same rows. Give all one.")
-        return replace(super().shared_by(forms), outputs=forms[0].outputs)
+        shared = {name: getattr(forms[0], name) for name in ("outputs", "ignore_index")}
+        for name, value in shared.items():
+            if any(getattr(form, name) != value for form in forms):
+                raise SettingError(
+                    f"metrics differ in {name}=, but read the same rows. Give all one."
+                )
+        return replace(super().shared_by(forms), **shared)
 
     def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
         y_true = with_own_labels(y_pred if self.takes_values else y_true)
@@ -145,6 +151,11 @@ class OutputForm(Form):
         exists = None
         if self.outputs is None and truth.given is not None and prediction.given is not None:
             exists = truth.given | prediction.given
+        is_ignored = np.zeros(rows, np.bool_)  # in some output
+        if self.ignore_index is not None:
+            kept = not_ignored(truth.values, self.ignore_index)
+            exists = kept if exists is None else exists & kept
+            is_ignored |= ~kept.all(axis=0)
         weights = None if weight is None else read_weights(weight, rows)
         if weights is not None:
             check_length("sample_weight", len(weights), rows)
@@ -153,7 +164,7 @@ class OutputForm(Form):
         cells = self._cells(truth, prediction, weights, exists, _CellPlaces(names, rows, single))
         if cells.skipped or not names:  # A row is skipped if it has no cell that counts.
             counted = ~np.isnan(cells.weights_or_ones()).reshape(len(names), rows)
-            if not self.omits_missing and not (has_cells := counted.any(axis=0)).all():
+            if not self.omits_missing and not (has_cells := counted.any(axis=0) | is_ignored).all():
                 raise InputError.missing("y_true", int(has_cells.argmin()))
             weights = np.where(counted.any(axis=0), 1.0 if weights is None else weights, np.nan)
         nothing = Column(np.zeros(rows))
@@ -172,7 +183,9 @@ class OutputForm(Form):
         columns = [_by_output(truth.values), _by_output(prediction.values)]
         columns += [] if weights is None else [np.tile(weights, len(places.names))]
         absent = None if exists is None or exists.all() else ~exists.ravel()
-        if absent is not None and not absent.all():  # Any valid cell will do until it is skipped.
+        if absent is not None and absent.all() and self.ignore_index is not None:
+            columns[:2] = [np.zeros(len(absent))] * 2
+        elif absent is not None and not absent.all():  # Any valid cell will do until it is skipped.
             source = np.where(absent, absent.argmin(), np.arange(len(absent)))
             columns = [column[source] for column in columns]
         try:

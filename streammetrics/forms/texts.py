@@ -78,7 +78,7 @@ def _items(argument: str, values: Any) -> list[Any]:
 
 def _read_rows(y_true: list[Any], y_pred: list[Any], *, omit: bool, single: bool) -> Batch:
     truth = object_array([_references(row, item) for row, item in enumerate(y_true)])
-    prediction = object_array([_text("y_pred", row, item) for row, item in enumerate(y_pred)])
+    prediction = object_array([one_text("y_pred", row, item) for row, item in enumerate(y_pred)])
     weights = None
     if (missing := find_missing({"y_true": truth, "y_pred": prediction}, omit=omit)) is not None:
         weights = np.where(missing, np.nan, 1.0)
@@ -96,12 +96,19 @@ def _references(row: int, item: Any) -> tuple[str, ...] | None:
     return tuple(text for text in texts if text is not None) or None
 
 
+def one_text(argument: str, row: int, item: Any) -> str | None:
+    """A string, or a list of just one, which is how evaluation harnesses log an answer."""
+    items = () if is_scalar(item) else _items(argument, item)
+    return _text(argument, row, items[0] if len(items) == 1 else item)
+
+
 def _text(argument: str, row: int, item: Any) -> str | None:
     if is_plain(item):
         return str(item)
     if not is_scalar(item):
         problem = (
-            f"where a string belongs. Join tokens with spaces, in y_true and y_pred alike. {_SHAPE}"
+            "where a string belongs. Join tokens with spaces, in y_true and y_pred alike. Of "
+            f"several answers in a table's column, name one, as in answers.0. {_SHAPE}"
         )
         raise refusal(argument, row, item, problem)
     if isinstance(item, str | bytes) and len(item) > LONGEST_TEXT:

@@ -13,6 +13,7 @@ from streammetrics.core.structure import form_of, has_layer, layers_of
 from streammetrics.errors import InputError, InputWarning, MergeError, SettingError, warn
 from streammetrics.extras import import_extra
 from streammetrics.forms.outputs import OutputForm
+from streammetrics.forms.shaped import ShapedForm
 from streammetrics.metrics.probability import (
     CalibrationError,
     LogLoss,
@@ -284,6 +285,11 @@ def _score_in(metric: object) -> Accumulator:
         score = score.metric
     if isinstance(score, Metric) and score.family == "retrieval":
         raise SettingError(f"metric is {metric!r}, but river has no queries. Update it directly.")
+    if isinstance(score, Metric) and isinstance(form_of(score), ShapedForm):
+        raise SettingError(
+            f"metric is {metric!r}, but river needs one number for the truth and one for the "
+            "prediction. Update this metric yourself."
+        )
     if not (
         isinstance(score, Metric | MultiOutput)
         and not form_of(score).is_text

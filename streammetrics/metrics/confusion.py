@@ -100,10 +100,9 @@ class LabelMetric(LabelledMetric):
 
     def _class_counts(self) -> dict[Label, Counts]:
         """The same, for the labels that an average runs over."""
-        counts = self._counts()
-        if self.threshold is None:
-            counts.pop(self._ignored_label, None)
-        return counts
+        ignored, background = self._unaveraged
+        left_out = ignored if self.threshold is None else None, background
+        return {label: own for label, own in self._counts().items() if label not in left_out}
 
     def _shares_by_class(self) -> dict[Any, float]:
         supports = {label: _support(*counts) for label, counts in self._class_counts().items()}
@@ -157,7 +156,7 @@ class ConfusionMetric(LabelMetric):
         return mean(scores, self._for_each_class(_support))
 
     def _for_each_class(self, formula: Callable[[float, float, float, float], T]) -> list[T]:
-        if self.labels or self._ignored_label is not None:
+        if self.labels or self._unaveraged != (None, None):
             return list(starmap(formula, self._class_counts().values()))
         return self._pairs().for_each_label(formula)  # A mean needs no sorted labels.
 

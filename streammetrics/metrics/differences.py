@@ -1,9 +1,10 @@
 """The test of a difference between two models that were scored on the same rows."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
+from streammetrics.metrics.intervals import Shifts
 from streammetrics.metrics.student import student_quantile, student_tails
 
 _TUNING = 8.2  # makes a 95% anytime interval as tight as it can be at the horizon
@@ -35,9 +36,10 @@ class Evidence(NamedTuple):
 
 
 class Tested(Difference):
-    """A `Difference` as gates need it."""
+    """A `Difference` as gates and means of groups need it."""
 
     evidence: Evidence
+    paired: "Paired"
 
 
 class Paired(NamedTuple):
@@ -51,6 +53,7 @@ class Paired(NamedTuple):
     trials: float  # the rows that can move the metric
     span: float  # of the metric's range
     bias: float = 0.0
+    shifts: Shifts | None = None
 
     def evidence(self, confidence: float) -> Evidence:
         return Evidence(self.rows, self.trials, self.span, 3 * math.log(1 - confidence, 0.05))
@@ -77,6 +80,9 @@ class Paired(NamedTuple):
         return Difference(self.value, low - reach, high + reach, p_value)
 
 
+UNDEFINED = Paired(math.nan, math.nan, 1, 0, 0, 0, math.inf)
+
+
 def differences_of(
     challengers: Sequence[Paired], confidence: float, horizon: int | None
 ) -> list[Tested]:
@@ -90,8 +96,20 @@ def differences_of(
         p_value = min(max(p_value, (count - rank) * tested[index].p_value), 1.0)
         tested[index] = tested[index]._replace(p_value=p_value)
     for difference, paired in zip(tested, challengers, strict=True):
-        difference.evidence = paired.evidence(level)
+        difference.evidence, difference.paired = paired.evidence(level), paired
     return tested
+
+
+def differences_by_model(
+    pairs: Mapping[Any, Mapping[str, Paired]], models: Sequence[str], *test: Any
+) -> dict[str, Any]:
+    """From each label's challengers, an answer for each that is shaped as the metric's result."""
+    by_model: dict[str, dict[Any, Tested]] = {model: {} for model in models}
+    for label in sorted(pairs):
+        tested = differences_of([pairs[label].get(model, UNDEFINED) for model in models], *test)
+        for by_label, difference in zip(by_model.values(), tested, strict=True):
+            by_label[label] = difference
+    return {model: by_label.get(None, by_label) for model, by_label in by_model.items()}
 
 
 def _anytime_quantile(confidence: float, freedom: float, mixing: float) -> float:

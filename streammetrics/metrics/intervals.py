@@ -59,6 +59,55 @@ class Proportion(NamedTuple):
         return low if hits else 0.0, high if misses else 1.0
 
 
+class MeanUncertainty(NamedTuple):
+    """A standard error that a metric has worked out from its own sums."""
+
+    value: float
+    error: float
+    trials: float
+    result_range: Interval
+
+    @property
+    def freedom(self) -> float:
+        return max(self.trials - 1, 1)
+
+    @property
+    def counts(self) -> tuple[float, ...]:
+        return (self.trials,)
+
+    def interval(self, confidence: float) -> Interval:
+        confidence, (least, most) = check_confidence(confidence), self.result_range
+        if math.isnan(self.value):
+            return NO_INTERVAL
+        if math.isfinite(most - least):
+            return self._wilson(confidence)
+        if not self.error:
+            warn(IntervalWarning(_NO_SPREAD))
+        reach = student_quantile(confidence, self.freedom) * self.error
+        return max(self.value - reach, least), min(self.value + reach, most)
+
+    def _wilson(self, confidence: float) -> Interval:
+        """For as many rows of 0 and 1 as would be this steady, were one more row at an end."""
+        (least, most), rows = self.result_range, self.trials
+        span = most - least
+        share = min(max((self.value - least) / span, 0), 1)
+        largest = share * (1 - share)  # the variance of rows that all lie at the ends
+        squares = (self.error / span) ** 2 * rows * (rows - 1) if rows > 1 else 0.0
+        worth = rows * (rows + 1) * largest / (squares + largest) if largest else rows
+        low, high = Proportion(share * worth, (1 - share) * worth).interval(confidence)
+        return least + span * low, least + span * high
+
+
+class Shifts(NamedTuple):
+    """How a value moves without each bucket, scaled so that the squares add up to its variance.
+
+    A key is in the same bucket in every group, so these show how groups move together.
+    """
+
+    buckets: Array
+    amounts: Array
+
+
 class Uncertainty(NamedTuple):
     """A standard error, and what keeps its interval true near the ends of the metric's range."""
 
@@ -68,7 +117,11 @@ class Uncertainty(NamedTuple):
     result_range: Interval
     trials: float  # the rows that can move the value, for where `error` says nothing
     bias: float = 0.0
-    is_keyed: bool = False
+    shifts: Shifts | None = None  # if keys chose the buckets
+
+    @property
+    def is_keyed(self) -> bool:
+        return self.shifts is not None
 
     @property
     def counts(self) -> tuple[float, ...]:
@@ -154,11 +207,11 @@ def jackknife(value: float, sizes: Array, without: Array, scale: float) -> Sprea
         plain = np.sqrt(buckets * (1 - shares)) * shifts
     if not (np.isfinite(by_size).all() and np.isfinite(plain).all()):
         return Spread(math.nan, 1)
-    error, freedom = max(_error_of(deviations, scale) for deviations in (by_size, plain))
+    error, freedom = max(error_of(deviations, scale) for deviations in (by_size, plain))
     return Spread(error, freedom, bias if abs(bias) > buckets * ROUNDING * scale else 0.0)
 
 
-def _error_of(deviations: Array, scale: float) -> tuple[float, float]:
+def error_of(deviations: Array, scale: float) -> tuple[float, float]:
     """Their root mean square, and its degrees of freedom, which fall when a few carry it."""
     buckets, largest = len(deviations), float(np.abs(deviations).max())
     if largest <= ROUNDING * scale:

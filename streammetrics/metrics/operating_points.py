@@ -41,6 +41,8 @@ class Points(NamedTuple):
 class OperatingPoint(RankingScore[Literal["binary"]]):
     """The thresholds are the scores that occur, and each passes the scores that reach it."""
 
+    _is_operating_point = True
+
     @abstractmethod
     def _values(self, points: Points) -> Array:
         """Each point's value, or NaN where it misses the target.

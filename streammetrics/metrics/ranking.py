@@ -150,7 +150,7 @@ class OneAgainstRest(RankingScore[AverageT]):
 
     def _classes(self) -> list[Label]:
         labels = self.labels or sorted(self._states[1].by_label)
-        return [label for label in labels if label != self._ignored_label]
+        return [label for label in labels if label not in self._unaveraged]
 
     def _shares_of_rows(self, label: Label | None) -> dict[Any, float]:
         if self.average == "binary":

@@ -18,6 +18,7 @@ from streammetrics.forms.form import Form
 from streammetrics.forms.models import ModelsForm
 from streammetrics.forms.outputs import OutputForm
 from streammetrics.forms.plain import read_weights, unnumbered
+from streammetrics.forms.shaped import ShapedForm
 from streammetrics.values.scalars import is_scalar, refusal
 
 _NO_KEY = "is missing or NaN. Pass a string or a whole number."
@@ -27,7 +28,7 @@ NO_TIME = "is missing or NaN. Pass the time of the event."
 def can_be_stacked(form: Form) -> bool:
     """Whether a list of rows, each as `read_value` gives it, is a batch of the same rows."""
     one_model = form.of_one_model if isinstance(form, ModelsForm) else form
-    return type(one_model) is Form or isinstance(one_model, OutputForm)
+    return type(one_model) is Form or isinstance(one_model, OutputForm | ShapedForm)
 
 
 def one_id(id: Any, value: Any, batch_method: str) -> Key:
@@ -100,7 +101,7 @@ def _entries(form: Form, argument: str, values: Any) -> list[Any]:
         columns = {name: _entries(form.of_one_model, argument, own) for name, own in values.items()}
     elif is_scalar(values):
         raise refusal(argument, None, values, "but ids is a batch. Pass one for each id.")
-    elif len(named := frame_columns(values) or ()) > 1:
+    elif len(named := frame_columns(values) or ()) > 1 and not isinstance(form, ShapedForm):
         columns = {name: to_array(argument, column).tolist() for name, column in named}
     else:
         array = to_array(argument, values)

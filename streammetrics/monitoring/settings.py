@@ -102,4 +102,9 @@ def _grouped(name: str, given: Any) -> Accumulator:
         raise SettingError(
             f"{name} has a TimeWindow or Fading in it, but a Monitor is a window already."
         )
+    if form_of(metric).takes_objects:
+        raise SettingError(
+            f'{name} takes rows of the kind "object", which a Monitor cannot keep or save. Use a '
+            "TimeWindow, or declare the rows as numbers, vectors, lists or text."
+        )
     return metric if "group" in keywords_of(metric) else Grouped(metric)

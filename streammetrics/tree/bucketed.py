@@ -52,7 +52,7 @@ class Bucketed(Revertible):
         whole = split.merged(split.parts)
         return LeaveOneOut(
             whole,
-            [split.parts[bucket] for bucket in sorted(split.parts)],
+            split.parts,
             self._readings_of,
             self._rests_of(whole),
             buckets=self._settings["buckets"],

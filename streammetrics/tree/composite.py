@@ -31,17 +31,24 @@ class Composite(Accumulator):
         return None
 
     def _answers(self, question: Callable[[Reading], Any]) -> Any:
-        levels, answers = levels_of(self), []
-        for reading in self._readings():
-            try:
-                answers.append((reading.path, question(reading)))
-            except SettingError:
-                if "metric" not in levels:
-                    raise
-        if levels == ["group"] and not answers and "key" not in keywords_of(self):
+        found = answers(self._readings(), levels := levels_of(self), question)
+        if levels == ["group"] and not found and "key" not in keywords_of(self):
             leaf = next(layer for layer in layers_of(self) if isinstance(layer, Leaf))
             question(next(leaf._readings()))  # Refuse the same before the first row.
-        return nested(levels, answers)
+        return found
+
+
+def answers(
+    readings: Iterable[Reading], levels: list[str], question: Callable[[Reading], Any]
+) -> Any:
+    found = []
+    for reading in readings:
+        try:
+            found.append((reading.path, question(reading)))
+        except SettingError:
+            if "metric" not in levels:
+                raise
+    return nested(levels, found)
 
 
 def nested(levels: list[str], answers: Iterable[tuple[dict[str, Any], Any]]) -> Any:

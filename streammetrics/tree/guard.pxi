@@ -29,6 +29,14 @@ cdef class GuardState:
                 self.holders.pop(group, None)
 
 
+def states_for_guard(tuple states not None):
+    """They pair with a part's by position, so any state before a guarded one is kept whole."""
+    own = [state.for_guard() for state in states]
+    while own and own[-1] is None:
+        own.pop()
+    return tuple([kept or state.reversible() for kept, state in zip(own, states)])
+
+
 def add_to_totals(StateSet totals not None, list parts not None, int sign):
     """Add or subtract the weight and label kinds of parts, whose guarded states come first."""
     cdef Totals* counts = &totals.tally.totals

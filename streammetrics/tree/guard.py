@@ -18,6 +18,7 @@ from streammetrics.tree._tree import (
     TooManyGroups,
     add_to_totals,
     plan_merge,
+    states_for_guard,
 )
 from streammetrics.tree.walks import groups_in, newest_in
 
@@ -31,8 +32,7 @@ class MergeGuard(GuardState):
 
     def __init__(self, root: Part, leaf: StateSet, max_groups: int) -> None:
         self._root, self.checker, self.max_groups = root, leaf._reversible(), max_groups
-        kinds = filter(None, (state.for_guard() for state in leaf._states))
-        self.totals, self.holders = state_set(tuple(kinds)), {}
+        self.totals, self.holders = state_set(states_for_guard(leaf._states)), {}
         self._axes = _axes_of(root)
         self._keeps_expired = any(axis.keeps_expired_groups for axis in self._axes)
         self.fading = next((axis for axis in self._axes if isinstance(axis, FadingAxis)), None)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.batch._batch import Batch, Column
 from streammetrics.forms.form import Form
 from streammetrics.forms.unlabelled import NO_TRUTH
@@ -18,38 +19,45 @@ from streammetrics.values.scalars import LARGEST_FLOAT_LABEL, Label
 
 Row: TypeAlias = tuple[Any, Any, Any]
 
-_NO_VALUES = -1
 _DEEPEST = 40
 
 
 def rows_of(batch: Batch) -> list[Row]:
     truth, prediction, weights = batch.arrays()
-    predictions = prediction.tolist()
+    truths, predictions = _as_lists(truth), _as_lists(prediction)
     if names := batch.prediction.names:
         predictions = [dict(zip(names, scores, strict=True)) for scores in predictions]
     if weights is None:
-        return list(zip(truth.tolist(), predictions, repeat(None)))
-    rows = zip(truth.tolist(), predictions, weights.tolist(), strict=True)
+        return list(zip(truths, predictions, repeat(None)))
+    rows = zip(truths, predictions, weights.tolist(), strict=True)
     return [row if row[2] > 0 else (None, None, row[2]) for row in rows]
+
+
+def _as_lists(column: Array) -> list[Any]:
+    """An array in a row may be the caller's own, who may change it."""
+    values: list[Any] = column.tolist()
+    if column.dtype != object:
+        return values
+    return [own.tolist() if isinstance(own, np.ndarray) else own for own in values]
 
 
 def batches_of(rows: Iterable[Row], form: Form) -> Iterator[Batch]:
     """The rows again, in as few batches as their shapes allow."""
-    for width, run in groupby(rows, _width):
+    for widths, run in groupby(rows, _widths):
         truths, predictions, given = map(list, zip(*run, strict=True))
         weights = [1.0 if weight is None else weight for weight in given]
-        if width == _NO_VALUES:
+        if widths is None:
             nothing = Column(np.full(len(weights), None))
             yield Batch.of(nothing, nothing, np.array(weights))
         else:
             yield form.read(truths, predictions, None if set(weights) == {1} else weights)
 
 
-def _width(row: Row) -> int:
+def _widths(row: Row) -> list[int] | None:
     """Vectors of one width go together, and so does everything that is not a vector."""
     if row[0] is None:
-        return _NO_VALUES
-    return len(row[1]) if isinstance(row[1], list) else 0
+        return None
+    return [len(side) if isinstance(side, list) else 0 for side in row[:2]]
 
 
 def dump_value(value: Any) -> object:

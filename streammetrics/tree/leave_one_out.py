@@ -1,7 +1,8 @@
 """How a result moves when one bucket of rows is left out, and how many rows it rests on."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ from streammetrics.core.leaf import Leaf
 from streammetrics.core.readings import Interval, Reading, by_label, has_weights
 from streammetrics.errors import IntervalWarning, SettingError, warn
 from streammetrics.metrics.gaps import GapUncertainty
-from streammetrics.metrics.intervals import Uncertainty, jackknife
+from streammetrics.metrics.intervals import Shifts, Uncertainty, jackknife
 from streammetrics.metrics.quantiles import ErrorQuantile, QuantileUncertainty
+from streammetrics.tree._tree import count_of
 from streammetrics.tree.rests import Rest, own_states, rests_of_plain, without_each
 
 _MADE_OF_QUANTILES = (
@@ -34,6 +36,12 @@ class LeftOut(NamedTuple):
     trials: float  # the rows that can move it, such as the positives for recall
     rows_per_key: float
     quantile: QuantileUncertainty | None
+    keyed_buckets: Array | None  # those of `sizes`, if keys chose them
+
+    def shifts(self, value: float, without: Array) -> Shifts | None:
+        if self.keyed_buckets is None:
+            return None
+        return Shifts(self.keyed_buckets, (value - without) * np.sqrt(1 - self.sizes / self.rows))
 
 
 class LeaveOneOut:
@@ -45,7 +53,7 @@ class LeaveOneOut:
     def __init__(
         self,
         whole: Part,
-        parts: Sequence[Part],
+        parts: Mapping[int, Part],
         readings_of: Callable[[Part], Iterator[Reading]],
         rests: Iterable[Part] | None = None,
         *,
@@ -53,7 +61,9 @@ class LeaveOneOut:
         unkeyed_rows: int,
     ) -> None:
         self.readings, self._readings_of = list(readings_of(whole)), readings_of
-        self._whole, self._parts, self._given_rests = whole, parts, rests
+        self._whole, self._given_rests = whole, rests
+        self._places = sorted(parts) if rests is None else range(buckets)
+        self._parts = [parts[place] for place in sorted(parts)]
         self._buckets, self._unkeyed_rows = buckets, unkeyed_rows
         self._known: dict[tuple[Any, ...], list[Rest]] = {}
 
@@ -62,7 +72,11 @@ class LeaveOneOut:
         if (path := _key(reading)) in self._known:
             return self._known[path]
         if (own := own_states(reading.metric, self._whole, self._parts)) is not None:
-            self._known[path] = rests_of_plain(reading.metric, own, _rest_maker(reading))
+            rests = rests_of_plain(reading.metric, own, _rest_maker(reading))
+            filled = compress(self._places, map(count_of, self._parts))
+            self._known[path] = [
+                rest._replace(bucket=at) for at, rest in zip(filled, rests, strict=True)
+            ]
         else:
             self._known |= self._rests_of_all()
         return self._known[path]
@@ -71,11 +85,12 @@ class LeaveOneOut:
         """For metrics that are put together anew from each rest, such as those of a window."""
         makers = {_key(each): (each.metric.count, _rest_maker(each)) for each in self.readings}
         found: dict[tuple[Any, ...], list[Rest]] = {path: [] for path in makers}
-        for part in self._given_rests or without_each(self._whole, self._parts):
+        parts = self._given_rests or without_each(self._whole, self._parts)
+        for bucket, part in zip(self._places, parts, strict=True):
             metrics = {_key(each): each.metric for each in self._readings_of(part)}
             for path, (rows, rest_of) in makers.items():
                 rest = rest_of(metrics[path]) if path in metrics else Rest()
-                found[path] += [rest] if rest.rows != rows else []
+                found[path] += [rest._replace(bucket=bucket)] if rest.rows != rows else []
         return found
 
     def numbers(self, reading: Reading, share: float) -> dict[Any, LeftOut]:
@@ -103,6 +118,7 @@ class LeaveOneOut:
                 min(rows * share * share_of_rows(metric, label), most_trials),
                 self._rows_per_key(sizes),
                 self._of_quantile(reading, sizes, rests),
+                np.array([rest.bucket for rest in rests]) if self._unkeyed_rows < rows else None,
             )
             for label, value in by_label(result).items()
         }
@@ -132,11 +148,9 @@ class LeaveOneOut:
             number.value, number.sizes, number.without, abs(number.value)
         )
         # Rows that share a key may be alike, so only the buckets are known to be independent.
-        is_keyed = self._unkeyed_rows < number.rows
-        trials = min(number.trials, len(number.sizes) if is_keyed else math.inf)
-        return Uncertainty(
-            number.bounds, error, freedom, number.result_range, trials, bias, is_keyed
-        )
+        shifts = number.shifts(number.value, number.without)
+        trials = min(number.trials, len(number.sizes) if shifts else math.inf)
+        return Uncertainty(number.bounds, error, freedom, number.result_range, trials, bias, shifts)
 
     def _of_quantile(
         self, reading: Reading, sizes: Array, rests: list[Rest]

@@ -28,7 +28,7 @@ cdef class Nested(State):
         return self.holding(self.blank()._reversible()._states)
 
     def for_guard(self):
-        return self.holding(filter(None, [state.for_guard() for state in self.blank().states]))
+        return self.holding(states_for_guard(self.blank().states))
 
     def holding(self, states):
         """An empty one with states like these in each set."""

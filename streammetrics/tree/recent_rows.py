@@ -31,8 +31,8 @@ class RecentRows(Ring):
         """
         states = self.live._states
         compiled = [position for position, state in enumerate(states) if not state.is_computed]
-        self.replace(self.live._select(compiled), deque(rows))
-        self._fill(self.live)
+        self.replace(self.live, deque(rows))
+        self._fill(self.live._select(compiled))
         self.is_scored = len(compiled) == len(states)
 
     def scored(self) -> StateSet:

@@ -19,6 +19,7 @@ class Rest(NamedTuple):
     share_up_to_quantile: float = math.nan
     trial_weights: dict[Any, float] | None = None
     rates: Sequence[dict[Any, float]] = ()  # that a gap compares
+    bucket: int = -1
 
 
 def without_each(whole: Part, parts: Sequence[Part]) -> Iterator[Part]:
@@ -54,7 +55,7 @@ def rests_of_plain(
     if _reads_one_ranking(metric):
         return list(_rests_of_ranking(metric, buckets))
     rests, view = [], metric._over(metric)
-    view._ignored_label = metric._ignored_label
+    view._unaveraged = metric._unaveraged
     for rest in without_each(metric, buckets):
         view._bind(rest)
         rests.append(rest_of(view))

@@ -1,12 +1,12 @@
 """Accumulators that have another as their `metric` setting."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import flag, whole
 from streammetrics.core.leaf import Leaf
-from streammetrics.core.readings import check_confidence, for_each_label
+from streammetrics.core.readings import Reading, check_confidence, for_each_label
 from streammetrics.core.settings import checked
 from streammetrics.core.structure import has_window, warn_if_bypassed
 from streammetrics.errors import SettingError
@@ -34,6 +34,13 @@ def plain_template(value: object) -> Accumulator:
     if not inner._form.takes_plain_rows:
         raise UnusableValueError("but it must be a metric of labels, scores, numbers or values.")
     return inner
+
+
+def differences(
+    readings: Iterable[Reading], levels: list[str], confidence: float, horizon: int | None
+) -> Any:
+    tested = ((own.path, own.difference(confidence, horizon)) for own in readings if own.difference)
+    return nested(levels, ((path, for_each_label(own, Difference._make)) for path, own in tested))
 
 
 class Templated(Composite):
@@ -65,14 +72,7 @@ class Templated(Composite):
                 "anytime=True holds only while rows add up, and here they leave or fade. "
                 "Keep a Comparison of all rows for it."
             )
-        tested = (
-            (reading.path, reading.difference(confidence, horizon if anytime else None))
-            for reading in self._readings()
-            if reading.difference
-        )
-        return nested(
-            levels, ((path, for_each_label(own, Difference._make)) for path, own in tested)
-        )
+        return differences(self._readings(), levels, confidence, horizon if anytime else None)
 
     __iter__ = None  # Or Python would iterate by indexing.
 

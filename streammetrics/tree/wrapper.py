@@ -8,17 +8,21 @@ from typing import Any, Self
 from streammetrics.arrays.keys import KeyColumn, have_several_parts
 from streammetrics.batch._batch import Batch
 from streammetrics.core._core import Plan
+from streammetrics.core.checks import flag
 from streammetrics.core.leaf import Leaf
-from streammetrics.core.readings import Reading
+from streammetrics.core.readings import Reading, by_label, check_confidence
+from streammetrics.core.settings import checked
 from streammetrics.core.structure import keywords_of
 from streammetrics.errors import InputError, SettingError
 from streammetrics.forms.elements import Elements
 from streammetrics.forms.form import Form
 from streammetrics.forms.plain import find_missing, unnumbered
 from streammetrics.tree._tree import Router, count_of, skipped_of
+from streammetrics.tree.composite import answers, levels_of, nested
+from streammetrics.tree.group_means import mean_readings
 from streammetrics.tree.guard import MergeGuard
 from streammetrics.tree.key_spelling import is_zero_padded, merged_as_text
-from streammetrics.tree.templated import Templated
+from streammetrics.tree.templated import Templated, differences
 from streammetrics.values.scalars import is_scalar
 
 
@@ -80,8 +84,31 @@ class Wrapper(Router, Templated):
         return self._by_group().rollup(*positions)
 
     def mean(self, *, weighted: bool = False) -> Any:
-        """The mean of the results of the groups inside."""
-        return self._by_group().mean(weighted=weighted)
+        """The mean of the groups' results, shaped as one of them. `weighted` goes by their rows.
+
+        Undefined results are left out. For the result of all rows together, see `overall()`.
+        """
+        readings, levels = self._mean_readings(checked("weighted", weighted, flag))
+        by_class = ((own, by_label(own.metric.result())) for own in readings)
+        paths = ((own.path_to(label), x) for own, values in by_class for label, x in values.items())
+        return nested(levels, paths)
+
+    def mean_interval(self, confidence: float = 0.95) -> Any:
+        """The confidence interval of `mean()`, for these groups with other rows in them."""
+        confidence = check_confidence(confidence)
+        return answers(*self._mean_readings(), lambda reading: reading.interval(confidence))
+
+    def mean_differences(self, confidence: float = 0.95) -> Any:
+        """Around a `Comparison`, the `Difference` of each model's `mean()` from the first's."""
+        readings, levels = self._mean_readings()
+        if "model" not in levels:
+            raise SettingError(f"{self._describe()} has no mean_differences(). Use a Comparison.")
+        return differences(readings, levels, check_confidence(confidence), None)
+
+    def _mean_readings(self, is_weighted: bool = False) -> tuple[Iterator[Reading], list[str]]:
+        grouped = self.empty()._by_group()  # which raises if there are none
+        readings = list(self._readings()) or grouped.metric._readings()
+        return mean_readings(readings, is_weighted=is_weighted), levels_of(grouped.metric)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw what is wrapped, and return the axes."""
@@ -123,6 +150,8 @@ class Wrapper(Router, Templated):
     ) -> Plan:
         if unknown := keys.keys() - keywords_of(self):
             raise TypeError(f"{self._describe()} takes no keyword {unknown.pop()!r}.")
+        if self._form.takes_values and any(map(_is_column, keys.values())):
+            y_pred = self._form.as_batch(y_pred)
         batch = self._intake.read(y_true, y_pred, sample_weight)
         layers = [layer for layer in self._layers() if isinstance(layer, Wrapper)]
         with unnumbered() if batch.single else nullcontext():
@@ -162,3 +191,8 @@ class Wrapper(Router, Templated):
     @abstractmethod
     def _load_part(self, data: object) -> None:
         """`_load`, without judging the tree as a whole."""
+
+
+def _is_column(keys: Any) -> bool:
+    """A tuple may be one key of several parts, or a column for each part."""
+    return not all(map(is_scalar, keys if isinstance(keys, tuple) else [keys]))

@@ -24,7 +24,7 @@ MINUS_INFINITY = "A class logit may be -inf where every metric has from_logits=T
 
 
 class UnusableValueError(Exception):
-    """Says what is wrong with a value. The catcher knows where the value stood."""
+    """Says what is wrong with a value, as in "but it must be odd." The catcher names the value."""
 
 
 def refusal(argument: str, row: int | None, value: object, problem: str) -> InputError:

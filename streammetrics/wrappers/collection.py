@@ -12,7 +12,9 @@ from streammetrics.core.settings import setting
 from streammetrics.core.structure import warn_if_bypassed
 from streammetrics.errors import MergeError
 from streammetrics.forms.form import Form
+from streammetrics.forms.shaped import ShapedForm
 from streammetrics.states._state import State
+from streammetrics.states.computed.formula_sums import TermSums
 from streammetrics.states.labels.kinds import LabelKinds
 from streammetrics.states.stored import parse
 from streammetrics.tree.composite import Composite
@@ -27,7 +29,7 @@ class Members(dict[str, Metric]):
     def __init__(self, templates: Mapping[str, Metric]) -> None:
         super().__init__(templates)
         distinct = {_key(state): state for metric in self.values() for state in metric._states}
-        self.states = sorted(distinct.values(), key=lambda state: not isinstance(state, LabelKinds))
+        self.states = sorted(distinct.values(), key=_turn)
         position = {_key(state): index for index, state in enumerate(self.states)}
         self.positions = {
             name: [position[_key(state)] for state in metric._states]
@@ -42,8 +44,22 @@ def _key(state: State) -> tuple[object, ...]:
     return type(state), *state.parameters
 
 
-def _takes_strings(metric: Metric) -> bool:
-    form = metric._form
+def _turn(state: State) -> int:
+    """Other states trust the kinds of label, and a tree's guard follows the first states."""
+    return 0 if isinstance(state, LabelKinds) else 1 if isinstance(state, TermSums) else 2
+
+
+def _kind_of_form(forms: Sequence[Form]) -> type[Form] | None:
+    """The one that reads rows for all, if any. A `SumMetric` of text can join text metrics."""
+    kinds = {type(form) for form in forms}
+    if ShapedForm in kinds:
+        kinds = {type(form) for form in forms if not (type(form) is Form and form.is_text)}
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def _takes_strings(form: Form) -> bool:
+    if isinstance(form, ShapedForm):
+        return form.kinds[1] == "text"
     return form.is_text or (form.truth == "label" and form.prediction in ("label", "cluster"))
 
 
@@ -64,11 +80,12 @@ def _members(metrics: Any) -> Members:
         if metric.count or metric.skipped:
             raise UnusableValueError("but members must be empty. Pass metric.empty().")
         warn_if_bypassed(metric)
-    if any(metric._form.is_text for metric in listed) and not all(map(_takes_strings, listed)):
+    forms = [metric._form for metric in listed]
+    if any(form.is_text for form in forms) and not all(map(_takes_strings, forms)):
         raise UnusableValueError(
             "which mixes text metrics with metrics of numbers. Make two collections."
         )
-    if len({type(metric._form) for metric in listed}) > 1:
+    if _kind_of_form(forms) is None:
         raise UnusableValueError(
             "whose metrics take rows of different shapes. Make two collections."
         )
@@ -118,8 +135,8 @@ class Collection(Leaf, Composite, name="collection"):
                 name: template._over(self._select(self._members.positions[name]))
                 for name, template in self._members.items()
             }
-            for view in views.values() if self._ignored_label is not None else ():
-                view._ignored_label = self._ignored_label
+            for view in views.values():
+                view._unaveraged = self._unaveraged
             self._kept_views = self._tally, views
         return dict(views)
 
@@ -128,7 +145,7 @@ class Collection(Leaf, Composite, name="collection"):
 
     def _make_form(self) -> Form:
         forms = [metric._form for metric in self._members.values()]
-        return type(forms[0]).shared_by(forms)
+        return (_kind_of_form(forms) or Form).shared_by(forms)
 
     def _make_states(self) -> tuple[State, ...]:
         return tuple(state.empty() for state in self._members.states)

@@ -11,7 +11,7 @@ from streammetrics.core.checks import whole
 from streammetrics.core.readings import Reading
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
-from streammetrics.metrics.differences import Paired, differences_of
+from streammetrics.metrics.differences import UNDEFINED, Paired, differences_by_model
 from streammetrics.metrics.intervals import ROUNDING, Spread, jackknife
 from streammetrics.tree.bucketed import MOST_BUCKETS, Bucketed
 from streammetrics.tree.leave_one_out import LeftOut
@@ -27,8 +27,6 @@ from streammetrics.tree.templated import template
 from streammetrics.values.scalars import UnusableValueError
 from streammetrics.wrappers.fairness import Fairness
 from streammetrics.wrappers.points import draw_side_by_side
-
-_UNDEFINED = Paired(math.nan, math.nan, 1, 0, 0, 0, math.inf)
 
 
 def _comparable(value: object) -> Accumulator:
@@ -127,30 +125,29 @@ def _differences(
     numbers: dict[str, dict[Any, LeftOut]], confidence: float, horizon: int | None
 ) -> dict[str, Any]:
     """For each model after the first, shaped as the metric's result."""
-    first, *others = numbers.values()
-    by_model: dict[str, dict[Any, Any]] = {model: {} for model in list(numbers)[1:]}
-    for label in sorted({label for own in numbers.values() for label in own}):
-        pairs = [_paired(first.get(label), other.get(label)) for other in others]
-        tested = differences_of(pairs, confidence, horizon)
-        for by_label, difference in zip(by_model.values(), tested, strict=True):
-            by_label[label] = difference
-    return {model: by_label.get(None, by_label) for model, by_label in by_model.items()}
+    (_, first), *others = numbers.items()
+    pairs = {
+        label: {model: _paired(first.get(label), own.get(label)) for model, own in others}
+        for label in {label for own in numbers.values() for label in own}
+    }
+    return differences_by_model(pairs, list(numbers)[1:], confidence, horizon)
 
 
 def _paired(first: LeftOut | None, other: LeftOut | None) -> Paired:
     """A label has no value for a model that has neither predicted nor met it."""
     if first is None or other is None:
-        return _UNDEFINED
+        return UNDEFINED
     value, scale = other.value - first.value, max(abs(first.value), abs(other.value))
     if len(first.sizes) != len(other.sizes):
-        return _UNDEFINED._replace(value=value)
+        return UNDEFINED._replace(value=value)
     error, freedom, bias = _spread_of_difference(first, other, scale)
     slack = sum(max(abs(end - each.value) for end in each.bounds) for each in (first, other))
     if not error and abs(value) <= ROUNDING * scale:
         slack = max(slack, abs(value))
     least, most = first.result_range
     trials = min(first.trials, other.trials, first.rows / first.rows_per_key)
-    return Paired(value, error, freedom, slack, first.rows, trials, most - least, bias)
+    shifts = None if first.quantile else first.shifts(value, other.without - first.without)
+    return Paired(value, error, freedom, slack, first.rows, trials, most - least, bias, shifts)
 
 
 def _spread_of_difference(first: LeftOut, other: LeftOut, scale: float) -> Spread:

@@ -172,11 +172,12 @@ class Fading(Paned, Generic[TemplateT], name="streammetrics.fading"):
         if not self._panes_kept_by(last):
             return self._no_rows(), 1.0
         oldest = min(self._split.parts)
-        part = doubled(axis.blank, self._split.parts, oldest, axis.first_kept(last))
         growth = 2.0 if axis.takes_weights else 1.0
         if (moment := read_time(at, "at")) is not None:
             (growth,) = axis.grown(np.ones(1), np.array([moment], np.int64)).tolist()
-        return self._template._over(part), math.ldexp(1 / growth, oldest - last)
+        scale = math.ldexp(1 / growth, oldest - last)
+        part = doubled(axis.blank, self._split.parts, oldest, axis.first_kept(last), scale)
+        return self._template._over(part), scale
 
     def _view(self) -> Any:
         """Its weights are too large, so it is never handed out."""

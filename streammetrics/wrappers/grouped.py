@@ -1,6 +1,5 @@
 """A metric for each segment of the data."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
@@ -9,15 +8,13 @@ from typing import Any, Generic, Self, cast, overload
 from streammetrics.arrays.keys import Key, KeyColumn, read_keys
 from streammetrics.core._core import Part
 from streammetrics.core.accumulator import Accumulator, merge
-from streammetrics.core.checks import flag, whole
-from streammetrics.core.readings import Reading, by_label
+from streammetrics.core.checks import whole
+from streammetrics.core.readings import Reading
 from streammetrics.core.settings import checked, setting
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import SettingError
-from streammetrics.metrics.labelled import mean
 from streammetrics.states.stored import stored_key
 from streammetrics.tree._tree import Axis, GroupAxis
-from streammetrics.tree.composite import levels_of, nested
 from streammetrics.tree.partitioned import Revertible
 from streammetrics.tree.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.tree.templated import template
@@ -101,24 +98,6 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
         rolled.set_counters(split.counters)
         return self._over(rolled)
 
-    def mean(self, *, weighted: bool = False) -> Any:
-        """The mean of the groups' results, shaped as one of them. `weighted` goes by their rows.
-
-        Undefined results are left out. For the result of all rows together, see `overall()`.
-        """
-        checked("weighted", weighted, flag)
-        terms: dict[tuple[Any, ...], list[tuple[float, int]]] = {}
-        for reading in self._readings() if self._split.parts else self.metric._readings():
-            if not isinstance(result := reading.metric.result(), float | dict):
-                raise SettingError(
-                    f"{reading.plain.empty()!r} has no mean, since it is not a number."
-                )
-            for label, value in by_label(result).items():
-                path = tuple(item for item in reading.path_to(label).items() if item[0] != "group")
-                terms.setdefault(path, []).append((value, reading.metric.count if weighted else 1))
-        means = ((dict(path), _mean_of_defined(own)) for path, own in terms.items())
-        return nested(levels_of(self.metric), means)
-
     def __getitem__(self, group: Key) -> TemplateT:
         """A copy of one group's accumulator."""
         view: TemplateT = self._at(group)
@@ -149,11 +128,6 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
         for group in self:
             for reading in self._at(group)._readings():
                 yield reading._replace(path={"group": group} | reading.path)
-
-
-def _mean_of_defined(terms: list[tuple[float, int]]) -> float:
-    defined = [(value, weight) for value, weight in terms if not math.isnan(value)]
-    return mean([value for value, _ in defined], [weight for _, weight in defined])
 
 
 def grouped_view(accumulator: Accumulator) -> Grouped | None:

@@ -8,12 +8,13 @@ from typing import Any, Generic, Literal, cast
 
 from streammetrics.core._core import absorb
 from streammetrics.core.checks import flag, label_list, number, one_of, optional
-from streammetrics.core.leaf import Leaf
+from streammetrics.core.leaf import Leaf, Unaveraged
 from streammetrics.core.metric import Metric
 from streammetrics.core.readings import Interval, Reading, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.forms.form import Form
+from streammetrics.forms.ignoring import check_not_positive
 from streammetrics.forms.outputs import MOST_OUTPUTS, OutputForm
 from streammetrics.metrics.classification import F1, Accuracy, FBeta, Jaccard, Precision, Recall
 from streammetrics.metrics.intervals import Proportion, shares_in_a_mean
@@ -60,7 +61,8 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
     """A metric for each column of `(n, k)` arrays or frames, and their average.
 
     One row is `{output: value}`, or with `outputs=` a set of labels. `details()` has each output's
-    result, also where it is undefined and so left out of the mean.
+    result, also where it is undefined and so left out of the mean. Cells whose truth is
+    `ignore_index` are dropped, and a row that has no other is skipped.
 
     >>> from streammetrics import F1
     >>> MultiOutput(F1(), average=None).update([[1, 0], [1, 1]], [[1, 1], [1, 0]]).result()
@@ -72,6 +74,7 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
         one_of("macro", "micro", "weighted", "samples", None), default="macro"
     )
     outputs: Sequence[Label] | None = setting(_OUTPUT_NAMES, default=None)
+    ignore_index: Label | None = setting(optional(plain_label), default=None, added=True)
 
     def result(self) -> Any:
         """Shaped as the metric's result, or with `average=None` a dict of those by output."""
@@ -112,7 +115,7 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
             )
 
     def _make_form(self) -> Form:
-        return OutputForm.like(self.metric._form, outputs=self.outputs)
+        return _output_form(self.metric._form, self.outputs, self.ignore_index)
 
     def _make_states(self) -> tuple[State, ...]:
         own = list(self.metric._states)
@@ -132,7 +135,9 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
         return {output: states.parts.get(output) or states.blank() for output in outputs}
 
     def _view(self, part: Any) -> LeafT:
-        return self.metric._over(part._select(range(len(self.metric._states))))
+        view = self.metric._over(part._select(range(len(self.metric._states))))
+        view._unaveraged = Unaveraged(self.ignore_index)
+        return view
 
     def _views(self) -> dict[Label, LeafT]:
         return {output: self._view(part) for output, part in self._parts().items()}
@@ -204,6 +209,7 @@ class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
     pos_label: Label | None = setting(optional(plain_label), default=None)
     from_logits: bool = setting(flag, default=False)
     outputs: Sequence[Label] | None = setting(_OUTPUT_NAMES, default=None)
+    ignore_index: Label | None = setting(optional(plain_label), default=None, added=True)
 
     def result(self) -> float:
         return float(self._states[1].mean())
@@ -216,14 +222,19 @@ class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
         return Proportion.among(self._states[1].total.over(1), self._tally.weight)
 
     def _of_one_cell(self) -> Accuracy:
-        return Accuracy(**{name: v for name, v in self._settings.items() if name != "outputs"})
+        return Accuracy(**{n: v for n, v in self._settings.items() if n in Accuracy._declared})
 
     def _make_form(self) -> Form:
-        return OutputForm.like(self._of_one_cell()._form, outputs=self.outputs)
+        return _output_form(self._of_one_cell()._form, self.outputs, self.ignore_index)
 
     def _make_states(self) -> tuple[State, ...]:
         accuracy = self._of_one_cell()
         return _output_states(accuracy._states[:1], self._form), _row_scores(accuracy, all_right)
+
+
+def _output_form(of_a_cell: Form, outputs: Any, ignore_index: Label | None) -> Form:
+    check_not_positive("ignore_index", ignore_index, of_a_cell)
+    return OutputForm.like(of_a_cell, outputs=outputs, ignore_index=ignore_index)
 
 
 def _output_states(states: Sequence[State], form: Any) -> State:

@@ -61,7 +61,8 @@ class Rolling(Wrapper, Generic[LeafT], name="rolling"):
         return view
 
     def _check_settings(self) -> None:
-        if isinstance(self.metric._form, ElementForm | OutputForm):
+        form = self.metric._form
+        if isinstance(form, ElementForm | OutputForm) or form.takes_objects:
             raise SettingError(
                 f"metric is {self.metric!r}, whose rows Rolling cannot keep. Use Fading, or a "
                 "TimeWindow with the number of the step as time=."

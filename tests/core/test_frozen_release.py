@@ -40,7 +40,9 @@ def test_states_and_their_pickles_open_whole_and_take_more_rows():
 
 
 def test_every_added_setting_is_frozen_with_every_class_that_has_it():
-    layers = [layer for data, *_ in SAVED for layer in sm.from_bytes(data)._layers()]
+    since = (path.read_bytes() for path in RELEASE.parent.glob("*.sm"))
+    saved = [*(data for data, *_ in SAVED), *since]
+    layers = [layer for data in saved for layer in sm.from_bytes(data)._layers()]
     used = {(type(layer), name) for layer in layers for name in layer._saved_settings()}
     for cls in catalog.public_classes(sm.Accumulator):
         added = (name for name in inspect.signature(cls).parameters if cls._declared[name].added)

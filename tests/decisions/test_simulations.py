@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.decisions import mean_simulations
 from tests.decisions import simulations as simulated
 
 pytestmark = pytest.mark.thorough
@@ -67,3 +68,10 @@ def test_healthy_segments_are_seldom_flagged():
     assert some_flagged <= 0.05
     assert some_below_five_percent > 0.8
     assert found > 0.8
+
+
+@pytest.mark.parametrize("case", list(mean_simulations.MEANS)[::2])
+def test_the_mean_of_uneven_groups(case):
+    covered, width = mean_simulations.mean_of_groups(case, "5 to 2,000", 150)
+    assert covered >= 0.92
+    assert width <= 1.3

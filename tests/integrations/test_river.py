@@ -119,7 +119,7 @@ def test_every_score_is_adapted(cls):
             to_river(metric), metrics.multioutput.base.MultiOutputClassificationMetric
         )
         return
-    if cls.family in ("text", "values") or not isinstance(metric.result(), float):
+    if cls.family in ("text", "values", "shaped") or not isinstance(metric.result(), float):
         with pytest.raises(sm.SettingError, match="one number"):
             to_river(metric)
         return

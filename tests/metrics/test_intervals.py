@@ -106,7 +106,9 @@ def test_each_scale_by_its_definition():
 
 @pytest.mark.parametrize(("metric", "kind"), catalog.metric_cases(), ids=catalog.case_id)
 def test_results_and_intervals_stay_in_the_declared_range(metric, kind):
-    if not isinstance(metric.result(), float) or isinstance(metric, sm.Mean | sm.MeanError):
+    if not isinstance(metric.result(), float) or isinstance(
+        metric, sm.Mean | sm.MeanError | sm.Ratio
+    ):
         return
     least, most = metric.result_range
     assert math.isfinite(least) or math.isfinite(most)

@@ -196,7 +196,7 @@ def test_a_batch_of_late_rows_after_a_jump_of_the_clock_gives_the_same_checkpoin
     assert saved(batched, tmp_path) == saved(singly, tmp_path)
 
 
-CASES = [*catalog.metric_cases(), *catalog.shape_cases()[3:8], *catalog.comparison_cases()[:4]]
+CASES = [*catalog.metric_cases(), *catalog.shape_cases()[3:8], *catalog.comparison_cases()[:5]]
 
 
 @pytest.mark.parametrize(("metric", "kind"), CASES, ids=catalog.case_id)
@@ -205,6 +205,7 @@ def test_every_metric_takes_batches(metric, kind):
     if hasattr(form_of(metric), "models"):
         predictions = dict.fromkeys(catalog.MODELS, predictions)
     keys = {"key": range(40)} if "key" in catalog.keywords(metric) else {}
+    metric = metric.metric if isinstance(metric, sm.Grouped) else metric
     monitor = sm.Monitor(metric, 60, 60)
     monitor.log_predictions(range(40), predictions, time=0)
     monitor.log_labels(range(40), truth[0] if truth else [0] * 40)

@@ -282,3 +282,11 @@ def test_the_command_draws_curves(spec, tmp_path):
     command = ["eval", str(tmp_path / "a.jsonl"), "--true", "y", "--pred", "p", "-m", spec]
     assert main([*command, "--plot", str(tmp_path / "a.svg")]) == 0
     assert "false positive rate" in (tmp_path / "a.svg").read_text().lower()
+
+
+def test_groups_merge_where_members_differ_in_their_labels():
+    both = {own: sm.SubsetAccuracy(pos_label=own, threshold=0.5) for own in "ba"}
+    grouped = sm.Grouped(sm.Collection(both))
+    parts = [grouped.empty().update([["a", "b"]], [[0.9, 0.1]], group=own) for own in (1, 2)]
+    assert sm.merge(parts).overall().result() == {"a": 1, "b": 0}
+    check_accumulator(sm.Grouped(sm.Comparison(sm.Collection(both), ["old", "new"])))

@@ -23,14 +23,20 @@ def test_equals_a_fresh_metric_of_the_last_rows(template, kind, data, size):
     batch = data.draw(catalog.batches(template, kind))
     rows = list(zip(*batch.values(), strict=True))
 
-    def named(arguments):
-        return dict(zip(batch, arguments, strict=True))
+    form = template._form
+
+    def named(arguments, shaped=form.as_batch):
+        given = zip(batch, arguments, strict=True)
+        return {name: shaped(own) if name.startswith("y_") else own for name, own in given}
 
     rolling, done = sm.Rolling(template, size), 0
     while done < len(rows):
         step = data.draw(st.integers(1, 4))
         chunk, done = rows[done : done + step], done + step
-        rolling.update(**named(chunk[0] if step == 1 else zip(*chunk, strict=True)))
+        if step == 1:
+            rolling.update(**named(chunk[0], form.one_row))
+        else:
+            rolling.update(**named(zip(*chunk, strict=True)))
         fresh = template.empty().update(**named(zip(*rows[:done][-size:], strict=True)))
         assert rolling.window() == fresh
     assert repr(rolling.records()) == repr(fresh.records())

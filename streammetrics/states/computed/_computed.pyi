@@ -19,6 +19,13 @@ class NamedCounts(State):
     counts: dict[str, tuple[int, ...]]
     def changed_by(self, other: NamedCounts, sign: int) -> dict[str, tuple[int, ...]]: ...
 
+@disjoint_base
+class PendingChanges(State):
+    changes: tuple[tuple[int, Any], ...]
+    size: int
+    def make_room(self) -> None: ...
+    def replace(self, changes: tuple[tuple[int, Any], ...], outcome: Any, size: int) -> None: ...
+
 @final
 class Rankings:
     def __new__(

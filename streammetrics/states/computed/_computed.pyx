@@ -2,5 +2,6 @@
 
 include "counts.pxi"
 include "named_counts.pxi"
+include "pending.pxi"
 include "rankings.pxi"
 include "rouge.pxi"

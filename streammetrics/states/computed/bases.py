@@ -3,11 +3,37 @@
 from abc import abstractmethod
 from typing import Any, Self
 
+import numpy as np
+
 from streammetrics.arrays.adapters import Array
 from streammetrics.batch._batch import Batch, Column
+from streammetrics.states import faults
 from streammetrics.states.computed._computed import Counts
 from streammetrics.states.stored import Count, parse, require
 from streammetrics.states.sums.means import Sum
+
+
+def counted_rows(batch: Batch) -> Batch:
+    """Those that are neither skipped nor weightless. Errors still give their own places."""
+    weights = batch.arrays()[2]
+    if weights is None or (counts := weights > 0).all():
+        return batch
+    return batch.reordered(np.flatnonzero(counts))
+
+
+def side_of(rows: Batch, argument: str) -> Array:
+    truth, prediction, _ = rows.arrays()
+    return truth if argument == "y_true" else prediction
+
+
+def numbers_of(rows: Batch, argument: str) -> Array:
+    """One side of counted rows as float64, if each has just a number there."""
+    values = side_of(rows, argument)
+    if values.ndim > 1 or values.dtype == object:
+        for row, value in enumerate(values):
+            if not isinstance(value, int | float):
+                raise rows.refusal(row, *faults.not_a_number(argument))
+    return values.astype(np.float64, copy=False)
 
 
 class ComputedSum(Sum):

@@ -2,6 +2,7 @@ from typing import Literal, final
 
 from typing_extensions import disjoint_base
 
+from streammetrics.arrays.adapters import Array
 from streammetrics.batch._batch import Batch
 from streammetrics.states._state import State
 from streammetrics.values.scalars import Label
@@ -47,3 +48,12 @@ class BrierTerms(TermSum):
     def __init__(
         self, from_logits: bool, pos_label: Label | None, labels: tuple[Label, ...] | None
     ) -> None: ...
+
+def sum_of(terms: Array, weights: Array | None) -> ExactSum | None: ...
+
+@disjoint_base
+class NamedSums(State):
+    shapes: tuple[tuple[str, tuple[int, ...]], ...]
+    sums: list[ExactSum]
+    scale: float
+    def has_rows(self) -> bool: ...

@@ -31,9 +31,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 def _parser() -> argparse.ArgumentParser:
     whole = Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
     whole.add_argument("--version", action="version", version=__version__)
-    subcommand = whole.add_subparsers(
+    subcommands = whole.add_subparsers(
         required=True, metavar="{eval,compare,merge,show,watch,list}"
-    ).add_parser
+    )
+    subcommand = subcommands.add_parser
     _add_eval(subcommand("eval", help="score files"))
     _add_compare(subcommand("compare", help="compare models on the same rows"))
     _add_merge(subcommand("merge", help="merge saved states"))
@@ -42,6 +43,15 @@ def _parser() -> argparse.ArgumentParser:
     subcommand("list", help="list the metrics and their settings").set_defaults(
         run=commands.list_metrics
     )
+    for command in subcommands.choices.values():
+        command.add_argument(
+            "--import",
+            action="append",
+            default=[],
+            dest="imports",
+            metavar="MODULE",
+            help="a module or a .py file with your own metrics; repeat it for more",
+        )
     return whole
 
 
@@ -229,6 +239,7 @@ def _add_outputs(command: argparse.ArgumentParser, *, saves: bool = True) -> Non
     instead("--json", action="store_true", help="print JSON instead of a table")
     instead("--csv", action="store_true", help="print CSV, a row for each group and metric")
     add("--interval", action="store_true", help="print confidence intervals")
+    add("--mean", action="store_true", help="add a row with the mean of the groups' results")
     add(
         "--confidence",
         action=Once,

@@ -52,7 +52,7 @@ def watch(options: Namespace) -> int:
 
 
 def list_metrics(options: Namespace) -> int:
-    for name, cls in metric_classes().items():
+    for name, cls in (metric_classes() | options.own_metrics).items():
         settings = inspect.signature(cls)
         print_result(f"{name}{settings}\n    {(cls.__doc__ or '').strip().partition(chr(10))[0]}")
     print_result(

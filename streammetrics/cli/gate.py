@@ -12,6 +12,7 @@ from streammetrics.errors import SettingError
 from streammetrics.metrics.differences import Evidence
 from streammetrics.metrics.intervals import ROUNDING
 from streammetrics.metrics.results import printable
+from streammetrics.metrics.values import Mean
 from streammetrics.results.summary import Summary, entries, title
 from streammetrics.tables.models import models_of
 from streammetrics.wrappers.collection import Collection
@@ -48,9 +49,17 @@ def directions_of(accumulator: Any, typed_name: str | None) -> dict[str, bool]:
         if metric.higher_is_better is None:
             raise SettingError(
                 f"--max-drop cannot judge {printable(name)}, for which neither higher nor lower "
-                "is better. Compare it in a run of its own."
+                f"is better. {_remedy(metric)}"
             )
     return {name: metric.higher_is_better for name, metric in metrics.items()}
+
+
+def _remedy(metric: Any) -> str:
+    if isinstance(metric, Mean):
+        return "For ready-made scores, use -m mean_score, with their range as low= and high=."
+    if "higher_is_better" in metric.settings:
+        return "Say which is, with higher_is_better=true or false among its settings."
+    return "Compare it in a run of its own."
 
 
 def judge(

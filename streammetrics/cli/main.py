@@ -17,11 +17,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)
     try:
         from streammetrics.cli.arguments import parse
+        from streammetrics.cli.imports import import_metrics
 
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
             options = parse(sys.argv[1:] if arguments is None else arguments)
             options.owns_process = arguments is None
+            options.own_metrics = import_metrics(options.imports)
             status: int = options.run(options)
     except KeyboardInterrupt:
         return 130

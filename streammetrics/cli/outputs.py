@@ -60,20 +60,22 @@ def write_outputs(
     """Returns the exit status. `cautions` were given already, and go on the page too."""
     name, is_gated = metadata["name"], options.max_drop is not None
     directions = directions_of(accumulator, name) if is_gated else {}
+    results = Results(accumulator, options.confidence)
+    if options.mean and results.grouped is None:
+        raise SettingError("--mean is the mean of groups, but this state was saved without --by.")
     if options.save:
         accumulator.save(options.save, metadata=metadata)
     if columns.get("weight") and (options.interval or options.html or options.plot):
         kind = next(iter(columns.get("weight-kind", [])), None)
         cautions = [*cautions, *check_weight_kind(accumulator, kind)]
-    results = Results(accumulator, options.confidence)
-    summary = summarize(results, name, options.interval)
+    summary = summarize(results, name, options.interval, options.mean)
     copies = metadata.get("copies_of_baseline", [])
     verdict = judge(summary, directions, options.max_drop, copies) if is_gated else None
     period = columns.get("time", [])
     names = period + columns.get("by", [])
     if options.csv:
         has_intervals = options.interval or "differences" in summary
-        print_result(as_csv(results, name, names, has_intervals))
+        print_result(as_csv(results, name, names, has_intervals, options.mean))
     elif options.json:
         print_result(as_json(summary | ({"gate": verdict} if verdict else {})))
     else:

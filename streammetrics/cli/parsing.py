@@ -12,7 +12,7 @@ from streammetrics.core.readings import check_confidence
 from streammetrics.errors import InputWarning
 
 _SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_NEVER_ABBREVIATED = {"--weight-kind"}
+_NEVER_ABBREVIATED = {"--import", "--mean", "--weight-kind"}
 
 
 class Parser(argparse.ArgumentParser):

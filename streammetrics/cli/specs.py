@@ -5,7 +5,8 @@ import difflib
 import inspect
 import math
 import re
-from typing import Any, cast
+from collections.abc import Mapping
+from typing import Any, TypeAlias, cast
 
 import streammetrics
 from streammetrics.core.accumulator import (
@@ -18,6 +19,8 @@ from streammetrics.errors import SettingError
 from streammetrics.values.scalars import quote
 from streammetrics.wrappers.elementwise import Elementwise
 from streammetrics.wrappers.multi_output import MultiOutput
+
+Classes: TypeAlias = Mapping[str, type[Accumulator]]
 
 LONGEST_SPEC = 100_000
 SHAPES: dict[str, Any] = {"elementwise": Elementwise, "multioutput": MultiOutput}
@@ -42,7 +45,8 @@ def _is_metric(cls: Any) -> bool:
     return is_concrete and "nan_policy" in inspect.signature(cls).parameters
 
 
-def parse_metric(spec: str, **defaults: Any) -> Accumulator:
+def parse_metric(spec: str, own: Classes | None = None, /, **defaults: Any) -> Accumulator:
+    """A name in `own`, the user's metrics, comes first, since the library may add the same."""
     if len(spec) > LONGEST_SPEC:
         raise SettingError(f"A metric cannot have over {LONGEST_SPEC:,} characters. Use Python.")
     try:
@@ -50,25 +54,27 @@ def parse_metric(spec: str, **defaults: Any) -> Accumulator:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         tree = None
     try:
-        return _metric(tree, defaults)
+        return _metric(tree, own or {}, defaults)
     except (SettingError, TypeError) as error:
         raise SettingError(f"In the metric {quote(spec)}: {error}") from None
 
 
-def _metric(tree: ast.expr | None, defaults: dict[str, Any]) -> Accumulator:
+def _metric(tree: ast.expr | None, own: Classes, defaults: dict[str, Any]) -> Accumulator:
     name, arguments, keywords = _parts(tree)
     if (shape := SHAPES.get(_folded(name))) and arguments:
-        inner = _metric(arguments[0], defaults)
+        inner = _metric(arguments[0], own, defaults)
         shaped: Accumulator = shape(inner, *map(_value, arguments[1:]), **keywords)
         return shaped
     if shape:
         raise SettingError(f"name the metric inside it, as in {name}(f1).")
     positional = list(map(_value, arguments))
+    if cls := {_folded(known): cls for known, cls in own.items()}.get(_folded(name)):
+        return cls(*positional, **defaults | keywords)
     if order := re.fullmatch(r"rouge_?(\d{1,3})", name, re.IGNORECASE):
         name, positional = "rouge_n", [int(order[1]), *positional]
     elif _folded(name) == "rougesu":
         name, keywords = "rouge_s", {"unigrams": True} | keywords
-    return _class_named(name)(*positional, **defaults | keywords)
+    return _class_named(name, own)(*positional, **defaults | keywords)
 
 
 def _parts(tree: ast.expr | None) -> tuple[str, list[ast.expr], dict[str, Any]]:
@@ -89,6 +95,8 @@ def _value(node: ast.expr) -> Any:
             return value
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
             return -number
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Name(id="inf")):
+            return -math.inf
         case ast.Name(id=word):  # A shell may have removed the quotes.
             return _WORDS.get(word.lower(), word)
         case ast.List(elts=items) | ast.Tuple(elts=items):
@@ -100,7 +108,7 @@ def _folded(name: str) -> str:
     return name.lower().replace("_", "")
 
 
-def _class_named(name: str) -> type[Accumulator]:
+def _class_named(name: str, users: Classes) -> type[Accumulator]:
     for public in streammetrics.__all__:  # Most need only their own module to be imported.
         if _folded(public) == _folded(name) and _is_metric(own := getattr(streammetrics, public)):
             return cast(type[Accumulator], own)
@@ -108,6 +116,9 @@ def _class_named(name: str) -> type[Accumulator]:
     by_folded = {_folded(known): cls for known, cls in classes.items()}
     if cls := by_folded.get(_folded(_SHORT.get(name.lower(), name))):
         return cls
-    close = difflib.get_close_matches(name.lower()[:100], classes, n=1)
+    close = difflib.get_close_matches(name.lower()[:100], [*classes, *users], n=1)
     hint = f"Did you mean {close[0]}? " if close else ""
-    raise SettingError(f"there is no such metric. {hint}`streammetrics list` shows them all.")
+    raise SettingError(
+        f"there is no such metric. {hint}`streammetrics list` shows them all, and --import adds "
+        "your own."
+    )

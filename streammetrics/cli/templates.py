@@ -6,7 +6,7 @@ from typing import Any
 from streammetrics.cli.specs import parse_metric
 from streammetrics.core.metric import Metric
 from streammetrics.core.readings import has_own_interval
-from streammetrics.core.structure import form_of, readings
+from streammetrics.core.structure import form_of, keywords_of, readings
 from streammetrics.errors import SettingError
 from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.elementwise import Elementwise
@@ -17,12 +17,17 @@ from streammetrics.wrappers.multi_output import MultiOutput
 def build_template(options: Namespace) -> tuple[Any, str | None]:
     """The empty accumulator, and its name as typed unless a collection holds the names."""
     defaults = {"nan_policy": "omit"} if options.omit_missing else {}
-    metrics: dict[str, Any] = {spec: parse_metric(spec, **defaults) for spec in options.metrics}
+    own = options.own_metrics
+    metrics: dict[str, Any] = {
+        spec: parse_metric(spec, own, **defaults) for spec in options.metrics
+    }
     for spec, metric in metrics.items():
+        if options.mean:
+            _check_has_mean(spec, metric, options)
         if options.qrels:
             if getattr(metric, "family", None) != "retrieval":
                 raise SettingError(f"{spec} does not score queries. Try ndcg, map or mrr.")
-            metrics[spec] = parse_metric(spec, ties="trec", **defaults)
+            metrics[spec] = parse_metric(spec, own, ties="trec", **defaults)
         if options.hypotheses and getattr(metric, "family", None) != "text":
             raise SettingError(f"{spec} does not score text. Put its labels in a table instead.")
         if options.files and not (options.true or form_of(metric).takes_values):
@@ -49,6 +54,13 @@ def with_intervals(metric: Any, options: Namespace) -> Any:
     if options.interval and not all(map(has_own_interval, numbers)):
         return Jackknife(metric, keep_own=True)
     return metric
+
+
+def _check_has_mean(spec: str, metric: Any, options: Namespace) -> None:
+    if not (options.by or getattr(options, "every", None)) or "group" in keywords_of(metric):
+        raise SettingError("--mean is the mean of groups, so it needs a metric for each --by.")
+    if not all(isinstance(own.metric.result(), float | dict) for own in readings(metric)):
+        raise SettingError(f"--mean needs numbers, and {spec} is none. Score it in its own run.")
 
 
 def _in_one_shape(metrics: dict[str, Any]) -> Any:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from streammetrics.core.records import records_of
+from streammetrics.core.result_rows import ResultRow
+from streammetrics.results.text import MEAN
 from streammetrics.results.views import Results
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
@@ -14,13 +16,18 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def as_csv(
-    results: Results, typed_name: str | None, key_names: Sequence[str], with_intervals: bool
+    results: Results,
+    typed_name: str | None,
+    key_names: Sequence[str],
+    with_intervals: bool,
+    with_mean: bool = False,
 ) -> str:
     """`key_names` are the columns that the groups came from."""
-    records = records_of(results.rows, rows=True, bounds=True, intervals=with_intervals)
+    rows = [*results.rows, *(_rows_of_mean(results) if with_mean else ())]
+    records = records_of(rows, rows=True, bounds=True, intervals=with_intervals, thresholds=True)
     columns = list(records[0]) if records else ["metric", "rows", "value"]
     keys = [name for name in columns if name.partition("_")[0] == "group"]
-    others = [name for name in columns if name not in keys]
+    others = sorted((name for name in columns if name not in keys), key="threshold".__eq__)
     headings = key_names if len(key_names) == len(keys) or not records else keys
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -29,6 +36,13 @@ def as_csv(
         record["metric"] = typed_name or record["metric"]
         writer.writerow(_cell(record[name]) for name in (*keys, *others))
     return text.getvalue().removesuffix("\n")
+
+
+def _rows_of_mean(results: Results) -> list[ResultRow]:
+    if (first := next(iter(results.groups), None)) is None:
+        return []
+    group = (MEAN, *[None] * (len(first) - 1)) if isinstance(first, tuple) else MEAN
+    return [row._replace(path={"group": group} | row.path) for row in results.mean.rows]
 
 
 def _unlike(others: Sequence[str], names: Sequence[str]) -> list[str]:

@@ -23,7 +23,9 @@ class GroupName(str):
     keys: tuple[Any, ...]
 
 
-def summarize(results: Results, typed_name: str | None, with_intervals: bool = False) -> Summary:
+def summarize(
+    results: Results, typed_name: str | None, with_intervals: bool = False, with_mean: bool = False
+) -> Summary:
     """Counts and results; with groups, over all rows and again for each group.
 
     Results are keyed by model if there are models, then by metric, then by any outputs.
@@ -37,6 +39,8 @@ def summarize(results: Results, typed_name: str | None, with_intervals: bool = F
             _name(group): _summary(own, typed_name, with_intervals)
             for group, own in results.groups.items()
         }
+    if with_mean:
+        summary["mean"] = _summary(results.mean, typed_name, with_intervals)
     return summary
 
 
@@ -47,16 +51,19 @@ def _summary(results: Results, typed_name: str | None, with_intervals: bool) -> 
     values, differences = (
         {model: dict[str, Any]() for model in own} for own in (models, models[1:])
     )
-    bounds, intervals = dict[str, Any](), dict[str, Any]()
+    bounds, intervals, thresholds = dict[str, Any](), dict[str, Any](), dict[str, Any]()
     for row in results.rows:
         path = row.path | {"metric": typed_name} if is_renamed else row.path
         _put(values, path, row.value)
         _put(bounds, path, row.bounds)
         _put(intervals, path, row.interval if with_intervals else None)
+        _put(thresholds, path, row.threshold)
         _put(differences, path, row.difference)
     summary = {"count": accumulator.count, "skipped": accumulator.skipped, "results": values}
     if inexact := {name: ends for name, ends in bounds.items() if has_width(ends)}:
         summary["bounds"] = inexact
+    if thresholds:
+        summary["thresholds"] = thresholds
     if with_intervals:
         summary |= {"confidence": confidence, "intervals": intervals}
     if models:

@@ -9,7 +9,7 @@ from streammetrics.metrics.curves import PRPoints, ROCPoints
 from streammetrics.metrics.results import aligned, printable
 from streammetrics.results.summary import Summary, entries, has_width, title
 
-_ALL = "(all)"
+_ALL, MEAN = "(all)", "(mean)"
 
 
 def as_table(summary: Summary, period_keys: Sequence[str]) -> str:
@@ -29,16 +29,16 @@ def _parts(summary: Summary, period_keys: Sequence[str]) -> tuple[list[str], Par
     if "groups" not in summary:
         return [], [([], summary)]
     groups = summary["groups"]
+    totals = [(_ALL, summary), *([(MEAN, summary["mean"])] if "mean" in summary else [])]
     if period_keys and all(len(name.keys) == len(period_keys) for name in groups):
         parts: Parts = [(list(name.keys), part) for name, part in groups.items()]
-        return list(period_keys), [*parts, ([_ALL, *[""] * (len(period_keys) - 1)], summary)]
-    return ["group"], [([name], part) for name, part in [*groups.items(), (_ALL, summary)]]
+        parts += [([name, *[""] * (len(period_keys) - 1)], part) for name, part in totals]
+        return list(period_keys), parts
+    return ["group"], [([name], part) for name, part in [*groups.items(), *totals]]
 
 
 def _results(summary: Summary, columns: list[str], parts: Parts) -> Iterator[str]:
-    scores = [
-        _scores(part["results"], part.get("bounds"), part.get("intervals")) for _, part in parts
-    ]
+    scores = [_scores(part) for _, part in parts]
     interval = [_interval_heading(summary)] if "intervals" in summary else []
     if columns:
         paths = list(dict.fromkeys(path for own in scores[::-1] for path in own))
@@ -72,15 +72,13 @@ def _comparison(summary: Summary, columns: list[str], parts: Parts) -> Iterator[
 
 
 def _model_rows(summary: Summary) -> Iterator[list[str]]:
-    bounds, intervals = summary.get("bounds", {}), summary.get("intervals")
+    kinds = summary.keys() & {"results", "bounds", "thresholds", "intervals"}
     scores = {
-        model: _scores(
-            own, bounds.get(model), None if intervals is None else intervals.get(model, {})
-        )
-        for model, own in summary["results"].items()
+        model: _scores({kind: summary[kind].get(model) for kind in kinds})
+        for model in summary["results"]
     }
     differences = {model: entries(summary["differences"].get(model)) for model in scores}
-    undefined = ["undefined"] * (1 if intervals is None else 2)
+    undefined = ["undefined"] * (2 if "intervals" in summary else 1)
     for path in dict.fromkeys(path for own in scores.values() for path in own):
         for model, own in scores.items():
             cells = _difference_cells(differences[model].get(path))
@@ -94,13 +92,13 @@ def _difference_cells(difference: Any) -> list[str]:
     return [_formatted(value, "+.4g"), _span((low, high), "+.4g"), _formatted(p_value, ".2g")]
 
 
-def _scores(results: Any, bounds: Any, intervals: Any) -> dict[tuple[Any, ...], list[str]]:
+def _scores(summary: Summary) -> dict[tuple[Any, ...], list[str]]:
     """Each number's cell by its path, and its interval's if they were asked for."""
-    ends, spans = entries(bounds), entries(intervals)
+    ends, spans, cuts = (entries(summary.get(own)) for own in ("bounds", "intervals", "thresholds"))
     return {
-        path: [_number(result, ends.get(path))]
-        + ([] if intervals is None else [_span(spans.get(path), _digits(spans.get(path)))])
-        for path, result in entries(results).items()
+        path: [_number(result, ends.get(path)) + _at_threshold(cuts.get(path))]
+        + ([_span(spans.get(path), _digits(spans.get(path)))] if "intervals" in summary else [])
+        for path, result in entries(summary["results"]).items()
         if isinstance(result, float)
     }
 
@@ -135,6 +133,11 @@ def _number(value: float, bounds: Any) -> str:
         return text
     low, high = math.floor(bounds[0] * 1e6) / 1e6, math.ceil(bounds[1] * 1e6) / 1e6
     return f"{text} (bounds {low:.6f} to {high:.6f})"
+
+
+def _at_threshold(threshold: float | None) -> str:
+    """With all its digits, since a rounded one would pass other rows."""
+    return "" if threshold is None else f" at threshold {threshold!r}"
 
 
 def _block(result: object) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from streammetrics.core.readings import Reading
 from streammetrics.core.result_rows import ResultRow, result_rows
 from streammetrics.core.structure import keywords_of, readings
+from streammetrics.tree.group_means import mean_readings
 from streammetrics.wrappers.grouped import Grouped, grouped_view
 from streammetrics.wrappers.parts import groups_of
 
@@ -55,7 +56,7 @@ class Results:
         ):
             # A jackknife around a window cannot be cut into groups, but its readings can.
             for group, own in groupby(self._readings(), lambda reading: reading.path["group"]):
-                groups[group]._readings = list(map(_without_group, own)).copy
+                groups[group]._readings = [reading.without("group") for reading in own].copy
         return groups
 
     @cached_property
@@ -63,6 +64,9 @@ class Results:
         """All rows, without groups."""
         return self if self.grouped is None else self.like(self.grouped.overall())
 
-
-def _without_group(reading: Reading) -> Reading:
-    return reading._replace(path={k: key for k, key in reading.path.items() if k != "group"})
+    @cached_property
+    def mean(self) -> "Results":
+        """The mean of the groups' results. There must be a `Grouped`."""
+        mean = self.like(self.overall.accumulator)
+        mean._readings = partial(mean_readings, self.readings or self.overall.readings)
+        return mean

@@ -18,6 +18,7 @@ from streammetrics.forms.models import ModelsForm
 from streammetrics.forms.outputs import OutputForm
 from streammetrics.forms.plain import find_missing
 from streammetrics.forms.queries import QueryForm
+from streammetrics.forms.shaped import ShapedForm
 from streammetrics.forms.tags import TagForm, require_sentences
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.models import as_y_pred, model_at_fault, models_of
@@ -66,6 +67,14 @@ class Request:
         """The arguments that hold predictions, one for each model."""
         return list(map(_prediction_of, models_of(self.template))) or ["y_pred"]
 
+    @property
+    def gathered(self) -> list[str]:
+        """The arguments whose rows `query` can gather into lists."""
+        if isinstance(form := self.form, ShapedForm):
+            truth, prediction = (kind == "list" for kind in form.kinds)
+            return ["y_true"] * truth + self.predictions * prediction
+        return ["y_true", *self.predictions] if isinstance(form, QueryForm) else []
+
     def at_fault(self, error: InputError) -> str | None:
         """The argument that an error is about, if its values come from columns."""
         if error.argument in ("y_pred", "values"):
@@ -94,7 +103,9 @@ class Request:
     def for_update(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """The values that are taken, with all predictions in `y_pred`."""
         others = self.taken(values)
-        predictions = [others.pop(argument) for argument in self.predictions]
+        if "y_true" in others:
+            others["y_true"] = self.form.as_batch(others["y_true"])
+        predictions = [self.form.as_batch(others.pop(argument)) for argument in self.predictions]
         return others | {"y_pred": as_y_pred(self.template, predictions)}
 
     def _joined(self, argument: str, columns: Mapping[str, Sequence[Any]]) -> Any:
@@ -121,7 +132,7 @@ class Request:
             return LabelledScores(
                 matrix, truths if len(truths) == len(own) else self.arguments[argument]
             )
-        if argument == "y_true" or self.form.takes_values:
+        if argument == "y_true" or self.form.takes_values or isinstance(self.form, ShapedForm):
             return matrix
         labels = self._column_labels(argument, read_flat("y_true", columns["y_true"][0]))
         return matrix if labels is None else LabelledScores(matrix, labels)
@@ -168,10 +179,10 @@ def request(
     )
     optional = "sample_weight", "group", "time", "key", "query"
     given = {argument: named[argument] for argument in optional if named.get(argument) is not None}
-    takes_values, arguments = form_of(metric).takes_values, {}
+    form, arguments = Request(metric, {}).form, {}
     if isinstance(y_pred, Mapping) and not models_of(metric):
         metric = _compared(metric.empty(), list(y_pred))
-    truth: dict[str, Any] = {} if takes_values else {"y_true": keywords.get("y_true")}
+    truth: dict[str, Any] = {} if form.takes_values else {"y_true": keywords.get("y_true")}
     required = truth | _predictions(metric, y_pred)
     for argument, value in (required | given).items():
         names = (
@@ -179,9 +190,7 @@ def request(
             if isinstance(value, list | tuple) or is_from(value, "pandas", "Index")
             else (value,)
         )
-        several = len(names) > 1 and (
-            argument in ("sample_weight", "time") or (takes_values and argument in required)
-        )
+        several = len(names) > 1 and _takes_one_column(form, argument)
         if several or not names or not all(isinstance(name, str | int) for name in names):
             raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
         if any(str(name).count(".") > MOST_DOTS for name in names):
@@ -196,6 +205,14 @@ def request(
         periods = Periods(every, zone, max_groups)
     times = TimeReader(time_format, zone)
     return Request(template, arguments, times=times, periods=periods, missing_group=missing_group)
+
+
+def _takes_one_column(form: Form, argument: str) -> bool:
+    if not argument.startswith("y_"):
+        return argument in ("sample_weight", "time")
+    if isinstance(form, ShapedForm):
+        return form.kinds[argument != "y_true"] in ("number", "text")
+    return form.takes_values
 
 
 def _check_grouping(
@@ -275,9 +292,13 @@ def _predictions(metric: Accumulator, y_pred: Any) -> dict[str, Any]:
 
 def _check_queries(wanted: Request) -> None:
     form, arguments = wanted.form, wanted.arguments
+    if "query" in arguments and not wanted.gathered:
+        raise SettingError(
+            "query names a column, but only a metric of lists, such as NDCG or PassAtK, takes one."
+        )
     if not isinstance(form, QueryForm):
-        if "query" in arguments:
-            raise SettingError("query names a column, but only a metric such as NDCG takes one.")
+        if "query" in arguments and any(len(arguments[own]) > 1 for own in wanted.gathered):
+            raise SettingError("query gathers one column into each list, but several are named.")
         return
     if any(len(arguments[argument]) > 1 for argument in ("y_true", *wanted.predictions)):
         raise SettingError("y_true and y_pred must each name one column for a retrieval metric.")

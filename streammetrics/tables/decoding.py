@@ -28,7 +28,7 @@ from streammetrics.tables.roles import (
     CLUSTERS,
     LABELS,
     NUMBERS,
-    QUERIES,
+    OBJECTS,
     SENTENCES,
     TIMES,
     declared_texts,
@@ -126,7 +126,7 @@ class Decoder:
 
     def _decoded(self, argument: str, name: Any, column: Any) -> Any:
         role = self._roles.get(argument, f"{argument} {name}")
-        if role in (SENTENCES, QUERIES):
+        if role in (SENTENCES, OBJECTS):
             return column
         if isinstance(column, list):
             numbers = None if role in self._text_spaces else numbers_alike(column)

@@ -56,7 +56,9 @@ class Objects:
         key, inner = ways[0]
         if inner is None:
             return self._under(key, default)
-        inside = [value if type(value) is dict else {} for value in self._under(key, None)]
+        if list in map(type, values := self._under(key, None)):
+            return [value_in(value, inner, default) for value in values]
+        inside = [value if type(value) is dict else {} for value in values]
         return Objects(inside).columns([inner], default)[inner]
 
     def _under(self, key: str, default: Any) -> list[Any]:

@@ -68,7 +68,8 @@ class MistakeChecks:
         self, columns: Mapping[str, Sequence[Any]], values: dict[str, Any], place: str
     ) -> None:
         """`columns` are the table's own, and `values` what the request made of them."""
-        self._check_stringified(columns, place)
+        if not self._request.form.takes_objects:
+            self._check_stringified(columns, place)
         if "time" in values:
             self._check_date_numbers(values["time"], place)
         y_pred, own_columns = values[self._prediction], columns[self._prediction]

@@ -1,7 +1,13 @@
-"""Fields inside columns, named as `a.b`. A column that is really named "a.b" wins."""
+"""Fields inside columns, named as `a.b`, and elements of lists, as `a.0`.
 
+A column that is really named "a.b" wins.
+"""
+
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from streammetrics.arrays.adapters import held_by_arrow, is_from, object_array, to_array
 from streammetrics.errors import InputError
@@ -11,6 +17,8 @@ from streammetrics.tables.stringified import KEEP_NESTED
 from streammetrics.values.scalars import is_missing
 
 Fields = list[tuple[Any, Any]]  # names, each with its type or its values
+
+_LISTS = list, tuple, np.ndarray
 
 ABSENT = object()  # where None is a value
 
@@ -92,7 +100,7 @@ def _inside_columns(found: Mapping[Any, Found]) -> dict[int, dict[Any, str]]:
 def _looked_up(
     name: Any, inner: str, holder: tuple[Any, Any], present: list[Any], where: str
 ) -> Any:
-    """What each map or dict of a column has under `inner`."""
+    """What each map, dict or list of a column has under `inner`."""
     parent, column = holder
     refusal = f"{where}there is no column {name!r}, since {parent!r} holds"
     if is_from(getattr(held := held_by_arrow(column), "type", None), "pyarrow", "MapType"):
@@ -103,16 +111,22 @@ def _looked_up(
         return import_extra("pyarrow.compute", "files").map_lookup(held, key, "last")
     rows = to_array("source", column)
     values = [value_in(row, inner, ABSENT) for row in rows]
-    if all(value is ABSENT for value in values) and not all(map(_is_blank, rows)):
-        if any(isinstance(row, str) and row.startswith("{") for row in rows):
-            raise InputError(f"{refusal} dicts saved as text. {KEEP_NESTED}")
+    if all(value is ABSENT for value in values) and not all(_may_lack(row, inner) for row in rows):
+        for kind, bracket in (("dicts", "{"), ("lists", "[")):
+            if any(isinstance(row, str) and row.startswith(bracket) for row in rows):
+                raise InputError(f"{refusal} {kind} saved as text. {KEEP_NESTED}")
         inside = {f"{parent}.{key}": None for row in rows if isinstance(row, dict) for key in row}
         find_columns([name], [*present, *inside], where)
     return object_array([None if value is ABSENT else value for value in values])
 
 
 def value_in(record: Any, name: str, default: Any = None) -> Any:
-    """What a dict, or one nested in it, has under a name."""
+    """What a dict or a list, or one nested in it, has under a name."""
+    if isinstance(record, _LISTS):
+        outer, _, inner = name.partition(".")
+        if (position := _position(outer)) is None or position >= len(record):
+            return default
+        return value_in(record[position], inner, default) if inner else record[position]
     if not isinstance(record, Mapping):
         return default
     if name in record:
@@ -127,7 +141,14 @@ def value_in(record: Any, name: str, default: Any = None) -> Any:
     return default
 
 
-def _is_blank(cell: Any) -> bool:
+def _position(name: str) -> int | None:
+    return int(name) if re.fullmatch(r"[0-9]{1,18}", name) else None
+
+
+def _may_lack(cell: Any, inner: str) -> bool:
+    """Whether its lack of the field says nothing of the other rows."""
+    if isinstance(cell, _LISTS):
+        return not len(cell) and _position(inner.partition(".")[0]) is not None
     return not cell if isinstance(cell, Mapping) else is_missing(cell)
 
 

@@ -20,8 +20,8 @@ Queries: TypeAlias = tuple[list[Any], dict[str, Any]]  # their ids, and each arg
 class QueryGatherer:
     """Holds back the last query of each batch, since the next batch may go on with it."""
 
-    def __init__(self, predictions: Sequence[str]) -> None:
-        self._of_items = "y_true", *predictions
+    def __init__(self, gathered: Sequence[str]) -> None:
+        self._of_items = gathered
         self._seen: set[Any] = set()
         self._open_id: Any = None
         self._open_items: dict[str, list[Array]] = {}
@@ -52,7 +52,7 @@ class QueryGatherer:
                     raise _varies(argument, start)
             for argument, column in items.items():
                 self._open_items.setdefault(argument, []).append(column[start:stop])
-            if sum(map(len, self._open_items["y_true"])) > MOST_ITEMS:
+            if sum(map(len, self._open_items[self._of_items[0]])) > MOST_ITEMS:
                 raise LimitError(
                     f"{place(start)}query {quote(query)} has over {MOST_ITEMS:,} rows. "
                     "Check that query names the right column."
@@ -97,7 +97,8 @@ def _as_array(argument: str, column: Any) -> Array:
         )
     if isinstance(column, Coded):
         return object_array(list(column.values))[column.codes]
-    return to_array(argument, column)
+    array = to_array(argument, column)
+    return array if array.ndim == 1 else object_array(list(map(tuple, array.tolist())))
 
 
 def _same(left: Any, right: Any) -> bool:

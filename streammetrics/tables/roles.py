@@ -2,21 +2,25 @@
 
 from streammetrics.forms.form import Form
 from streammetrics.forms.queries import QueryForm
+from streammetrics.forms.shaped import ShapedForm
 
 NUMBERS, TIMES, SENTENCES = "numbers", "times", "sentences"
-LABELS, CLUSTERS, QUERIES = "labels", "clusters", "queries"
+LABELS, CLUSTERS, OBJECTS = "labels", "clusters", "objects"
 
 _ROLE_OF = {
-    **dict.fromkeys(["number", "scores", "none"], NUMBERS),
-    **dict.fromkeys(["references", "hypothesis"], SENTENCES),
+    **dict.fromkeys(["number", "scores", "none", "vector", "list"], NUMBERS),
+    **dict.fromkeys(["references", "hypothesis", "text"], SENTENCES),
     "label": LABELS,
     "cluster": CLUSTERS,
+    "object": OBJECTS,
 }
 
 
 def roles_of(form: Form, *, gathers_queries: bool = False) -> tuple[str, str]:
     if isinstance(form, QueryForm) and not gathers_queries:
-        return QUERIES, QUERIES
+        return OBJECTS, OBJECTS
+    if isinstance(form, ShapedForm):
+        return _ROLE_OF[form.kinds[0] or "none"], _ROLE_OF[form.kinds[1]]
     return _ROLE_OF[form.truth], _ROLE_OF[form.prediction]
 
 

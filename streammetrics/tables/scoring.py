@@ -52,7 +52,7 @@ class Scorer:
 
     def __init__(self, request: Request, findings: Findings) -> None:
         self.scored = Scored(request.template.empty(), findings)
-        self._request, self._gatherer = request, QueryGatherer(request.predictions)
+        self._request, self._gatherer = request, QueryGatherer(request.gathered)
         self._checks = [MistakeChecks(request, own, findings) for own in request.predictions]
         columns = [request.arguments[argument] for argument in request.predictions]
         findings.named_like_baseline = named_like_baseline(request.template, columns)

@@ -97,6 +97,26 @@ def check_queries_are_shuffled_together(evaluate, from_pandas):
     assert compared == expected.update(relevance, {"old": scores, "new": relevance}, key=range(20))
 
 
+def check_a_users_sums(evaluate, from_pandas):
+    class MissedCost(sm.SumMetric):  # It travels by value, as a notebook's class does.
+        truth = "vector"
+
+        def terms(self, y_true, y_pred):
+            cost = y_true.prod(axis=1)
+            return {"all": cost, "missed": cost * (y_pred < 0.5)}
+
+        def score(self, sums, weight):
+            return sums["missed"] / sums["all"]
+
+    cost, p, luck = np.random.default_rng(2).random((3, 120))
+    rows = pd.DataFrame({"y": luck < p, "cost": cost, "p": p, "q": np.arange(120) % 30})
+    scored = evaluate(from_pandas(rows), MissedCost(), y_true=["y", "cost"], y_pred="p")
+    assert scored == MissedCost().update(rows[["y", "cost"]], p)
+    assert scored.result() == pytest.approx(cost[rows.y & (p < 0.5)].sum() / cost[rows.y].sum())
+    passed = evaluate(from_pandas(rows), sm.PassAtK(4), y_pred="y", query="q")
+    assert passed.result() == rows.groupby("q").y.any().mean()
+
+
 def check_nested_fields(evaluate, from_arrow):
     big = 2**53 + 1
     out = [
@@ -114,6 +134,8 @@ def check_nested_fields(evaluate, from_arrow):
         evaluate(frame, mae, y_true="y", y_pred="out.scor")
     frame = from_arrow(pa.table({"out": [{"p.v1": 1.0}, {"p.v1": 4.0}]}))
     assert evaluate(frame, sm.Mean(), y_pred="out.p.v1").result() == 2.5
+    frame = from_arrow(pa.table({"out": [{"p": [1.0, 2.0]}, {"p": [4.0, 8.0]}]}))
+    assert evaluate(frame, sm.Mean(), y_pred="out.p.1").result() == 5
     frame = from_arrow(pa.table({"r": [{"q": i % 2, "y": i // 3, "p": i} for i in range(4)]}))
     scored = evaluate(frame, sm.NDCG(2), y_true="r.y", y_pred="r.p", query="r.q")
     assert scored == sm.NDCG(2).update([[0, 0], [0, 1]], [[0, 2], [1, 3]])
@@ -154,6 +176,7 @@ def test_dask(tmp_path):
         check_engine(evaluate, frame, frame[frame.weight < 0], tmp_path / "failed")
         check_warnings_reach_the_caller(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
         check_queries_are_shuffled_together(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
+        check_a_users_sums(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
 
 
 def test_dask_turns_lists_into_text_unless_told_not_to(tmp_path):

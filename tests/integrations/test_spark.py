@@ -37,6 +37,10 @@ def test_queries(spark):
     engines.check_queries_are_shuffled_together(evaluate, spark.createDataFrame)
 
 
+def test_a_users_sums(spark):
+    engines.check_a_users_sums(evaluate, spark.createDataFrame)
+
+
 def test_nested_fields(spark):
     engines.check_nested_fields(evaluate, spark.createDataFrame)
     maps = spark.sql("SELECT map('score', 2D) AS out")

@@ -8,8 +8,9 @@ from pathlib import Path
 import torch
 from simulated import METRICS, orders
 from torch import distributed, multiprocessing
+from torch.utils.data import DataLoader, TensorDataset
 
-from streammetrics.integrations.torch import all_merge
+from streammetrics.integrations.torch import EvaluationSampler, all_merge
 
 RANKS = 2
 
@@ -19,9 +20,10 @@ def work(rank: int, rendezvous: str) -> None:
     frame = orders()
     truth, scores = torch.tensor(frame.fraud.to_numpy()), torch.tensor(frame.score.to_numpy())
     local = METRICS.empty()
+    rows = TensorDataset(truth, scores)
     # Not DistributedSampler, which pads the ranks with repeated rows.
-    for rows in torch.arange(rank, len(frame), RANKS).split(256):
-        local.update(truth[rows], scores[rows])
+    for batch in DataLoader(rows, batch_size=256, sampler=EvaluationSampler(rows)):
+        local.update(*batch)
     merged = all_merge(local)
     if rank == 0:
         print(merged.result())

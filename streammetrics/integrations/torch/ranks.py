@@ -6,8 +6,6 @@ from typing import Any, TypeVar, overload
 from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.errors import MergeError
 
-__all__ = ["all_merge"]
-
 A = TypeVar("A", bound=Accumulator)
 Name = TypeVar("Name")
 
@@ -33,11 +31,20 @@ def all_merge(metric: Any, group: Any = None) -> Any:
     return {name: merge(theirs[name] for theirs in gathered) for name in metric}
 
 
-def _from_all_ranks(local: Any, group: Any) -> list[Any]:
+def rank_and_count(group: Any = None) -> tuple[int, int]:
+    """This process's rank, and the number of ranks. Outside a process group, 0 and 1."""
     from torch import distributed
 
     if not (distributed.is_available() and distributed.is_initialized()):
+        return 0, 1
+    return distributed.get_rank(group), distributed.get_world_size(group)
+
+
+def _from_all_ranks(local: Any, group: Any) -> list[Any]:
+    from torch import distributed
+
+    if (ranks := rank_and_count(group)[1]) == 1:
         return [local]
-    gathered: list[Any] = [None] * distributed.get_world_size(group)
+    gathered: list[Any] = [None] * ranks
     distributed.all_gather_object(gathered, local, group=group)
     return gathered

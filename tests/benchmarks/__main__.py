@@ -13,9 +13,11 @@ SECTIONS = [
     "scaling",
     "services",
     "shapes",
+    "sums",
     "folders",
     "watch",
     "decisions",
+    "means",
     "drift",
 ]
 

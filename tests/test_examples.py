@@ -38,6 +38,8 @@ def test_snippets(page, tmp_path, monkeypatch, capsys):
         require("river")
     if "from streammetrics.integrations.spark import" in text:
         require("pyspark")
+    if "to_torchmetrics(" in text:
+        require("torchmetrics")
     assert "```python" not in text, "write snippets as ```pycon, so that they run"
     # A real module, so that classes defined in a snippet can be pickled.
     module = types.ModuleType(f"page_{page.stem}")

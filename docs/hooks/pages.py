@@ -34,7 +34,13 @@ PAGES = {
         "metrics.md#ranking",
     ),
     "Probability metrics": ("metrics.probability", "metrics.md#probabilities"),
-    "Regression metrics": ("metrics.regression metrics.quantiles", "metrics.md#regression"),
+    "Regression metrics": (
+        "metrics.regression metrics.quantiles metrics.spearman",
+        "metrics.md#regression",
+    ),
+    "Forecast metrics": ("metrics.forecasts", "forecasts.md"),
+    "Scores and language models": ("metrics.scores metrics.language_models", "language-models.md"),
+    "Masks": ("metrics.segmentation", "shapes.md#masks-and-tokens"),
     "Metrics without labels": ("metrics.values", "metrics.md#no-labels"),
     "Clustering metrics": ("metrics.clustering metrics.contingency", "metrics.md#clustering"),
     "Text metrics": (
@@ -45,6 +51,7 @@ PAGES = {
     "Retrieval metrics": ("metrics.retrieval", "retrieval.md"),
     "Fairness metrics": ("wrappers.fairness", "metrics.md#fairness"),
     "Your own metrics": ("metrics.custom metrics.confusion testing", "own-metrics.md"),
+    "Settings": ("settings", "own-metrics.md#any-function-of-sums"),
     "Wrappers": ("wrappers", "monitoring.md#wrappers"),
     "Monitor": ("monitoring", "monitoring.md#late-labels"),
     "Tables": ("tables", "shards.md#tables-and-files"),
@@ -54,19 +61,21 @@ PAGES = {
     "river": ("integrations.river", "online-learning.md#with-river"),
     "Dask": ("integrations.dask", "shards.md#dask"),
     "Spark": ("integrations.spark", "spark.md"),
-    "torch": ("integrations.torch", "shards.md#torchdistributed"),
+    "torch": ("integrations.torch", "training.md"),
+    "scikit-learn": ("integrations.sklearn", "training.md#scikit-learn"),
     "Prometheus": ("integrations.prometheus", "prometheus.md"),
 }
 TITLES = {module: title for title, (modules, _) in PAGES.items() for module in modules.split()}
 
 # Their members are listed once, and not again under each subclass.
-COMMON_BASES = (sm.Accumulator, sm.Metric, sm.ConfusionMetric, Adapter)
+COMMON_BASES = (sm.Accumulator, sm.Metric, sm.ConfusionMetric, sm.SumMetric, Adapter)
 
 # Attributes that `__init__` sets, so that the class does not have them.
 ATTRIBUTES = {sm.Monitor: ["offset"], Adapter: ["diverged", "metric"]}
 
 # Wrappers pass these on to a layer inside. Those that can hold no such layer only raise.
-ABOUT_INNER_WRAPPERS = {"differences", "mean", "overall", "rollup", "truncation"}
+ABOUT_INNER_WRAPPERS = {"differences", "overall", "rollup", "truncation"}
+ABOUT_INNER_WRAPPERS |= {"mean", "mean_differences", "mean_interval"}
 HIDDEN = {
     sm.Comparison: ABOUT_INNER_WRAPPERS - {"differences"},
     sm.Elementwise: ABOUT_INNER_WRAPPERS,
@@ -120,16 +129,19 @@ def address(title):
 def public_names():
     """`{page title: {full name: object}}`."""
     adapters = [f"integrations.{each.name}" for each in pkgutil.iter_modules(integrations.__path__)]
-    modules = [importlib.import_module(f"streammetrics.{name}") for name in [*adapters, "testing"]]
+    names = [*adapters, "settings", "testing"]
+    modules = [importlib.import_module(f"streammetrics.{name}") for name in names]
     pages = defaultdict(dict)
     for module in [sm, *modules]:
         for name in sorted(module.__all__, key=str.lower):
             public = getattr(module, name)
-            pages[title_for(public)][f"{module.__name__}.{name}"] = public
+            pages[title_for(public, module)][f"{module.__name__}.{name}"] = public
     return pages
 
 
-def title_for(public):
+def title_for(public, module):
+    if title := TITLES.get(module.__name__.removeprefix("streammetrics.")):
+        return title
     _, package, *rest = public.__module__.split(".")
     title = TITLES.get(".".join([package, *rest[:1]])) or TITLES.get(package)
     if title is None:

@@ -126,13 +126,11 @@ def _add_watch(command: argparse.ArgumentParser) -> None:
 
 def _add_fields(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("fields", "Name a nested field as a.b.").add_argument
-    for flag, text in [
-        ("--id", "what a prediction and its label share"),
-        ("--pred", "a line that has it is a prediction"),
-        ("--true", "a line that has it is a label"),
-        ("--time", "epoch seconds, or text such as 2026-03-29T14:05:00Z"),
-    ]:
-        add(flag, action=Once, required=True, metavar="COL", help=text)
+    add_needed = partial(add, action=Once, required=True, metavar="COL")
+    add_needed("--id", help="what a prediction and its label share")
+    add_needed("--pred", action="append", help="a line that has it is a prediction")
+    add("--true", action="append", metavar="COL", help="a line that has it is a label")
+    add_needed("--time", help="epoch seconds, or text such as 2026-03-29T14:05:00Z")
     add("--time-format", action=Once, metavar="FORMAT", help="such as %%d/%%m/%%Y, or epoch_ms")
     add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
     add("--missing-group", action=Once, metavar="NAME", help="the group of lines that have none")
@@ -188,7 +186,7 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
     add("--weight", action=Once, metavar="COL", help="the rows' weights")
     _add_weight_kind(add)
     add("--key", action="append", metavar="COL", help="for intervals: what related rows share")
-    add("--query", action="append", metavar="COL", help="gather consecutive rows into queries")
+    add("--query", action="append", metavar="COL", help="gather consecutive rows; repeatable")
     add("--qrels", action=Once, type=Path, metavar="FILE", help="TREC relevance judgments")
     add("--references", nargs="+", action="extend", type=Path, metavar="REF", help="text files")
     add("--omit-missing", action="store_true", help="skip rows with a missing value")

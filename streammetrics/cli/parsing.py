@@ -30,15 +30,19 @@ class Once(argparse.Action):
 
     def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
         given = vars(namespace).setdefault("given", {})
-        if given.get(self.dest, value) != value:
-            warnings.warn(
-                f"{flag} takes one value, so {given[self.dest]} is ignored and only {value} is "
-                "used. Give it once, and run the command again for the other.",
-                InputWarning,
-                stacklevel=1,
-            )
-        given[self.dest] = value
+        given[self.dest] = last_of(flag, [given.get(self.dest, value), value])
         setattr(namespace, self.dest, value)
+
+
+def last_of(flag: str | None, values: Sequence[Any]) -> Any:
+    for ignored in (value for value in values if value != values[-1]):
+        warnings.warn(
+            f"{flag} takes one value, so {ignored} is ignored and only {values[-1]} is used. "
+            "Give it once, and run the command again for the other.",
+            InputWarning,
+            stacklevel=1,
+        )
+    return values[-1]
 
 
 def with_offsets_attached(arguments: Sequence[str]) -> list[str]:

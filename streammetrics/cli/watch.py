@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from streammetrics.cli.outputs import prepare_outputs, write_outputs
+from streammetrics.cli.parsing import last_of
 from streammetrics.cli.remedies import in_command_terms
 from streammetrics.cli.templates import build_template, with_intervals
 from streammetrics.cli.weights import check_weight_kind
@@ -16,6 +17,8 @@ from streammetrics.core.loading import read_file, restore
 from streammetrics.core.structure import form_of
 from streammetrics.errors import SettingError, StateError
 from streammetrics.extras import import_extra
+from streammetrics.forms.form import Form
+from streammetrics.forms.shaped import ShapedForm
 from streammetrics.metrics.results import printable
 from streammetrics.monitoring.checkpoint import carries
 from streammetrics.monitoring.monitor import Monitor
@@ -53,14 +56,12 @@ def watch(options: Namespace) -> int:
     figure = prepare_outputs(options, [options.state] if options.state.exists() else [])
     metric, typed_name = build_template(options)
     metric = with_intervals(metric, options)
-    fields, default_label = (
-        _fields(options),
-        default_label_of(form_of(metric), options.default_label),
-    )
+    fields = _fields(form_of(metric), options)
+    default_label = default_label_of(form_of(metric), options.default_label)
     reference = _reference(metric, fields, options)
     raise_open_file_limit()
     with locked(options.state), _caught_signals() as signals:
-        monitor, progress = _resume(metric, reference, default_label, options)
+        monitor, progress = _resume(metric, reference, default_label, fields, options)
         reader = EventReader(
             fields,
             form_of(metric),
@@ -108,8 +109,6 @@ def _drift_cautions(options: Namespace) -> list[str]:
 def _check(options: Namespace) -> None:
     if not options.folder.is_dir():
         raise SettingError(f"{options.folder} is not a folder. Name the one that holds the logs.")
-    if options.pred == options.true:
-        raise SettingError("--pred and --true name one field, but they tell a line's kind.")
     if options.missing_group is not None and not options.by:
         raise SettingError("--missing-group needs --by.")
     if options.weight_kind and not options.weight:
@@ -124,10 +123,20 @@ def _check(options: Namespace) -> None:
         require_report_extra()
 
 
-def _fields(options: Namespace) -> Fields:
-    id, pred, true, time = map(storable, (options.id, options.pred, options.true, options.time))
-    by, key = (list(map(storable, each or [])) for each in (options.by, options.key))
-    return Fields(id, pred, true, time, by, options.weight, key)
+def _fields(form: Form, options: Namespace) -> Fields:
+    pred, true, by, key = (
+        list(map(storable, vars(options)[flag] or [])) for flag in ("pred", "true", "by", "key")
+    )
+    if not true and not (form.takes_values and options.default_label is None):
+        raise SettingError("Name the labels' field with --true.")
+    truth, prediction = form.kinds if isinstance(form, ShapedForm) else (None, None)
+    if prediction != "vector":
+        pred = [last_of("--pred", pred)]
+    if true and truth != "vector":
+        true = [last_of("--true", true)]
+    if set(pred) & set(true):
+        raise SettingError("--pred and --true name one field, but they tell a line's kind.")
+    return Fields(storable(options.id), pred, true, storable(options.time), by, options.weight, key)
 
 
 def _reference(metric: Any, fields: Fields, options: Namespace) -> Any:
@@ -137,7 +146,7 @@ def _reference(metric: Any, fields: Fields, options: Namespace) -> Any:
 
 
 def _resume(
-    metric: Any, reference: Any, default_label: Any, options: Namespace
+    metric: Any, reference: Any, default_label: Any, fields: Fields, options: Namespace
 ) -> tuple[Monitor, Progress]:
     """From the checkpoint if there is one, with whatever settings have changed since."""
     unlabelled = None if reference is None else on_prediction_for(reference, options.omit_missing)
@@ -147,6 +156,7 @@ def _resume(
     settings |= {"metric": metric, "default_label": default_label}
     monitor = Monitor(**settings, on_prediction=unlabelled)
     flags = {name: ascii(vars(options)[name]) for name in _REMEMBERED}
+    flags |= {"pred": ascii(", ".join(fields.pred)), "true": ascii(", ".join(fields.true))}
     flags["reference"] = ascii(unlabelled)
     if not options.state.exists():
         spelling = Spelling(is_standard=True, groups_are_text=options.missing_group is not None)

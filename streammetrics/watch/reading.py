@@ -38,11 +38,11 @@ _PARTS = 16  # in which values are read again if one is refused
 
 
 class Fields(NamedTuple):
-    """The names of a line's fields."""
+    """The names of a line's fields. Without `true`, a prediction waits for no label."""
 
     id: str
-    pred: str
-    true: str
+    pred: Sequence[str]
+    true: Sequence[str]
     time: str
     by: Sequence[str] = ()
     weight: str | None = None
@@ -50,10 +50,10 @@ class Fields(NamedTuple):
 
     def describe(self, error: InputError) -> str:
         """The error, with the field in place of the monitor's argument."""
-        named = {"y_pred": self.pred, "values": self.pred, "y_true": self.true, "id": self.id}
-        named |= {"time": self.time, "sample_weight": self.weight or ""}
-        named |= {"group": ", ".join(self.by), "key": ", ".join(self.key)}
-        name = named.get(error.argument or "")
+        named = {"y_pred": self.pred, "values": self.pred, "y_true": self.true, "id": [self.id]}
+        named |= {"time": [self.time], "sample_weight": [self.weight or ""]}
+        named |= {"group": self.by, "key": self.key}
+        name = ", ".join(named.get(error.argument or "", ()))
         return f"field {quote(name)} {error.problem}" if name else str(error.at(None))
 
 
@@ -62,6 +62,12 @@ class _Table:
 
     def __init__(self, columns: dict[str, list[Any]]) -> None:
         self.columns, self.errors = columns, dict[int, InputError]()
+
+    def has_any(self, names: Sequence[str], size: int) -> Array:
+        found = np.zeros(size, bool)
+        for name in names:
+            found |= ~is_none(self.columns[name])
+        return found
 
     def read(self, names: Sequence[str], rule: Rule, wanted: Array, kind: type = object) -> Array:
         """The values of the wanted rows, as tuples for several fields. Others have any value."""
@@ -100,7 +106,8 @@ class EventReader:
         self.fields, self._rules = fields, ValueRules(form, spelling, default_label)
         self._groups = partial(read_groups, missing=missing_group, spelling=spelling)
         self._times, self._omits_missing = TimeReader(time_format), form.omits_missing
-        self._names = [*fields[:4], *fields.by, *fields.key, *filter(None, [fields.weight])]
+        self._names = [fields.id, *fields.pred, *fields.true, fields.time, *fields.by, *fields.key]
+        self._names += filter(None, [fields.weight])
         self._parser = LineParser()
 
     def read(self, lines: list[bytes], first: int, file: Position, tally: Tally) -> Events:
@@ -130,9 +137,8 @@ class EventReader:
         self, table: _Table, line_of: Callable[[int], bytes], numbers: Array, file: Position
     ) -> Events:
         fields, is_good = self.fields, np.ones(len(numbers), bool)
-        is_prediction, is_label = (
-            ~is_none(table.columns[own]) for own in (fields.pred, fields.true)
-        )
+        is_prediction = table.has_any(fields.pred, len(numbers))
+        is_label = table.has_any(fields.true, len(numbers))
         for row in np.flatnonzero(~(is_prediction | is_label)).tolist():
             try:
                 is_prediction[row], is_label[row] = self._sides_of_missing(line_of(row))
@@ -140,11 +146,13 @@ class EventReader:
                 table.errors[row], is_good[row] = error, False
         ids = table.read([fields.id], partial(read_ids, "id"), is_good)
         moments = table.read([fields.time], self._moments, is_good, np.int64)
-        y_pred = table.read([fields.pred], partial(self._rules.read, "y_pred"), is_prediction)
+        y_pred = table.read(fields.pred, partial(self._rules.read, "y_pred"), is_prediction)
         groups = table.read(fields.by, self._groups, is_prediction)
         weights = table.read([fields.weight] if fields.weight else [], read_weights, is_prediction)
         keys = table.read(fields.key, partial(read_ids, "key"), is_prediction)
-        y_true = table.read([fields.true], partial(self._rules.read, "y_true"), is_label)
+        y_true = table.read(fields.true, partial(self._rules.read, "y_true"), is_label)
+        if not fields.true:
+            is_label, y_true[:] = is_prediction, 0
         is_good[list(table.errors)] = False
         places = moments.copy()
         places[is_good] = _places(moments[is_good], file)
@@ -166,10 +174,12 @@ class EventReader:
 
     def _sides_of_missing(self, line: bytes) -> tuple[bool, bool]:
         pred, true = self.fields.pred, self.fields.true
-        columns = Objects([parse_line(line)]).columns([pred, true], ABSENT)
-        has_pred, has_true = (columns[name][0] is not ABSENT for name in (pred, true))
-        if not (has_pred or has_true):
-            raise InputError(f"it has neither {quote(pred)} nor {quote(true)}.")
+        columns = Objects([parse_line(line)]).columns([*pred, *true], ABSENT)
+        present = {name for name, (value,) in columns.items() if value is not ABSENT}
+        if not present:
+            names = " nor ".join(map(quote, columns))
+            raise InputError(f"it has {'neither' if len(columns) > 1 else 'no'} {names}.")
+        has_pred = not present.isdisjoint(pred)
         if not self._omits_missing:
             raise InputError.missing("y_pred" if has_pred else "y_true")
         return has_pred, not has_pred

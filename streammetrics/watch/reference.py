@@ -9,6 +9,7 @@ from streammetrics.core.envelope import MAGIC
 from streammetrics.core.loading import load
 from streammetrics.core.structure import form_of, layers_of, readings
 from streammetrics.errors import SettingError
+from streammetrics.forms.shaped import ShapedForm
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.curves import ROCCurve
 from streammetrics.metrics.values import Categories, Distribution
@@ -19,6 +20,11 @@ from streammetrics.wrappers.collection import Collection
 
 def read_reference(path: Path, metric: Accumulator, fields: Fields, **reading: Any) -> Accumulator:
     """A saved state as it is, or a table scored to suit `metric`. `reading` is for `evaluate`."""
+    if isinstance(form := form_of(metric), ShapedForm) and form.kinds[1] not in ("number", "text"):
+        raise SettingError(
+            f"--reference compares single predictions, but here each is a {form.kinds[1]}. Watch "
+            "one field for drift in a run of its own, with -m distribution."
+        )
     if path.is_file():
         with path.open("rb") as file:
             if file.read(len(MAGIC)) == MAGIC:

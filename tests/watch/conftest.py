@@ -27,7 +27,8 @@ def encoded(line):
 
 
 def reader_for(monitor, by=()):
-    return EventReader(Fields("id", "p", "y", "t", by), form_of(monitor.snapshot()), Spelling(True))
+    fields = Fields("id", ["p"], ["y"], "t", by)
+    return EventReader(fields, form_of(monitor.snapshot()), Spelling(True))
 
 
 def pairs(first, last):

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from streammetrics.cli.provenance import Columns
-from streammetrics.core.structure import keywords_of
+from streammetrics.core.structure import form_of, keywords_of
 from streammetrics.errors import SettingError
+from streammetrics.forms.shaped import ShapedForm
 from streammetrics.tables.columns import Request, request
 from streammetrics.tables.listing import storable
 from streammetrics.tables.models import as_y_pred
@@ -65,8 +66,8 @@ def scored_columns(template: Any, options: Namespace) -> Columns:
         given["missing-group"] = [options.missing_group]
     if options.weight_kind:
         given["weight-kind"] = [options.weight_kind]
-    if options.query:
-        given["query"] = options.query
+    if options.query or isinstance(form_of(template), ShapedForm):  # Its rows may be gathered.
+        given["query"] = options.query or []
     if "key" in keywords_of(template):
         given["key"] = options.key or []
     return {flag: list(map(storable, names)) for flag, names in given.items()}

@@ -13,7 +13,7 @@ def check_mode(options: Namespace) -> None:
     if len(used) != 1 or not all(used[0]) or (options.true and not all(table)):
         raise SettingError(
             "Give either FILE... with --true and --pred, or --references with --hypotheses, "
-            "or --qrels with --run."
+            "or --qrels with --run. A metric that needs no labels takes no --true."
         )
     if (options.query and not all(table)) or (all(trec) and (options.weight or options.by)):
         raise SettingError("--query, --weight and --by name columns, which only tables have.")

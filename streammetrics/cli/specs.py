@@ -5,6 +5,7 @@ import difflib
 import inspect
 import math
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any, TypeAlias, cast
 
@@ -15,7 +16,7 @@ from streammetrics.core.accumulator import (
     import_own_classes,
     short_name,
 )
-from streammetrics.errors import SettingError
+from streammetrics.errors import InputWarning, SettingError
 from streammetrics.values.scalars import quote
 from streammetrics.wrappers.elementwise import Elementwise
 from streammetrics.wrappers.multi_output import MultiOutput
@@ -69,6 +70,13 @@ def _metric(tree: ast.expr | None, own: Classes, defaults: dict[str, Any]) -> Ac
         raise SettingError(f"name the metric inside it, as in {name}(f1).")
     positional = list(map(_value, arguments))
     if cls := {_folded(known): cls for known, cls in own.items()}.get(_folded(name)):
+        if _folded(name) in map(_folded, metric_classes()):
+            warnings.warn(
+                f"{name} is taken from {cls.__module__}, though the library has a metric of that "
+                "name too. To use both, give your class another name.",
+                InputWarning,
+                stacklevel=1,
+            )
         return cls(*positional, **defaults | keywords)
     if order := re.fullmatch(r"rouge_?(\d{1,3})", name, re.IGNORECASE):
         name, positional = "rouge_n", [int(order[1]), *positional]

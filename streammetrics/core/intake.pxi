@@ -46,7 +46,7 @@ cdef class Intake:
         if (y_true is not ...) + (y_pred is not ...) + (values is not ...) != 1:
             raise TypeError(
                 "This accumulator needs no labels, so it takes one argument, values. "
-                "Pass weights by name, as sample_weight=."
+                "Pass weights by name, as sample_weight=, and a row's several numbers as one tuple."
             )
         return NO_TRUTH, y_true if y_true is not ... else y_pred if y_pred is not ... else values
 

@@ -43,7 +43,9 @@ class ShapedForm(Form):
         kinds = [own.kinds if isinstance(own, cls) else ("text", "text") for own in forms]
         truths = {truth for truth, _ in kinds if truth}
         if len(truths) > 1 or len({prediction for _, prediction in kinds}) > 1:
-            raise SettingError("metrics take rows of different shapes. Make two collections.")
+            raise SettingError(
+                "metrics take rows of different shapes. Make two collections, or two runs."
+            )
         truth = next(iter(truths), None)
         shared = replace(Form.shared_by(forms), truth="number" if truth else "none")
         return cls.like(shared, kinds=(truth, kinds[0][1]))

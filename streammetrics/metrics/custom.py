@@ -13,7 +13,7 @@ from streammetrics.arrays.adapters import Array
 from streammetrics.core.metric import Family, Metric
 from streammetrics.core.readings import Interval, needs_jackknife, own_interval
 from streammetrics.core.settings import with_settings
-from streammetrics.errors import InputError, NoIntervalError, StateError
+from streammetrics.errors import InputError, NoIntervalError, SettingError, StateError
 from streammetrics.forms.form import Form
 from streammetrics.forms.shaped import Kind, Kinds, ShapedForm
 from streammetrics.metrics.intervals import MeanUncertainty
@@ -125,6 +125,8 @@ class SumMetric(Metric):
                 score = self.score(_Sums(state.rounded()), self._tally.weight * state.scale)
         except ZeroDivisionError:
             return math.nan
+        if score is None:
+            raise SettingError(f"{type(self).__name__}.score gave None. Return a number or a dict.")
         if isinstance(score, Mapping):
             return {key: float(value) for key, value in score.items()}
         return dict(enumerate(map(float, score))) if np.ndim(score) else float(score)

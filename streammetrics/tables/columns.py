@@ -1,6 +1,7 @@
 """Which columns of a table go to which argument of `update`."""
 
 import re
+import warnings
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict, Unpack
@@ -11,8 +12,8 @@ from streammetrics.arrays.coded import Coded
 from streammetrics.arrays.columns import read_flat
 from streammetrics.arrays.keys import as_coded, read_key_column
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.structure import form_of, has_layer, keywords_of, layers_of
-from streammetrics.errors import InputError, SettingError
+from streammetrics.core.structure import form_of, has_layer, keywords_of, layers_of, readings
+from streammetrics.errors import InputError, InputWarning, SettingError
 from streammetrics.forms.form import Form
 from streammetrics.forms.models import ModelsForm
 from streammetrics.forms.outputs import OutputForm
@@ -20,6 +21,7 @@ from streammetrics.forms.plain import find_missing
 from streammetrics.forms.queries import QueryForm
 from streammetrics.forms.shaped import ShapedForm
 from streammetrics.forms.tags import TagForm, require_sentences
+from streammetrics.metrics.custom import SumMetric
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.models import as_y_pred, model_at_fault, models_of
 from streammetrics.tables.names import folded
@@ -36,6 +38,8 @@ from streammetrics.wrappers.time_window import TimeWindow
 KEY_ARGUMENTS = "group", "key", "query"
 
 MOST_DOTS = 100
+
+_SEVERAL_MODELS = " For several models, pass {model: column}, or run `streammetrics compare`."
 
 
 @dataclass(frozen=True)
@@ -183,6 +187,8 @@ def request(
     if isinstance(y_pred, Mapping) and not models_of(metric):
         metric = _compared(metric.empty(), list(y_pred))
     truth: dict[str, Any] = {} if form.takes_values else {"y_true": keywords.get("y_true")}
+    if not truth and keywords.get("y_true") is not None:
+        _warn_of_unused_truth(metric)
     required = truth | _predictions(metric, y_pred)
     for argument, value in (required | given).items():
         names = (
@@ -192,7 +198,8 @@ def request(
         )
         several = len(names) > 1 and _takes_one_column(form, argument)
         if several or not names or not all(isinstance(name, str | int) for name in names):
-            raise SettingError(f"{argument} is {quote(value)}, but it must name a column.")
+            hint = _SEVERAL_MODELS if several and argument == "y_pred" else ""
+            raise SettingError(f"{argument} is {quote(value)}, but it must name a column.{hint}")
         if any(str(name).count(".") > MOST_DOTS for name in names):
             raise SettingError(f"{argument} has a name with over {MOST_DOTS} dots. Flatten it.")
         arguments[argument] = names
@@ -205,6 +212,17 @@ def request(
         periods = Periods(every, zone, max_groups)
     times = TimeReader(time_format, zone)
     return Request(template, arguments, times=times, periods=periods, missing_group=missing_group)
+
+
+def _warn_of_unused_truth(metric: Accumulator) -> None:
+    """A ready-made score may be taken for a comparison with the truth. A plain mean is not."""
+    if any(isinstance(own.plain, SumMetric) for own in readings(layers_of(metric)[-1])):
+        warnings.warn(
+            "y_true (--true) is ignored, since the metric reads only y_pred (--pred). Leave it "
+            "out, or choose a metric that compares the two.",
+            InputWarning,
+            stacklevel=4,
+        )
 
 
 def _takes_one_column(form: Form, argument: str) -> bool:

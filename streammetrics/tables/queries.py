@@ -79,7 +79,8 @@ class QueryGatherer:
         if query in self._seen:
             problem = (
                 f"is {quote(query)}, a query that has already ended. Sort the rows by query, and "
-                "keep each query in one file."
+                "keep each query in one file. If ids start again in each task, name the task's "
+                "column as a query column too."
             )
             raise InputError(problem, "query", row)
         if len(self._seen) >= MOST_QUERIES:

@@ -83,11 +83,11 @@ def _members(metrics: Any) -> Members:
     forms = [metric._form for metric in listed]
     if any(form.is_text for form in forms) and not all(map(_takes_strings, forms)):
         raise UnusableValueError(
-            "which mixes text metrics with metrics of numbers. Make two collections."
+            "which mixes text metrics with metrics of numbers. Make two collections, or two runs."
         )
     if _kind_of_form(forms) is None:
         raise UnusableValueError(
-            "whose metrics take rows of different shapes. Make two collections."
+            "whose metrics take rows of different shapes. Make two collections, or two runs."
         )
     names = list(metrics) if isinstance(metrics, Mapping) else [metric.name for metric in listed]
     if not all(isinstance(name, str) and plain_scalar(name) for name in names):

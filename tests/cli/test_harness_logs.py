@@ -42,7 +42,7 @@ def graded(run):
     return frame
 
 
-@pytest.mark.parametrize("column", ["resps.0.0", "resps.0", "filtered.0", "filtered"])
+@pytest.mark.parametrize("column", ["resps.0.0", "resps.0", "resps", "filtered.0", "filtered"])
 def test_a_hypothesis_in_a_list(run, samples, column):
     scored = results(
         run, "eval", samples, "--true", "target", "--pred", column, "-m", "exact_match"
@@ -126,3 +126,29 @@ def test_operating_points_print_their_threshold(run):
 def test_abbreviations_keep_their_meaning(run):
     command = "eval", "a.csv", "--true", "y", "--pred", "p"
     assert run(*command, "--me", "roc_auc", "--i") == run(*command, "-m", "roc_auc", "--interval")
+
+
+def test_problem_ids_that_start_again_in_each_task(run):
+    rows = ["a,0,1", "a,0,0", "a,1,0", "a,1,0", "b,0,1", "b,0,1"]
+    Path("tries.csv").write_text("\n".join(["task,doc,passed", *rows]))
+    command = "eval", "tries.csv", "--pred", "passed", "-m", "pass_at_k(2)", "--query", "doc"
+    assert "name the task's column as a query column too" in run(*command, status=1)
+    assert results(run, *command, "--query", "task")["results"] == {"pass_at_k(2)": close(2 / 3)}
+
+
+def test_a_merge_of_gathered_and_single_attempts_warns(run, warned):
+    command = "--pred", "y", "-m", "pass_at_k(1)"
+    run("eval", "a.csv", *command, "--query", "shop", "--save", "a.sm")
+    run("eval", "b.csv", *command, "--save", "b.sm")
+    assert "with no --query" in warned("merge", "a.sm", "b.sm")[0]
+
+
+def test_a_truth_that_is_not_read_warns(warned):
+    command = "eval", "a.csv", "--pred", "p", "-m", "mean_score"
+    assert "--true) is ignored" in warned(*command, "--true", "y")[0]
+    assert not warned(*command)
+
+
+def test_two_columns_of_scores_are_two_models(run):
+    refusal = run("eval", "a.csv", "--pred", "p", "--pred", "y", "-m", "mean_score", status=1)
+    assert "streammetrics compare" in refusal

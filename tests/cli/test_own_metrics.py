@@ -67,3 +67,17 @@ def test_modules_that_cannot_be_used(command, tmp_path, name, text, message):
     if text is not None:
         (tmp_path / name).write_text(text)
     assert message in command("list", "--import", name, status=1)
+
+
+def test_a_name_that_the_library_has_too(tmp_path):
+    (tmp_path / "a.csv").write_text("y,p\n1,4\n")
+    (tmp_path / "mine.py").write_text(
+        "import streammetrics as sm\n"
+        "class MAE(sm.MeanMetric):\n"
+        "    def term(self, y_true, y_pred): return y_true - y_pred\n"
+    )
+    arguments = "eval a.csv --true y --pred p -m mae --import mine.py --json"
+    program = [Path(sys.executable).with_name("streammetrics"), *arguments.split()]
+    done = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["results"] == {"mae": -3}
+    assert "mae is taken from mine" in done.stderr

@@ -228,3 +228,15 @@ def test_built_in_metrics_use_only_what_a_user_could(module):
     used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     used |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     assert not {name for name in used if name.startswith("_")} & set(dir(Bias()))
+
+
+def test_a_score_that_returns_nothing():
+    class Forgetful(sm.SumMetric):
+        def terms(self, y_true, y_pred):
+            return {"error": y_true - y_pred}
+
+        def score(self, sums, weight):
+            pass
+
+    with pytest.raises(sm.SettingError, match="score gave None"):
+        Forgetful().update(1, 2).result()

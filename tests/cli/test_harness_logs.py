@@ -150,5 +150,8 @@ def test_a_truth_that_is_not_read_warns(warned):
 
 
 def test_two_columns_of_scores_are_two_models(run):
-    refusal = run("eval", "a.csv", "--pred", "p", "--pred", "y", "-m", "mean_score", status=1)
-    assert "streammetrics compare" in refusal
+    options = "a.csv", "--pred", "p", "--pred", "y", "-m", "mean_score"
+    assert "streammetrics compare" in run("eval", *options, status=1)
+    run("compare", *options, "--save", "both.sm")
+    compared = sm.load("both.sm").result()
+    assert [compared[model]["mean_score"] for model in "py"] == close([1.9 / 3, 2 / 3])

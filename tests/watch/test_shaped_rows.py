@@ -51,6 +51,10 @@ def test_labels_need_their_field(capsys, flags):
 
 
 def test_vectors_have_no_drift(once):
-    Path("old.csv").write_text("p,high,y\n0,2,1\n")
+    Path("old.csv").write_text("p,high,y\n" + "".join(f"{i},{i + 2},1\n" for i in range(200)))
+    append(
+        "a.jsonl", *({"id": i, "p": i + 500, "high": i + 502, "y": 1, "t": i} for i in range(200))
+    )
     flags = "--pred", "high", "--reference", "old.csv"
     assert "-m distribution" in once(*flags, metric="interval_coverage", status=1)
+    assert "predictions: drifted" in once("--reference", "old.csv", metric="distribution").messages

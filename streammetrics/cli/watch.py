@@ -155,8 +155,8 @@ def _resume(
     }
     settings |= {"metric": metric, "default_label": default_label}
     monitor = Monitor(**settings, on_prediction=unlabelled)
-    flags = {name: ascii(vars(options)[name]) for name in _REMEMBERED}
-    flags |= {"pred": ascii(", ".join(fields.pred)), "true": ascii(", ".join(fields.true))}
+    given = vars(options) | {"pred": ", ".join(fields.pred), "true": ", ".join(fields.true)}
+    flags = {name: ascii(given[name]) for name in _REMEMBERED}
     flags["reference"] = ascii(unlabelled)
     if not options.state.exists():
         spelling = Spelling(is_standard=True, groups_are_text=options.missing_group is not None)

@@ -75,6 +75,11 @@ def readings(accumulator: Accumulator) -> Iterator[Reading]:
     return accumulator._readings()
 
 
+def plain_members(accumulator: Accumulator) -> list[Any]:
+    """The metrics of the innermost template, without their wrappers."""
+    return [reading.plain for reading in readings(layers_of(accumulator)[-1])]
+
+
 def version_of(accumulator: Accumulator) -> tuple[Any, ...]:
     """It stays the same only while the accumulator does."""
     part = accumulator._part

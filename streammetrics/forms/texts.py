@@ -99,8 +99,9 @@ def _references(row: int, item: Any) -> tuple[str, ...] | None:
 def one_text(argument: str, row: int, item: Any) -> str | None:
     """A string, or a list of just one, which is how evaluation harnesses log an answer."""
     for _ in range(2):  # Some log a list of requests, each with a list of answers.
-        if not is_scalar(item) and len(items := _items(argument, item)) == 1:
-            item = items[0]
+        if is_scalar(item) or len(items := _items(argument, item)) != 1:
+            break
+        item = items[0]
     return _text(argument, row, item)
 
 

@@ -12,7 +12,7 @@ from streammetrics.arrays.coded import Coded
 from streammetrics.arrays.columns import read_flat
 from streammetrics.arrays.keys import as_coded, read_key_column
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.structure import form_of, has_layer, keywords_of, layers_of, readings
+from streammetrics.core.structure import form_of, has_layer, keywords_of, layers_of, plain_members
 from streammetrics.errors import InputError, InputWarning, SettingError
 from streammetrics.forms.form import Form
 from streammetrics.forms.models import ModelsForm
@@ -21,7 +21,6 @@ from streammetrics.forms.plain import find_missing
 from streammetrics.forms.queries import QueryForm
 from streammetrics.forms.shaped import ShapedForm
 from streammetrics.forms.tags import TagForm, require_sentences
-from streammetrics.metrics.custom import SumMetric
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.models import as_y_pred, model_at_fault, models_of
 from streammetrics.tables.names import folded
@@ -216,7 +215,9 @@ def request(
 
 def _warn_of_unused_truth(metric: Accumulator) -> None:
     """A ready-made score may be taken for a comparison with the truth. A plain mean is not."""
-    if any(isinstance(own.plain, SumMetric) for own in readings(layers_of(metric)[-1])):
+    from streammetrics.metrics.custom import SumMetric  # Most jobs never load it.
+
+    if any(isinstance(member, SumMetric) for member in plain_members(metric)):
         warnings.warn(
             "y_true (--true) is ignored, since the metric reads only y_pred (--pred). Leave it "
             "out, or choose a metric that compares the two.",

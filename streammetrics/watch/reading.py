@@ -151,8 +151,9 @@ class EventReader:
         weights = table.read([fields.weight] if fields.weight else [], read_weights, is_prediction)
         keys = table.read(fields.key, partial(read_ids, "key"), is_prediction)
         y_true = table.read(fields.true, partial(self._rules.read, "y_true"), is_label)
-        if not fields.true:
-            is_label, y_true[:] = is_prediction, 0
+        if not fields.true:  # Each prediction is joined at once, to a label that is never read.
+            is_label = is_prediction
+            y_true.fill(0)
         is_good[list(table.errors)] = False
         places = moments.copy()
         places[is_good] = _places(moments[is_good], file)

@@ -7,7 +7,7 @@ from typing import Any
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.envelope import MAGIC
 from streammetrics.core.loading import load
-from streammetrics.core.structure import form_of, layers_of, readings
+from streammetrics.core.structure import form_of, plain_members
 from streammetrics.errors import SettingError
 from streammetrics.forms.shaped import ShapedForm
 from streammetrics.metrics.confusion import LabelMetric
@@ -47,7 +47,7 @@ def read_reference(path: Path, metric: Accumulator, fields: Fields, **reading: A
 
 def on_prediction_for(reference: Accumulator, omits_missing: bool) -> Accumulator:
     """What to gather of new predictions, to compare them with the reference."""
-    members = _plain_members(reference)
+    members = plain_members(reference)
     kinds = [type(each) for each in members if isinstance(each, Distribution | Categories)]
     if not kinds and not any(isinstance(each, ROCCurve) for each in members):
         raise SettingError(
@@ -64,7 +64,7 @@ def reads_classes(metric: Accumulator) -> bool:
         (isinstance(each, LabelMetric) and each.threshold is None)
         or isinstance(each, Categories)
         or getattr(each, "family", None) in ("clustering", "text", "retrieval", "tags")
-        for each in _plain_members(metric)
+        for each in plain_members(metric)
     )
 
 
@@ -78,12 +78,8 @@ def _members(metric: Accumulator) -> Iterator[Any]:
     if any(rule.reading in ("binary score", "any score") for rule in form.label_rules):
         shared = {
             name: value
-            for each in _plain_members(metric)
+            for each in plain_members(metric)
             for name, value in each.settings.items()
             if name in ("pos_label", "from_logits") and value is not None
         }
         yield ROCCurve(**shared, **policy)
-
-
-def _plain_members(accumulator: Accumulator) -> list[Any]:
-    return [reading.plain for reading in readings(layers_of(accumulator)[-1])]

@@ -131,7 +131,7 @@ from .monitoring.join import Dropped, JoinCounts, JoinDetails
 from .monitoring.monitor import Monitor
 from .reports import to_html
 from .states.computed.edit_counts import Edits
-from .tables.evaluation import evaluate
+from .tables.evaluation import compare, evaluate
 from .wrappers.collection import Collection
 from .wrappers.comparison import Comparison
 from .wrappers.elementwise import Elementwise
@@ -145,6 +145,7 @@ from .wrappers.fairness import (
 from .wrappers.grouped import Grouped
 from .wrappers.jackknife import Jackknife
 from .wrappers.multi_output import MultiOutput, SubsetAccuracy
+from .wrappers.profile import Profile
 from .wrappers.rolling import Rolling
 from .wrappers.time_window import TimeWindow
 
@@ -260,6 +261,7 @@ __all__ = [
     "Precision",
     "PrecisionAtK",
     "PrecisionAtRecall",
+    "Profile",
     "Purity",
     "QuantileLoss",
     "QueryAUC",
@@ -296,6 +298,7 @@ __all__ = [
     "VMeasure",
     "WeightWarning",
     "WordErrorRate",
+    "compare",
     "drift",
     "drifts",
     "estimate",

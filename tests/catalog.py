@@ -210,10 +210,21 @@ def comparison_cases():
     ]
 
 
+def profile_cases():
+    profile = sm.Profile(numeric=["x", "y"], categorical=["shop"])
+    return [
+        (profile, "features"),
+        (sm.Profile(categorical=["x", "shop"]), "features"),
+        (nested(LAYERS, profile), "features"),
+        (sm.Grouped(sm.Rolling(profile, 3)), "features"),
+        (sm.Fading(profile, 7, keep=4), "features"),
+    ]
+
+
 def all_cases():
     plain = [*metric_cases(), *collection_cases()]
     wrapped = [*rolling_cases(), *nested_cases(), *shape_cases()]
-    return [*plain, *wrapped, *fading_cases(), *comparison_cases()]
+    return [*plain, *wrapped, *fading_cases(), *comparison_cases(), *profile_cases()]
 
 
 def classes_in(accumulator):
@@ -262,6 +273,13 @@ PAIRS = {
     "clustering": (NAMES, st.sampled_from([-5, 0, 7, 2**63, 2**64 - 1])),
     "values": (None, MAGNITUDES),
     "categories": (None, NAMES),
+    "features": (
+        None,
+        st.fixed_dictionaries(
+            {"x": MAGNITUDES | st.none()},
+            optional={"y": st.floats(), "shop": NAMES | st.integers(0, 2) | st.none()},
+        ),
+    ),
     "regression": (MAGNITUDES, MAGNITUDES),
     "unit scores": (None, st.floats(0, 1)),
     "fractions": (None, st.tuples(MAGNITUDES, MAGNITUDES)),

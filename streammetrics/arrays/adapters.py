@@ -100,6 +100,11 @@ def as_objects(array: Array) -> Array:
     return object_array(array) if is_temporal else array.astype(object, copy=False)
 
 
+def as_list(column: Any) -> list[Any]:
+    values: list[Any] = as_objects(to_array("source", column)).tolist()
+    return values
+
+
 def to_array(argument: str, values: Any) -> Array:
     if isinstance(values, list | tuple):
         return object_array(values)

@@ -1,42 +1,60 @@
 """The command's subcommands and options."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from streammetrics import __version__
 from streammetrics.cli import commands
+from streammetrics.cli.gate_rules import max_drop, requirement
 from streammetrics.cli.parsing import (
     Once,
     Parser,
+    UsageError,
     confidence_level,
     duration,
-    finite_number,
     port,
+    row_count,
     spelled_out,
     with_offsets_attached,
 )
 
 _CONFIDENCE = 0.95
 _PERIODS = "hour", "day", "week", "month"
+_GATE_OPTIONS = "--require", "--min-rows"
+_INPUT_OPTIONS = "--sql", "--id", "--truth", "--default-label", "--repeats", "--all-queries"
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     if arguments and arguments[0] == "eval":
         arguments = list(map(spelled_out, arguments))
-    return _parser().parse_args(with_offsets_attached(arguments))
+    arguments, folder_of_sql = with_offsets_attached(arguments), Path()
+    whole, subcommands = _parser()
+    try:
+        if any(argument.partition("=")[0] == "--config" for argument in arguments):
+            from streammetrics.cli.config import with_config
+
+            arguments, folder_of_sql = with_config(arguments, subcommands)
+        options = whole.parse_args(arguments)
+    except UsageError as error:
+        whole.exit(2, f"{error}\n")
+    options.sql_folder = folder_of_sql
+    if vars(options).get("require"):
+        options.interval = True
+    return options
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser() -> tuple[Parser, Mapping[str, Parser]]:
     whole = Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
     whole.add_argument("--version", action="version", version=__version__)
     subcommands = whole.add_subparsers(
-        required=True, metavar="{eval,compare,merge,show,watch,list}"
+        required=True, metavar="{eval,compare,drift,merge,show,watch,list}"
     )
     subcommand = subcommands.add_parser
     _add_eval(subcommand("eval", help="score files"))
     _add_compare(subcommand("compare", help="compare models on the same rows"))
+    _add_drift(subcommand("drift", help="test a table's columns against earlier rows"))
     _add_merge(subcommand("merge", help="merge saved states"))
     _add_show(subcommand("show", help="print a saved state's results"))
     _add_watch(subcommand("watch", help="follow the logs of a running service"))
@@ -52,23 +70,28 @@ def _parser() -> argparse.ArgumentParser:
             metavar="MODULE",
             help="a module or a .py file with your own metrics; repeat it for more",
         )
-    return whole
+        command.add_argument(
+            "--config", action=Once, type=Path, metavar="FILE", help="options, as keys in TOML"
+        )
+    return whole, subcommands.choices
 
 
-def _add_eval(command: argparse.ArgumentParser) -> None:
+def _add_eval(command: Parser) -> None:
     command.set_defaults(run=commands.evaluate, max_drop=None)
     add = command.add_argument
     add("--pred", action="append", metavar="COL", help="the prediction; repeat it for class scores")
     add("--hypotheses", action=Once, type=Path, metavar="HYP", help="text, a sentence on each line")
     add("--run", action=Once, type=Path, dest="trec_run", metavar="FILE", help="a TREC run")
     _add_inputs(command)
+    _add_gate(command, compares=False)
     _add_outputs(command)
 
 
-def _add_compare(command: argparse.ArgumentParser) -> None:
+def _add_compare(command: Parser) -> None:
     command.set_defaults(run=commands.compare)
     add = command.add_argument_group(
-        "models", "Repeat for each model, the baseline first."
+        "models",
+        "Repeat for each model, the baseline first. Or give --id, one --pred and a FILE each.",
     ).add_argument
     add("--pred", action="append", metavar="COL", help="its predictions")
     add("--hypotheses", action="append", type=Path, metavar="HYP", help="its text file")
@@ -79,7 +102,33 @@ def _add_compare(command: argparse.ArgumentParser) -> None:
     _add_outputs(command)
 
 
-def _add_merge(command: argparse.ArgumentParser) -> None:
+def _add_drift(command: Parser) -> None:
+    command.set_defaults(run=commands.drift)
+    command.allow_abbrev = False
+    add = command.add_argument
+    add(
+        "reference",
+        type=Path,
+        metavar="REFERENCE",
+        help="earlier rows: a table, a folder or a state",
+    )
+    add("current", type=Path, metavar="CURRENT", help="the rows to test, in any of those forms")
+    add("--column", action="append", metavar="COL", help="test just this one; repeatable")
+    add("--categorical", action="append", metavar="COL", help="its values are categories")
+    add("--by", action="append", metavar="COL", help="test each group too; repeatable")
+    add(
+        "--missing-group",
+        action=Once,
+        default="(missing)",
+        metavar="NAME",
+        help="the group of rows that have none (default: (missing))",
+    )
+    add("--fail", action="store_true", help="exit with status 3 if a column has drifted")
+    _add_reading(add)
+    _add_outputs(command, has_intervals=False)
+
+
+def _add_merge(command: Parser) -> None:
     command.set_defaults(run=commands.merge)
     add = command.add_argument
     add("states", nargs="+", type=Path, metavar="STATE")
@@ -97,7 +146,7 @@ def _add_merge(command: argparse.ArgumentParser) -> None:
     _add_outputs(command)
 
 
-def _add_show(command: argparse.ArgumentParser) -> None:
+def _add_show(command: Parser) -> None:
     command.set_defaults(
         run=commands.merge, save=None, allow_duplicates=False, ignore_columns=False
     )
@@ -106,9 +155,11 @@ def _add_show(command: argparse.ArgumentParser) -> None:
     _add_outputs(command, saves=False)
 
 
-def _add_watch(command: argparse.ArgumentParser) -> None:
+def _add_watch(command: Parser) -> None:
     command.set_defaults(
-        run=commands.watch, save=None, max_drop=None, files=None, qrels=None, hypotheses=None
+        run=commands.watch,
+        **dict.fromkeys(["save", "max_drop", "require", "min_rows"]),
+        **dict.fromkeys(["files", "sql", "qrels", "hypotheses"]),
     )
     command.add_argument("folder", type=Path, metavar="FOLDER", help="of JSON Lines files")
     _add_metrics(command)
@@ -124,7 +175,7 @@ def _add_watch(command: argparse.ArgumentParser) -> None:
     _add_outputs(command, saves=False)
 
 
-def _add_fields(command: argparse.ArgumentParser) -> None:
+def _add_fields(command: Parser) -> None:
     add = command.add_argument_group("fields", "Name a nested field as a.b.").add_argument
     add_needed = partial(add, action=Once, required=True, metavar="COL")
     add_needed("--id", help="what a prediction and its label share")
@@ -140,7 +191,7 @@ def _add_fields(command: argparse.ArgumentParser) -> None:
     add("--omit-missing", action="store_true", help="skip rows with a missing value")
 
 
-def _add_join(command: argparse.ArgumentParser) -> None:
+def _add_join(command: Parser) -> None:
     group = command.add_argument_group("window and join", "A TIME is like 90s, 5m, 1h or 7d.")
     add = partial(group.add_argument, action=Once)
     add_time = partial(add, type=duration, metavar="TIME")
@@ -161,7 +212,7 @@ def _add_join(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_metrics(command: argparse.ArgumentParser) -> None:
+def _add_metrics(command: Parser) -> None:
     command.add_argument(
         *("-m", "--metric"),
         action="append",
@@ -172,7 +223,8 @@ def _add_metrics(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_inputs(command: argparse.ArgumentParser) -> None:
+def _add_inputs(command: Parser) -> None:
+    command.never_abbreviated = *command.never_abbreviated, *_INPUT_OPTIONS
     add = command.add_argument
     add(
         "files",
@@ -181,6 +233,7 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="CSV, TSV, JSON or Parquet; or a folder, a glob, or - for standard input",
     )
+    add("--sql", action=Once, metavar="QUERY", help="in place of files, a query for DuckDB")
     _add_metrics(command)
     add("--true", action="append", metavar="COL", help="the truth; repeat it for more references")
     add("--weight", action=Once, metavar="COL", help="the rows' weights")
@@ -188,8 +241,29 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
     add("--key", action="append", metavar="COL", help="for intervals: what related rows share")
     add("--query", action="append", metavar="COL", help="gather consecutive rows; repeatable")
     add("--qrels", action=Once, type=Path, metavar="FILE", help="TREC relevance judgments")
+    add("--all-queries", action="store_true", help="count judged queries without an answer as 0")
     add("--references", nargs="+", action="extend", type=Path, metavar="REF", help="text files")
     add("--omit-missing", action="store_true", help="skip rows with a missing value")
+    add("--allow-duplicates", action="store_true", help="do not warn of files with equal content")
+    _add_reading(add)
+    _add_ids(command)
+    _add_groups(command)
+
+
+def _add_ids(command: Parser) -> None:
+    add = command.add_argument_group("ids and joins").add_argument
+    add("--id", action="append", metavar="COL", help="names a row; repeat it for more parts")
+    add("--truth", action="append", type=Path, metavar="FILE", help="has --true; repeatable")
+    add("--default-label", action=Once, metavar="LABEL", help="for predictions that --truth lacks")
+    add(
+        "--repeats",
+        action=Once,
+        choices=["first", "last"],
+        help="which row of an id to keep: by --time, then by file and row",
+    )
+
+
+def _add_reading(add: Callable[..., object]) -> None:
     add("--encoding", action=Once, default="utf-8", help="of text files (default: utf-8)")
     add(
         "--quotes",
@@ -197,9 +271,7 @@ def _add_inputs(command: argparse.ArgumentParser) -> None:
         choices=["double", "backslash", "none"],
         help='how a quoted cell holds a quote: as "", as \\", or no cell is quoted',
     )
-    add("--allow-duplicates", action="store_true", help="do not warn of files with equal content")
     add("--jobs", type=int, default=1, metavar="N", help="how many processes score at once")
-    _add_groups(command)
 
 
 def _add_weight_kind(add: Callable[..., object]) -> None:
@@ -211,42 +283,55 @@ def _add_weight_kind(add: Callable[..., object]) -> None:
     )
 
 
-def _add_groups(command: argparse.ArgumentParser) -> None:
+def _add_groups(command: Parser) -> None:
     add = command.add_argument_group("groups").add_argument
     add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
     add("--missing-group", action=Once, metavar="NAME", help="the group of rows that have none")
-    add("--time", action=Once, metavar="COL", help="the rows' times, for --every")
+    add("--time", action=Once, metavar="COL", help="the rows' times, for --every or --repeats")
     add("--every", action=Once, choices=_PERIODS, help="score each calendar period")
     add("--tz", action=Once, metavar="ZONE", help="of the periods, such as Europe/Berlin")
     add("--time-format", action=Once, metavar="FORMAT", help="such as %%d/%%m/%%Y, or epoch_ms")
 
 
-def _add_gate(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "--max-drop",
-        action=Once,
-        type=finite_number,
-        metavar="X",
-        help="exit with status 3 unless the intervals rule out a loss above X",
+def _add_gate(command: Parser, *, compares: bool = True) -> None:
+    command.never_abbreviated = *command.never_abbreviated, *_GATE_OPTIONS
+    add = command.add_argument_group("gates", "A failure exits with status 3.").add_argument
+    if compares:
+        add(
+            "--max-drop",
+            action="append",
+            type=max_drop,
+            metavar="[METRIC=]X",
+            help="the intervals must rule out a loss above X; repeatable",
+        )
+    add(
+        "--require",
+        action="append",
+        type=requirement,
+        metavar="'METRIC>=X'",
+        help="the whole interval must be so, or with <=; repeatable",
     )
+    add("--min-rows", action=Once, type=row_count, metavar="N", help="exempt smaller groups")
 
 
-def _add_outputs(command: argparse.ArgumentParser, *, saves: bool = True) -> None:
+def _add_outputs(command: Parser, *, saves: bool = True, has_intervals: bool = True) -> None:
     output = command.add_argument_group("output")
     add, instead = output.add_argument, output.add_mutually_exclusive_group().add_argument
     instead("--json", action="store_true", help="print JSON instead of a table")
     instead("--csv", action="store_true", help="print CSV, a row for each group and metric")
-    add("--interval", action="store_true", help="print confidence intervals")
-    add("--mean", action="store_true", help="add a row with the mean of the groups' results")
-    add(
-        "--confidence",
-        action=Once,
-        type=confidence_level,
-        default=_CONFIDENCE,
-        metavar="LEVEL",
-        help=f"of the intervals (default: {_CONFIDENCE})",
-    )
+    if has_intervals:
+        add("--interval", action="store_true", help="print confidence intervals")
+        add("--mean", action="store_true", help="add a row with the mean of the groups' results")
+        add(
+            "--confidence",
+            action=Once,
+            type=confidence_level,
+            default=_CONFIDENCE,
+            metavar="LEVEL",
+            help=f"of the intervals (default: {_CONFIDENCE})",
+        )
     add("--html", action=Once, type=Path, metavar="FILE", help="write a report, as one page")
+    add("--title", action=Once, metavar="TEXT", help="of the page")
     add("--plot", action=Once, type=Path, metavar="PNG", help="write a picture")
     if saves:
-        add("--save", action=Once, type=Path, metavar="STATE", help="write the state, for merge")
+        add("--save", action=Once, type=Path, metavar="STATE", help="write the state, for later")

@@ -13,43 +13,44 @@ from streammetrics.tables.listing import storable
 from streammetrics.tables.models import as_y_pred
 
 _NEEDS = [
-    ("time", "files"),
-    ("time", "every"),
+    ("time", "pred"),
+    ("time", "every", "repeats"),
     ("every", "time"),
     ("tz", "every"),
     ("time_format", "time"),
     ("missing_group", "by"),
     ("weight_kind", "weight"),
+    ("truth", "id"),
+    ("repeats", "id"),
+    ("default_label", "truth"),
+    ("all_queries", "qrels"),
 ]
-_WORDING = {"files": "tables, since it names a column", "every": "--every hour, day, week or month"}
+_WORDING = {"pred": "tables, since it names a column", "every": "--every hour, day, week or month"}
 
 
 def check_columns(options: Namespace) -> None:
     """Refuses options that would have no effect."""
-    for flag, needed in _NEEDS:
-        if vars(options)[flag] is not None and not vars(options)[needed]:
-            wording = _WORDING.get(needed, f"--{needed}")
+    for flag, *needed in _NEEDS:
+        if vars(options)[flag] not in (None, False) and not any(map(vars(options).get, needed)):
+            wording = ", or ".join(_WORDING.get(own, f"--{own}") for own in needed)
             raise SettingError(f"--{flag.replace('_', '-')} needs {wording}.")
 
 
 def request_of(template: Any, predictions: list[Any], options: Namespace) -> Request:
-    has_buckets = "key" in keywords_of(template)
-    key = (options.key or options.query) if has_buckets else None
-    wanted = request(
-        template,
-        y_true=options.true,
-        y_pred=as_y_pred(template, predictions),
-        sample_weight=options.weight,
-        group=options.by,
-        key=key,
-        query=options.query,
-        time=options.time,
-        every=options.every,
-        tz=options.tz,
-        time_format=options.time_format,
-        missing_group=options.missing_group,
-    )
-    return replace(wanted, numbers_rows=has_buckets and not key)
+    wanted = request(template, **column_keywords(template, predictions, options))
+    return replace(wanted, numbers_rows="key" in keywords_of(template) - wanted.arguments.keys())
+
+
+def column_keywords(template: Any, predictions: list[Any], options: Namespace) -> dict[str, Any]:
+    """Those of `evaluate`."""
+    alike = "query", "time", "every", "tz", "time_format", "missing_group"
+    return {name: vars(options)[name] for name in alike} | {
+        "y_true": options.true,
+        "y_pred": as_y_pred(template, predictions),
+        "sample_weight": options.weight,
+        "group": options.by,
+        "key": (options.key or options.query) if "key" in keywords_of(template) else None,
+    }
 
 
 def scored_columns(template: Any, options: Namespace) -> Columns:
@@ -64,6 +65,8 @@ def scored_columns(template: Any, options: Namespace) -> Columns:
         given["time-format"] = [options.time_format] if options.time_format else []
     if options.missing_group is not None:
         given["missing-group"] = [options.missing_group]
+    if options.truth:
+        given["default-label"] = [] if options.default_label is None else [options.default_label]
     if options.weight_kind:
         given["weight-kind"] = [options.weight_kind]
     if options.query or isinstance(form_of(template), ShapedForm):  # Its rows may be gathered.

@@ -6,13 +6,13 @@ from argparse import Namespace
 from typing import Any
 
 from streammetrics.cli.columns import check_columns, scored_columns
-from streammetrics.cli.gate import directions_of
+from streammetrics.cli.gate_rules import gate_of
 from streammetrics.cli.modes import check_mode
 from streammetrics.cli.names import model_names
 from streammetrics.cli.outputs import prepare_outputs, print_result, write_outputs
 from streammetrics.cli.specs import metric_classes
 from streammetrics.cli.templates import build_template, with_intervals
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, SettingError
 from streammetrics.extras import import_extra, start_pyarrow_alone
 from streammetrics.tables.listing import is_pipe
 from streammetrics.wrappers.comparison import Comparison
@@ -29,12 +29,19 @@ def evaluate(options: Namespace) -> int:
 def compare(options: Namespace) -> int:
     check_mode(options)
     check_columns(options)
-    predictions = options.pred or options.hypotheses or options.trec_run
+    models = predictions = options.pred or options.hypotheses or options.trec_run
+    if options.id and len(predictions) == 1 < len(options.files):
+        models, predictions = options.files, predictions * len(options.files)
     metric, typed_name = build_template(options)
-    template = Comparison(metric, model_names(predictions, options.names, len(options.files)))
-    if options.max_drop is not None:
-        directions_of(template, typed_name)  # Refuse before any rows are read.
+    template = Comparison(metric, model_names(models, options.names, len(options.files)))
     return _score(template, typed_name, predictions, options)
+
+
+def drift(options: Namespace) -> int:
+    _prepare_reading(options)
+    from streammetrics.cli.drift import drift
+
+    return drift(options)
 
 
 def merge(options: Namespace) -> int:
@@ -65,13 +72,21 @@ def _score(
     template: Any, typed_name: str | None, predictions: list[Any], options: Namespace
 ) -> int:
     """`predictions` has each model's columns, or its file."""
+    gate_of(template, typed_name, options)  # Refuse before any rows are read.
+    _prepare_reading(options)
+    from streammetrics.cli.scoring import input_files, score
+
+    inputs = input_files(predictions, options)
+    figure = prepare_outputs(options, [path for own in inputs for path in own if not is_pipe(path)])
+    accumulator, provenance, tally = score(template, predictions, inputs, options)
+    metadata = provenance.metadata() | {"name": typed_name}
+    columns = scored_columns(template, options)
+    return write_outputs(accumulator, metadata, columns, options, figure, tally=tally)
+
+
+def _prepare_reading(options: Namespace) -> None:
+    if options.jobs < 1:
+        raise SettingError(f"--jobs is {options.jobs}, but it must be at least 1.")
     import_extra("pyarrow", "files")
     if options.owns_process:
         start_pyarrow_alone()
-    from streammetrics.cli.scoring import input_files, score
-
-    paths = input_files(predictions, options)
-    figure = prepare_outputs(options, [path for path in paths if not is_pipe(path)])
-    accumulator, provenance = score(template, predictions, paths, options)
-    metadata = provenance.metadata() | {"name": typed_name}
-    return write_outputs(accumulator, metadata, scored_columns(template, options), options, figure)

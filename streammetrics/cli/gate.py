@@ -1,85 +1,129 @@
-"""`--max-drop`: whether a comparison's intervals rule out a loss above a limit."""
+"""Gates: whether the intervals rule out a loss above a limit, or a value beyond one."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from streammetrics.core.structure import layers_of
-from streammetrics.errors import SettingError
+from streammetrics.cli.gate_rules import Gate, MaxDrop, Requirement
 from streammetrics.metrics.differences import Evidence
 from streammetrics.metrics.intervals import ROUNDING
 from streammetrics.metrics.results import printable
-from streammetrics.metrics.values import Mean
 from streammetrics.results.summary import Summary, entries, title
-from streammetrics.tables.models import models_of
-from streammetrics.wrappers.collection import Collection
+from streammetrics.results.text import some_of
 
 _MOST_SHOWN = 20
 
 
 @dataclass(frozen=True)
 class Verdict:
-    max_drop: float
-    passed: bool
+    if_passed: str
+    if_failed: str
     failures: list[str]
     cautions: list[str]  # what a pass does not show
+    terms: Summary = field(default_factory=dict)  # for JSON
 
-    def __str__(self) -> str:
-        if self.passed:
-            passed = f"Passed: every interval rules out a loss above {self.max_drop:g}."
-            return "\n  ".join([passed, *map(printable, self.cautions)])
-        shown = list(map(printable, self.failures[:_MOST_SHOWN]))
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def summary(self) -> Summary:
+        outcome = {"passed": self.passed, "failures": self.failures, "cautions": self.cautions}
+        return self.terms | outcome
+
+    def lines(self, most: int | None = None) -> list[str]:
+        heading = f"Passed: {self.if_passed}." if self.passed else f"Failed: {self.if_failed}."
+        shown = self.failures[:most]
         if hidden := len(self.failures) - len(shown):
             shown.append(f"And {hidden:,} more, which --json lists.")
-        return "\n  ".join([f"Failed: a loss above {self.max_drop:g} is not ruled out.", *shown])
+        return list(map(printable, [heading, *shown, *self.cautions]))
+
+    def __str__(self) -> str:
+        return "\n  ".join(self.lines(_MOST_SHOWN))
 
 
-def directions_of(accumulator: Any, typed_name: str | None) -> dict[str, bool]:
-    """Whether higher is better, for each metric by its name in a summary."""
-    if not models_of(accumulator):
-        raise SettingError("--max-drop needs a comparison. Save one with `compare --save`.")
-    metrics = {typed_name or accumulator.name: accumulator}
-    for layer in layers_of(accumulator):
-        if isinstance(layer, Collection):
-            metrics = {name: layer[name] for name in layer}
-    for name, metric in metrics.items():
-        if metric.higher_is_better is None:
-            raise SettingError(
-                f"--max-drop cannot judge {printable(name)}, for which neither higher nor lower "
-                f"is better. {_remedy(metric)}"
-            )
-    return {name: metric.higher_is_better for name, metric in metrics.items()}
+def judge(summary: Summary, gate: Gate, copies_of_baseline: Sequence[str] = ()) -> Verdict:
+    """Every challenger must pass in every metric, over all rows and in each group."""
+    groups = summary.get("groups", {})
+    exempt = {name: part["count"] for name, part in groups.items() if part["count"] < gate.min_rows}
+    parts = {"": summary} | {
+        f"In {name}: ": own for name, own in groups.items() if name not in exempt
+    }
+    losses = [f"{model} was read from the baseline's own input." for model in copies_of_baseline]
+    unmet: list[str] = []
+    for where, part in parts.items():
+        losses += (where + why for why in _losses(part, gate.drops))
+        unmet += (where + why for own in gate.requirements for why in _unmet(part, own))
+    failures = list(dict.fromkeys(losses + unmet))
+    cautions = _cautions(list(parts.values())) if gate.drops and not failures else []
+    limits = {name: drop.limit for name, drop in gate.drops.items()}
+    required = list(map(str, gate.requirements))
+    terms = {"max_drop": gate.shared_drop, "max_drops": limits, "require": required}
+    terms |= {"min_rows": gate.min_rows, "exempt": exempt}
+    headings = _headings(limits, " and ".join(required), bool(losses), bool(unmet))
+    return Verdict(*headings, failures, cautions + _listed(exempt, gate.min_rows), terms)
 
 
-def _remedy(metric: Any) -> str:
-    if isinstance(metric, Mean):
-        return "For ready-made scores, use -m mean_score, with their range as low= and high=."
-    if "higher_is_better" in metric.settings:
-        return "Say which is, with higher_is_better=true or false among its settings."
-    return "Compare it in a run of its own."
+def _headings(limits: dict[str, float], required: str, lost: bool, unmet: bool) -> tuple[str, str]:
+    """What a pass says, and what this failure says."""
+    own = " or ".join(f"{limit:g} in {name}" for name, limit in limits.items())
+    loss = (
+        f"a loss above {max(limits.values()):g}"
+        if len({*limits.values()}) == 1
+        else f"a loss above {own}"
+    )
+    passed = [f"rules out {loss}"] * bool(limits) + [f"meets {required}"] * bool(required)
+    failed = [f"{loss} is not ruled out"] * bool(lost and limits)
+    failed += [f"{required} is not shown"] * (unmet or not limits)
+    return f"every interval {', and '.join(passed)}", ", and ".join(failed)
 
 
-def judge(
-    summary: Summary,
-    directions: Mapping[str, bool],
-    max_drop: float,
-    copies_of_baseline: Sequence[str] = (),
-) -> Verdict:
-    """Every model must pass in every metric, over all rows and in each group."""
-    failures = [f"{model} was read from the baseline's own input." for model in copies_of_baseline]
-    failures += _failures(summary, directions, max_drop)
-    for group, part in summary.get("groups", {}).items():
-        failures += [f"In {group}: {why}" for why in _failures(part, directions, max_drop)]
-    return Verdict(max_drop, not failures, failures, [] if failures else _cautions(summary))
+def _listed(exempt: dict[str, int], min_rows: int) -> list[str]:
+    names = [f"{name} ({rows:,})" for name, rows in exempt.items()]
+    return [f"Not judged, with under {min_rows:,} rows: {some_of(names)}."] if names else []
 
 
-def _cautions(summary: Summary) -> list[str]:
+def _unmet(summary: Summary, required: Requirement) -> Iterator[str]:
+    if not summary["count"]:
+        yield "There are no rows to compare."
+        return
+    for model in summary.get("differences", [None]):
+        values, intervals, bounds = (
+            entries(own if model is None else own.get(model))
+            for own in (summary.get(kind, {}) for kind in ("results", "intervals", "bounds"))
+        )
+        whose = "" if model is None else f"{model}, "
+        if not (paths := [path for path in values if path[0] == required.metric]):
+            yield f"{whose}{required.metric}: there is no number to compare."
+        for path in paths:
+            if problem := _shortfall(values[path], intervals.get(path), bounds.get(path), required):
+                yield f"{whose}{title(path)}: {problem}"
+
+
+def _shortfall(value: Any, interval: Any, bounds: Any, required: Requirement) -> str | None:
+    if not isinstance(value, float) or math.isnan(value):
+        return "there is no number to compare, or it is undefined on these rows."
+    if interval is None:
+        return "it has no interval here."
+    if any(map(math.isnan, interval)):
+        return "there is no interval, since the rows or keys are too few or too alike."
+    ends = [*interval, *(bounds or ()), value]
+    low, high, limit = min(ends), max(ends), required.limit
+    is_floor = required.sign == ">="
+    if low >= limit if is_floor else high <= limit:
+        return None
+    side, span = "below" if is_floor else "above", f"{low:.6g} to {high:.6g}"
+    if high < limit if is_floor else low > limit:
+        return f"its interval, {span}, lies {side} {limit:g}."
+    return f"its interval, {span}, reaches {side} {limit:g}. More rows would narrow it."
+
+
+def _cautions(parts: Sequence[Summary]) -> list[str]:
     """In an open range, no number of rows bounds what a rarer failure would cost."""
     fewest: dict[str, Evidence] = {}
-    for part in [summary, *summary.get("groups", {}).values()]:
+    for part in parts:
         for (_, metric, *_), difference in entries(part["differences"]).items():
             evidence = difference.evidence
             if math.isinf(evidence.span) and evidence.trials <= fewest.get(metric, evidence).trials:
@@ -91,19 +135,19 @@ def _cautions(summary: Summary) -> list[str]:
     ]
 
 
-def _failures(summary: Summary, directions: Mapping[str, bool], max_drop: float) -> Iterator[str]:
-    if not summary["count"]:
+def _losses(summary: Summary, drops: dict[str, MaxDrop]) -> Iterator[str]:
+    if drops and not summary["count"]:
         yield "There are no rows to compare."
         return
-    for model, by_metric in summary["differences"].items():
-        for metric in (metric for metric in directions if not by_metric.get(metric)):
+    for model, by_metric in summary["differences"].items() if drops else ():
+        for metric in (metric for metric in drops if not by_metric.get(metric)):
             yield f"{model}, {metric}: there is no number to compare."
         for path, difference in entries(by_metric).items():
-            if problem := _problem(difference, directions[path[0]], max_drop):
+            if problem := _problem(difference, *drops[path[0]]):
                 yield f"{model}, {title(path)}: {problem}"
 
 
-def _problem(difference: Any, higher_is_better: bool, max_drop: float) -> str | None:
+def _problem(difference: Any, max_drop: float, higher_is_better: bool) -> str | None:
     low, high = difference.low, difference.high
     least, most = (-high, -low) if higher_is_better else (low, high)  # of the loss
     if math.isnan(difference.value):

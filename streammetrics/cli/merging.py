@@ -2,14 +2,17 @@
 
 import warnings
 from argparse import Namespace
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from streammetrics.cli.outputs import prepare_outputs, write_outputs
 from streammetrics.cli.provenance import MergeChecks, Provenance
 from streammetrics.core.loading import checkpoint_lag, read_file, restore
 from streammetrics.core.structure import has_layer
 from streammetrics.errors import InputError, InputWarning, MergeError, StateError
-from streammetrics.monitoring.monitor import monitor_of
+from streammetrics.monitoring.monitor import Monitor, monitor_of
 from streammetrics.results.cautions import cautions_of
 from streammetrics.results.current import up_to_newest_prediction
 from streammetrics.tables.models import warn_of_copies_of_baseline
@@ -17,25 +20,34 @@ from streammetrics.tree.key_spelling import merged_as_text
 from streammetrics.wrappers.jackknife import Jackknife
 
 
+class Saved(NamedTuple):
+    state: Any
+    provenance: Provenance
+    monitor: Monitor | None  # if the file is its checkpoint
+    name: Any  # of the metric, as it was typed
+
+
+def read_state(path: Path) -> Saved:
+    with _naming(path):
+        contents = read_file(path)
+        monitor = None if checkpoint_lag(contents.metadata) is None else monitor_of(contents)
+        state = restore(contents.document) if monitor is None else monitor.snapshot()
+        provenance = Provenance.of_state(state, contents.metadata)
+    return Saved(state, provenance, monitor, contents.metadata.get("name"))
+
+
 def merge(options: Namespace) -> int:
     figure = prepare_outputs(options, [])
     checks = MergeChecks(options.allow_duplicates, options.ignore_columns)
     merged: Any = None
-    name, monitors = None, []
+    name, monitors = None, list[Monitor]()
     for path in options.states:
-        try:
-            contents = read_file(path)
-            if checkpoint_lag(contents.metadata) is None:
-                state = restore(contents.document)
-            else:
-                monitors.append(monitor_of(contents))
-                state = monitors[-1].snapshot()
-            provenance = Provenance.of_state(state, contents.metadata)
-            merged = state if merged is None else _merged(merged, state)
-        except (StateError, MergeError, InputError) as error:
-            raise error.reworded(f"{path}: {error}") from None
-        checks.add(path, provenance)
-        name = name or contents.metadata.get("name")
+        saved = read_state(path)
+        with _naming(path):
+            merged = saved.state if merged is None else _merged(merged, saved.state)
+        checks.add(path, saved.provenance)
+        monitors += filter(None, [saved.monitor])
+        name = name or saved.name
     warn_of_copies_of_baseline(checks.merged.copies_of_baseline)
     cautions = checks.merged.cautions
     if monitors:
@@ -45,6 +57,14 @@ def merge(options: Namespace) -> int:
         warnings.warn(caution, InputWarning, stacklevel=1)
     metadata = checks.merged.metadata() | {"name": name and str(name)}
     return write_outputs(merged, metadata, checks.merged.scored_columns, options, figure, cautions)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (StateError, MergeError, InputError) as error:
+        raise error.reworded(f"{path}: {error}") from None
 
 
 def _merged(earlier: Any, state: Any) -> Any:

@@ -6,7 +6,9 @@ from streammetrics.errors import SettingError
 
 
 def check_mode(options: Namespace) -> None:
-    table = [options.files, options.pred]
+    if options.files and options.sql is not None:
+        raise SettingError("--sql takes the place of FILE. Name the files in the query.")
+    table = [options.files or options.sql, options.pred]
     text = [options.references, options.hypotheses]
     trec = [options.qrels, options.trec_run]
     used = [mode for mode in (table, text, trec) if any(mode)]
@@ -21,5 +23,7 @@ def check_mode(options: Namespace) -> None:
         raise SettingError("--weight and --by name columns, which line-aligned text does not have.")
     if options.key and not all(table):
         raise SettingError("--key names a column, which only tables have.")
-    if options.jobs < 1:
-        raise SettingError(f"--jobs is {options.jobs}, but it must be at least 1.")
+    if options.id and not all(table):
+        raise SettingError("--id names a column, which only tables have.")
+    if options.sql and not options.truth and (options.quotes or options.encoding != "utf-8"):
+        raise SettingError("With --sql, DuckDB reads the files. Pass such options to read_csv().")

@@ -13,9 +13,8 @@ def model_names(
     """The chosen names, or else those of the columns or files, with folders if they need them."""
     if len(predictions) < 2 <= tables:
         raise SettingError(
-            "compare pools the rows of its files, and needs a column for each model. If each file "
-            "has one model, join them by id into one table. Then name each model's column with "
-            "--pred, the baseline first."
+            "If each file has one model, name the column that matches their rows with --id. "
+            "Otherwise their rows are pooled, and each model needs a --pred, the baseline first."
         )
     if len(predictions) < 2:
         raise SettingError(
@@ -26,7 +25,9 @@ def model_names(
         if not len(chosen) == len(set(chosen)) == len(predictions):
             raise SettingError(f"Give each of the {len(predictions)} models a --name of its own.")
         return list(map(storable, chosen))
-    names = [storable(own.name if isinstance(own, Path) else own) for own in predictions]
+    names = [
+        storable((own.name or str(own)) if isinstance(own, Path) else own) for own in predictions
+    ]
     if len(set(names)) < len(names):
         names = [storable(str(own)) for own in predictions]
     if len(set(names)) < len(names):

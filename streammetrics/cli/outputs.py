@@ -1,5 +1,6 @@
 """What a command leaves behind: its report, a state, a picture and an exit status."""
 
+import io
 import os
 import sys
 import warnings
@@ -8,7 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from streammetrics.cli.gate import directions_of, judge
+from streammetrics.cli.gate import judge
+from streammetrics.cli.gate_rules import gate_of
 from streammetrics.cli.pictures import new_figure, save_picture
 from streammetrics.cli.provenance import Columns
 from streammetrics.cli.weights import check_weight_kind
@@ -40,6 +42,8 @@ def prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
         raise SettingError("--save, --plot and --html name the same file. Give each its own.")
     if options.html and options.html.suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"--html is {options.html}, but it must end in .html.")
+    if options.title is not None and not options.html and vars(options).get("once", True):
+        raise SettingError("--title names a page, so it needs --html.")
     if options.html:
         require_report_extra()
     if options.save and options.save.is_file():
@@ -56,10 +60,13 @@ def write_outputs(
     options: Namespace,
     figure: Any,
     cautions: Sequence[str] = (),
+    tally: Any = None,
 ) -> int:
-    """Returns the exit status. `cautions` were given already, and go on the page too."""
-    name, is_gated = metadata["name"], options.max_drop is not None
-    directions = directions_of(accumulator, name) if is_gated else {}
+    """Returns the exit status. `cautions` were given already, and go on the page too.
+
+    A `tally` says what became of the input's rows or queries.
+    """
+    gate = gate_of(accumulator, name := metadata["name"], options)
     results = Results(accumulator, options.confidence)
     if options.mean and results.grouped is None:
         raise SettingError("--mean is the mean of groups, but this state was saved without --by.")
@@ -70,27 +77,34 @@ def write_outputs(
         cautions = [*cautions, *check_weight_kind(accumulator, kind)]
     summary = summarize(results, name, options.interval, options.mean)
     copies = metadata.get("copies_of_baseline", [])
-    verdict = judge(summary, directions, options.max_drop, copies) if is_gated else None
+    verdict = judge(summary, gate, copies) if gate else None
+    notes = [text for text in (tally and str(tally), verdict and str(verdict)) if text]
     period = columns.get("time", [])
     names = period + columns.get("by", [])
     if options.csv:
         has_intervals = options.interval or "differences" in summary
-        print_result(as_csv(results, name, names, has_intervals, options.mean))
+        print_data(as_csv(results, name, names, has_intervals, options.mean))
     elif options.json:
-        print_result(as_json(summary | ({"gate": verdict} if verdict else {})))
+        summary |= {tally.heading: tally} if tally else {}
+        print_data(as_json(summary | ({"gate": verdict.summary()} if verdict else {})))
     else:
-        print_result(
-            as_table(summary, names if period else []) + (f"\n\n{verdict}" if verdict else "")
-        )
-    if verdict and (options.csv or options.json):
-        print(verdict, file=sys.stderr)
+        print_result("\n\n".join([as_table(summary, names if period else []), *notes]))
+    for note in notes if options.csv else filter(None, [verdict]) if options.json else ():
+        print(note, file=sys.stderr)
     if options.interval:
         _warn_of_missing_intervals(accumulator, summary)
     if options.html:
         from streammetrics.reports.page import Request, render
 
         cautions = [*cautions, *([compared_with_itself(copies)] if copies else [])]
-        request = Request(key_names=names or None, cautions=cautions)
+        request = Request(
+            options.title,
+            names or None,
+            facts=tally
+            and {f"{tally.heading}: {n}".replace("_", " "): c for n, c in tally._asdict().items()},
+            cautions=cautions,
+            verdict=verdict.lines() if verdict else None,
+        )
         write_atomically(options.html, render(results, request).encode())
     if figure is not None:
         save_picture(results, figure, options.plot)
@@ -103,6 +117,13 @@ def _warn_of_missing_intervals(accumulator: Any, summary: Summary) -> None:
         why = "it is too biased" if has_buckets else "the state was saved without --interval"
         message = f"{', '.join(lacking)} has no interval, since {why}."
         warnings.warn(message, IntervalWarning, stacklevel=1)
+
+
+def print_data(text: str) -> None:
+    """For programs, which expect UTF-8 in a file or pipe whatever the locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
+    print_result(text)
 
 
 def print_result(text: str) -> None:

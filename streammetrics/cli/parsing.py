@@ -4,7 +4,7 @@ import argparse
 import math
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -12,17 +12,52 @@ from streammetrics.core.readings import check_confidence
 from streammetrics.errors import InputWarning
 
 _SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_NEVER_ABBREVIATED = {"--import", "--mean", "--weight-kind"}
+_NEVER_ABBREVIATED = {"--import", "--mean", "--weight-kind", "--config", "--title"}
+
+
+class UsageError(Exception):
+    def __init__(self, problem: str, command: str = "") -> None:
+        super().__init__(f"streammetrics: {problem}. See {command} --help.")
+        self.problem = problem
 
 
 class Parser(argparse.ArgumentParser):
+    never_abbreviated: Collection[str] = ()  # beside those of every subcommand
+
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"streammetrics: {message}. See {self.prog} --help.\n")
+        raise UsageError(message, self.prog)
+
+    def by_long_name(self) -> dict[str, argparse.Action]:
+        """A positional argument has the name of its destination."""
+        return {
+            (own.option_strings[-1] if own.option_strings else own.dest).removeprefix("--"): own
+            for own in self._actions
+        }
+
+    def rivals_of(self, action: argparse.Action) -> list[argparse.Action]:
+        """The action, and those that cannot be given with it."""
+        groups = (group._group_actions for group in self._mutually_exclusive_groups)  # noqa: SLF001
+        return next((group for group in groups if action in group), [action])
+
+    def parse_leniently(self, arguments: Sequence[str]) -> dict[str, Any]:
+        """Just what these arguments give, though required ones may be absent."""
+        kept = {action: (action.required, action.default) for action in self._actions}
+        for action in kept:
+            action.required, action.default = False, None
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                values = vars(self.parse_known_args(arguments)[0])
+        finally:
+            for action, (required, default) in kept.items():
+                action.required, action.default = required, default
+        return {name: value for name, value in values.items() if value not in (None, [])}
 
     def _get_option_tuples(self, option_string: str) -> Any:
         """An abbreviation keeps its meaning when a later option starts with the same letters."""
         matches = super()._get_option_tuples(option_string)
-        return [match for match in matches if match[1] not in _NEVER_ABBREVIATED]
+        return [
+            own for own in matches if own[1] not in {*_NEVER_ABBREVIATED, *self.never_abbreviated}
+        ]
 
 
 class Once(argparse.Action):
@@ -32,6 +67,11 @@ class Once(argparse.Action):
         given = vars(namespace).setdefault("given", {})
         given[self.dest] = last_of(flag, [given.get(self.dest, value), value])
         setattr(namespace, self.dest, value)
+
+
+def takes_several(action: argparse.Action) -> bool:
+    is_repeatable = isinstance(action, argparse._AppendAction)  # noqa: SLF001
+    return is_repeatable or action.nargs in ("*", "+")
 
 
 def last_of(flag: str | None, values: Sequence[Any]) -> Any:
@@ -67,6 +107,12 @@ def finite_number(text: str) -> float:
         if math.isfinite(number := float(text)):
             return number
     raise argparse.ArgumentTypeError(f"{text!r} is not a finite number, such as 0.01")
+
+
+def row_count(text: str) -> int:
+    if re.fullmatch("[0-9]{1,18}", text):
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of rows, such as 200")
 
 
 def duration(text: str) -> float:

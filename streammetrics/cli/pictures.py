@@ -16,11 +16,15 @@ def new_figure(path: Path) -> Any:
 
 
 def save_picture(results: Results, figure: Any, path: Path) -> None:
-    from streammetrics.plots.axes import grid, literal
     from streammetrics.reports.panels import main_panels
     from streammetrics.reports.survey import Survey
 
-    panels = main_panels(Survey(results))
+    save_panels(main_panels(Survey(results)), figure, path)
+
+
+def save_panels(panels: list[Any], figure: Any, path: Path) -> None:
+    from streammetrics.plots.axes import grid, literal
+
     axes = grid(len(panels), 5.5, max(panel.height for panel in panels), figure)
     for panel, ax in zip(panels, axes, strict=True):
         panel.draw(ax).set_title(literal(panel.title))

@@ -27,7 +27,7 @@ LONGEST_SPEC = 100_000
 SHAPES: dict[str, Any] = {"elementwise": Elementwise, "multioutput": MultiOutput}
 
 _WORDS = {"true": True, "false": False, "none": None, "nan": math.nan}
-_SHORT = {"auc": "roc_auc", "wer": "word_error_rate", "cer": "char_error_rate"}
+SHORT_NAMES = {"auc": "roc_auc", "wer": "word_error_rate", "cer": "char_error_rate"}
 
 
 def metric_classes() -> dict[str, type[Accumulator]]:
@@ -122,7 +122,7 @@ def _class_named(name: str, users: Classes) -> type[Accumulator]:
             return cast(type[Accumulator], own)
     classes = metric_classes()
     by_folded = {_folded(known): cls for known, cls in classes.items()}
-    if cls := by_folded.get(_folded(_SHORT.get(name.lower(), name))):
+    if cls := by_folded.get(_folded(SHORT_NAMES.get(name.lower(), name))):
         return cls
     close = difflib.get_close_matches(name.lower()[:100], [*classes, *users], n=1)
     hint = f"Did you mean {close[0]}? " if close else ""

@@ -30,7 +30,7 @@ def build_template(options: Namespace) -> tuple[Any, str | None]:
             metrics[spec] = parse_metric(spec, own, ties="trec", **defaults)
         if options.hypotheses and getattr(metric, "family", None) != "text":
             raise SettingError(f"{spec} does not score text. Put its labels in a table instead.")
-        if options.files and not (options.true or form_of(metric).takes_values):
+        if (options.files or options.sql) and not (options.true or form_of(metric).takes_values):
             raise SettingError(
                 "Give FILE... with --true and --pred, since these metrics need labels."
             )

@@ -204,7 +204,7 @@ def _served(watcher: Watcher, reference: Any, options: Namespace) -> Iterator[No
     for caution in _drift_cautions(options):
         _tell(caution)
         cautions.append(caution)
-    pages = pages_of(watcher, reference, options.by, options.confidence, cautions)
+    pages = pages_of(watcher, reference, options.by, options.confidence, cautions, options.title)
     with serving(options.host, options.port, pages) as address:
         _tell(f"watching {options.folder}. See {address}/ and {address}/metrics")
         yield

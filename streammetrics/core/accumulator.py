@@ -11,7 +11,7 @@ from streammetrics.core import envelope
 from streammetrics.core._core import Intake, Plan, absorb, own_method
 from streammetrics.core.files import FilePath, write_atomically
 from streammetrics.core.readings import Reading, check_confidence
-from streammetrics.core.records import Record, records_of
+from streammetrics.core.records import Record, records_of, with_key_names
 from streammetrics.core.result_rows import result_rows
 from streammetrics.core.settings import Configured, with_settings
 from streammetrics.errors import MergeError, StateError
@@ -97,15 +97,17 @@ class Accumulator(Configured, ABC):
         intervals: bool = False,
         bounds: bool = False,
         confidence: float = 0.95,
+        key_names: Sequence[str] | None = None,
     ) -> list[Record]:
         """The result as flat rows, ready for a pandas or polars data frame.
 
         The flags add columns: `rows`; `interval_low` and `interval_high`, and in a comparison the
-        differences; `bound_low` and `bound_high`.
+        differences; `bound_low` and `bound_high`. `key_names` names the columns of a group's keys.
         """
         level = check_confidence(confidence) if intervals else None
         results = result_rows(self._readings(), level)
-        return records_of(results, rows=rows, bounds=bounds, intervals=intervals)
+        records = records_of(results, rows=rows, bounds=bounds, intervals=intervals)
+        return records if key_names is None else with_key_names(records, key_names)
 
     def to_html(
         self,

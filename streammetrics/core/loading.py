@@ -58,6 +58,13 @@ def load_metadata(path: FilePath) -> dict[str, Any]:
     return read_file(path).metadata
 
 
+def is_state(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(envelope.MAGIC)) == envelope.MAGIC
+
+
 def read_file(path: FilePath) -> envelope.Contents:
     with Path(path).open("rb") as file:
         start = file.read(envelope.HEADER_SIZE)

@@ -1,10 +1,12 @@
 """Result rows as dicts, for data frames."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from streammetrics.core.result_rows import ResultRow
+from streammetrics.errors import SettingError
+from streammetrics.values.scalars import quote
 
 Record: TypeAlias = dict[str, Any]
 
@@ -63,6 +65,25 @@ def path_columns(path: dict[str, Any]) -> Record:
         else:
             columns[name] = key
     return columns
+
+
+def key_columns(columns: Iterable[str]) -> list[str]:
+    return [name for name in columns if name.partition("_")[0] == "group"]
+
+
+def with_key_names(records: list[Record], names: Sequence[str]) -> list[Record]:
+    if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
+        raise SettingError(f"key_names is {quote(names)}, but it must be a list of names.")
+    columns = list(records[0]) if records else []
+    if records and len(keys := key_columns(columns)) != len(names):
+        raise SettingError(
+            f"key_names is {quote(names)}, but it must name each of a group's {len(keys)} keys, "
+            "any period's first."
+        )
+    new_names = dict(zip(key_columns(columns), names, strict=False))
+    if len({new_names.get(name, name) for name in columns}) < len(columns):
+        raise SettingError(f"key_names would repeat one of the columns {columns}. Choose others.")
+    return [{new_names.get(name, name): cell for name, cell in own.items()} for own in records]
 
 
 def with_every_column(records: list[Record]) -> list[Record]:

@@ -11,9 +11,14 @@ from streammetrics.core.metric import Metric
 from streammetrics.core.readings import has_fractional_weights
 from streammetrics.core.settings import checked
 from streammetrics.decisions.divergences import jensen_shannon, stability_index, stability_p_value
-from streammetrics.decisions.drift_bins import Binned, bin_categories, bin_numbers
+from streammetrics.decisions.drift_bins import (
+    Binned,
+    bin_categories,
+    bin_numbers,
+    require_same_categories,
+)
 from streammetrics.decisions.nesting import Found, Path, find, require_same_keys, split_by
-from streammetrics.decisions.rare_events import Rate, any_changed
+from streammetrics.decisions.rare_events import LEVEL, Rate, any_changed
 from streammetrics.errors import SettingError, WeightWarning, warn
 from streammetrics.metrics.values import Categories, Distribution
 from streammetrics.plots.distributions import draw_shares
@@ -21,7 +26,7 @@ from streammetrics.tree.composite import levels_of, nested
 from streammetrics.values.scalars import UnusableValueError, is_scalar
 
 SIGNIFICANCE = 0.05
-HIGHEST_TOLERANCE = 100
+TOLERANCE, HIGHEST_TOLERANCE = 0.1, 100
 
 Reason: TypeAlias = Literal["distribution", "tails", "unseen", "missing"]
 REASONS: tuple[Reason, ...] = get_args(Reason)
@@ -79,7 +84,7 @@ def drift(
     reference: Accumulator,
     current: Accumulator,
     *,
-    tolerance: float = 0.1,
+    tolerance: float = TOLERANCE,
     tests: Iterable[Reason] = REASONS,
 ) -> Any:
     """Test whether the current values differ from the reference's, in any of four ways.
@@ -105,7 +110,7 @@ def drifts(
     reference: Accumulator,
     current: Accumulator,
     *,
-    tolerance: float = 0.1,
+    tolerance: float = TOLERANCE,
     tests: Iterable[Reason] = REASONS,
     by_name: bool = True,
 ) -> Iterator[tuple[Path, Drift]]:
@@ -137,12 +142,21 @@ def _each_drift(
         path = dict(zip(now.levels, place, strict=True))
         for old_name, name in _paired_names(before, now):
             pair = before.at(path, old_name), now.at(path, name)
-            yield path | {"metric": name}, _between(*pair, tolerance, tests)
+            require_same_categories(*pair)
+            yield path | {"metric": name}, drift_between(*pair, tolerance, tests)
 
 
-def _between(
-    reference: Metric, current: Metric, tolerance: float, tests: Iterable[Reason]
+def drift_between(
+    reference: Metric,
+    current: Metric,
+    tolerance: float = TOLERANCE,
+    tests: Iterable[Reason] = REASONS,
+    among: int = 1,
 ) -> Drift:
+    """Of two plain samples. Categories that are numbers on one side only are compared as text.
+
+    `among` so many pairs of samples, the tests' levels hold for all together (Bonferroni).
+    """
     bin_rows = bin_numbers if isinstance(reference, Distribution) else bin_categories
     skipped = [reference.skipped, current.skipped]
     binned = bin_rows(reference, current).with_bin("(skipped)", skipped)
@@ -156,10 +170,10 @@ def _between(
         warn(WeightWarning(_UNEVEN_WEIGHTS))
     n, m = (side.count + side.skipped for side in (reference, current))
     found = {
-        "distribution": p_value < SIGNIFICANCE,
-        "tails": binned.tails_changed,
-        "unseen": binned.has_unseen,
-        "missing": any_changed([Rate(reference.skipped, n, current.skipped, m)]),
+        "distribution": p_value < SIGNIFICANCE / among,
+        "tails": any_changed(binned.tail_rates, LEVEL / among),
+        "unseen": binned.unseen_p_value < LEVEL / among,
+        "missing": any_changed([Rate(reference.skipped, n, current.skipped, m)], LEVEL / among),
     }
     reasons = tuple(name for name in tests if found[name])
     result = Drift(psi, binned.ks, distance, binned.wasserstein, unseen, p_value, bool(reasons))

@@ -1,6 +1,7 @@
 """Two samples in the same few bins. Weights set each bin's share, and rows the sample's size."""
 
 import math
+from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple, Self, TypeAlias
 
@@ -12,11 +13,12 @@ from streammetrics.core.structure import state_of
 from streammetrics.decisions.divergences import kolmogorov_smirnov, wasserstein
 from streammetrics.decisions.nesting import require_same_kind
 from streammetrics.decisions.rare_events import (
-    any_changed,
-    has_too_many_unseen,
+    Rate,
     rare_rates,
     tail_rates,
+    unseen_p_value,
 )
+from streammetrics.metrics.values import Categories
 from streammetrics.states.labels.pairs import CategoryWeights
 from streammetrics.states.scores.histograms import ValueHistogram
 from streammetrics.values.scalars import Label
@@ -36,8 +38,8 @@ class Binned(NamedTuple):
     unseen_rows: float
     ks: float = math.nan
     wasserstein: float = math.nan
-    tails_changed: bool = False
-    has_unseen: bool = False  # more than the reference's own rare categories explain
+    tail_rates: Sequence[Rate] = ()
+    unseen_p_value: float = 1.0  # given the reference's own rare categories
     has_uneven_weights: bool = False
 
     def with_bin(self, name: str, counts: Array | list[int]) -> Self:
@@ -66,7 +68,7 @@ def bin_numbers(reference: Metric, current: Metric) -> Binned:
     return binned._replace(
         ks=kolmogorov_smirnov(before, now),
         wasserstein=wasserstein(before, now, middles),
-        tails_changed=any_changed(tail_rates(counts)),
+        tail_rates=tail_rates(counts),
         has_uneven_weights=_are_uneven(counts),
     )
 
@@ -74,8 +76,8 @@ def bin_numbers(reference: Metric, current: Metric) -> Binned:
 def bin_categories(reference: Metric, current: Metric) -> Binned:
     """A bin for each category, and one for all that are too rare to be judged alone."""
     before, now = _rows_by_category(reference), _rows_by_category(current)
-    if before and now:
-        require_same_kind("category", next(iter(before)), next(iter(now)))
+    if any(isinstance(name, str) for name in before | now):
+        before, now = _named_by_text(before), _named_by_text(now)
     names = sorted(before | now)
     counts = np.array([[side.get(name, 0.0) for name in names] for side in (before, now)])
     sizes = counts.sum(axis=1)
@@ -84,11 +86,20 @@ def bin_categories(reference: Metric, current: Metric) -> Binned:
     unseen_rows = counts[1, counts[0] == 0].sum()
     binned = Binned(list(compress(names, common)), counts[:, common], unseen_rows)
     binned = binned._replace(
-        tails_changed=any_changed(rare_rates(counts)),
-        has_unseen=has_too_many_unseen(counts),
+        tail_rates=rare_rates(counts),
+        unseen_p_value=unseen_p_value(counts),
         has_uneven_weights=_are_uneven(counts),
     )
     return binned.with_bin("(rare)", counts[:, ~common].sum(axis=1))
+
+
+def require_same_categories(reference: Metric, current: Metric) -> None:
+    if isinstance(reference, Categories) and all(sides := [reference.result(), current.result()]):
+        require_same_kind("category", next(iter(sides[0])), next(iter(sides[1])))
+
+
+def _named_by_text(rows: dict[Label, float]) -> dict[Label, float]:
+    return {str(name): own for name, own in rows.items()}
 
 
 def _are_uneven(counts: Array) -> bool:

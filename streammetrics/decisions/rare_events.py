@@ -25,10 +25,10 @@ class Rate(NamedTuple):
     all_now: float
 
 
-def any_changed(rates: Iterable[Rate]) -> bool:
+def any_changed(rates: Iterable[Rate], level: float = LEVEL) -> bool:
     """Whether one has more than tripled or fallen under a third, by more than chance explains."""
     rates = list(rates)
-    level = LEVEL / max(len(rates), 2 * len(TAILS))
+    level /= max(len(rates), 2 * len(TAILS))
     return any(_has_changed(rate, level) for rate in set(rates))
 
 
@@ -65,11 +65,11 @@ def rare_rates(counts: Array) -> list[Rate]:
     return [Rate(before, n, now, m) for before, now in rare.T.tolist()]
 
 
-def has_too_many_unseen(counts: Array) -> bool:
+def unseen_p_value(counts: Array) -> float:
     """The categories that the reference saw once say how many rows new ones may have (Good)."""
     (n, m), before = counts.sum(axis=1).tolist(), counts[0]
     if not n:
-        return False
+        return 1.0
     once = int(((before > 0) & (before < 1.5)).sum())
     expected = (once + 1 + 2 * math.sqrt(once + 1)) / n + NEW_ANYWAY
-    return binomial(round(m), expected).at_least(round(counts[1, before == 0].sum())) < LEVEL
+    return binomial(round(m), expected).at_least(round(counts[1, before == 0].sum()))

@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from streammetrics.forms.elements import ElementForm
+from streammetrics.forms.features import FeatureForm
 from streammetrics.forms.form import Form
 from streammetrics.forms.models import ModelsForm
 from streammetrics.forms.outputs import OutputForm
@@ -44,6 +45,8 @@ def example_rows(form: Form, chance: random.Random) -> Iterator[dict[str, list[A
                 name: [{output: draw() for output in outputs} for _ in range(_ROWS)]
                 for name, draw in (("y_true", truth), ("y_pred", prediction))
             }
+        if isinstance(form, FeatureForm):
+            rows["y_pred"] = [{name: prediction() for name in form.columns} for _ in range(_ROWS)]
         if form.takes_values:
             del rows["y_true"]
         if form.takes_weights:

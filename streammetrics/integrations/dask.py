@@ -11,8 +11,8 @@ from streammetrics.core.locks import Lock
 from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
 from streammetrics.tables.columns import Request, request
-from streammetrics.tables.evaluation import score_frames
 from streammetrics.tables.findings import Findings
+from streammetrics.tables.frames import score_frames
 from streammetrics.tables.names import find_columns
 from streammetrics.tables.nested import find_fields, pick
 from streammetrics.tables.scoring import Scored, merge_scored
@@ -25,7 +25,7 @@ _RECORDING = Lock()
 
 
 def evaluate(
-    source: Any, metric: Accumulator, *, y_true: Any = None, y_pred: Any, **columns: Any
+    source: Any, metric: Accumulator, *, y_true: Any = None, y_pred: Any = None, **columns: Any
 ) -> Any:
     """Like `streammetrics.evaluate`, for a Dask data frame. Only states leave the workers."""
     delayed = import_extra("dask", "dask").delayed

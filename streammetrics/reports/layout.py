@@ -57,6 +57,7 @@ class Section(NamedTuple):
     cards: Sequence[Card] = ()
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
+    items: Sequence[str] = ()  # of a list under the lead
 
 
 def left_out(shown: int, total: int, what: str, which: str = "first") -> str:

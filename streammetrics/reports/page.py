@@ -1,24 +1,18 @@
-"""The page: its sections in order, and filling in the template."""
+"""The page: its sections in order."""
 
-import base64
-import hashlib
 import math
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.locks import new_lock
 from streammetrics.core.structure import has_layer
-from streammetrics.errors import SettingError, StreamMetricsWarning
-from streammetrics.extras import import_extra
+from streammetrics.errors import SettingError
 from streammetrics.metrics.results import printable
 from streammetrics.plots.axes import percent
 from streammetrics.reports import wording
 from streammetrics.reports.charts import charts_of
 from streammetrics.reports.details import detail_tables, listed, table_of
+from streammetrics.reports.filling import drawing, filled, gate_section
 from streammetrics.reports.layout import MOST_ROWS, Card, Cell, Column, Section, Table, left_out
 from streammetrics.reports.panels import (
     MOST_LINES,
@@ -37,8 +31,6 @@ from streammetrics.tables.models import models_of
 from streammetrics.wrappers.time_window import TimeWindow
 
 MOST_CARDS, MOST_WARNINGS = 12, 3
-_TEMPLATES = Path(__file__).with_name("templates")
-_ONE_AT_A_TIME = new_lock()  # Warning filters and matplotlib's style are global.
 
 
 class Request(NamedTuple):
@@ -49,53 +41,21 @@ class Request(NamedTuple):
     before: Accumulator | None = None
     facts: Mapping[str, object] | None = None
     cautions: Sequence[str] = ()
+    verdict: Sequence[str] | None = None  # a gate's, in lines
 
 
 def render(results: Results, request: Request) -> str:
     survey = Survey(results)
-    with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
-        # The library's warnings go on the page. Others, such as of missing glyphs, do not apply.
-        warnings.simplefilter("ignore")
-        warnings.simplefilter("always", StreamMetricsWarning)
+    with drawing() as noted:
         sections = [section for section in _sections(survey, request) if section]
-    cautions = list(dict.fromkeys([*results.cautions, *(str(each.message) for each in caught)]))
-    style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
-    page: str = _template().render(
-        title=wording.text(request.title or _default_title(survey)),
-        totals=list(_totals(survey)),
+    cautions = list(dict.fromkeys([*results.cautions, *noted]))[:MOST_WARNINGS]
+    return filled(
+        request.title or _default_title(survey),
+        list(_totals(survey)),
+        sections,
+        [*map(printable, request.cautions), *cautions],
         description=wording.text(repr(results.accumulator.empty())),
         level=percent(results.confidence),
-        cautions=[*map(printable, request.cautions), *cautions[:MOST_WARNINGS]],
-        sections=sections,
-        style=style,
-        script=script,
-        policy=_policy(style, script),
-    )
-    return page
-
-
-@cache
-def _template() -> Any:
-    jinja = import_extra("jinja2", "report")
-    environment = jinja.Environment(
-        loader=jinja.FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=jinja.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("page.html")
-
-
-def _policy(style: str, script: str) -> str:
-    """Only the page's own style and script count, and nothing is fetched."""
-    style_hash, script_hash = (
-        base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
-        for code in (style, script)
-    )
-    return (
-        f"default-src 'none'; img-src data:; style-src 'sha256-{style_hash}'; "
-        f"script-src 'sha256-{script_hash}'; base-uri 'none'; form-action 'none'"
     )
 
 
@@ -118,6 +78,7 @@ def _totals(survey: Survey) -> Iterator[str]:
 
 def _sections(survey: Survey, request: Request) -> Iterator[Section | None]:
     names = _key_names(survey, request.key_names)
+    yield gate_section(request.verdict) if request.verdict else None
     yield _headline(survey)
     if request.facts:
         yield Section("Facts", tables=[table_of("", listed(request.facts, "name"))])

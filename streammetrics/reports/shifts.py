@@ -24,7 +24,7 @@ def reference_sections(now: Survey, accumulator: Accumulator, metric: Any) -> It
     if reference.has_values:
         try:
             found = reference.drifts(now)
-            yield _drift_section(found, reference.untested(now, found))
+            yield drift_section(found, reference.untested(now, found))
         except SettingError as error:
             if reference.curve is None:
                 raise
@@ -33,13 +33,20 @@ def reference_sections(now: Survey, accumulator: Accumulator, metric: Any) -> It
         yield _estimates_section(reference.estimates(metric, now), now.segments is not None)
 
 
-def _drift_section(found: list[tuple[dict[str, Any], Drift]], untested: Untested) -> Section:
+def drift_panels(found: list[tuple[dict[str, Any], Drift]]) -> list[Panel]:
+    """Of all rows, and of a segment where only that drifted. Those that drifted come first."""
+    shown: dict[str, tuple[dict[str, Any], Drift]] = {}
+    for path, each in sorted(found, key=lambda item: not item[1].drifted):
+        shown.setdefault(wording.name_of(path.items(), "group"), (path, each))
+    panels = (Panel(wording.name_of(path.items()), each.plot, 3.2) for path, each in shown.values())
+    return list(panels)[:MOST_DRIFT_CHARTS]
+
+
+def drift_section(found: list[tuple[dict[str, Any], Drift]], untested: Untested) -> Section:
     found.sort(key=lambda item: not item[1].drifted)
-    overall = [(path, each) for path, each in found if "group" not in path]
     columns = [Column("values", False), Column("segment", False), *map(Column, _DRIFT_COLUMNS)]
     columns += [Column("missing", note="before, now"), Column("verdict", False)]
     rows = [_drift_cells(*item) for item in found[:MOST_ROWS]]
-    panels = [Panel(wording.name_of(path.items()), each.plot, 3.2) for path, each in overall]
     drifted = sum(each.drifted for _, each in found)
     tested = sum(not math.isnan(each.p_value) for _, each in found)
     lead = (
@@ -52,7 +59,7 @@ def _drift_section(found: list[tuple[dict[str, Any], Drift]], untested: Untested
     return Section(
         "Drift",
         lead + f" {untested}." * bool(untested.segments),
-        charts=charts_of(panels[:MOST_DRIFT_CHARTS]),
+        charts=charts_of(drift_panels(found)),
         tables=[Table(columns, rows, note=left_out(len(rows), len(found), "rows"))],
     )
 

@@ -3,10 +3,10 @@
 import csv
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from streammetrics.core.records import records_of
+from streammetrics.core.records import key_columns, records_of
 from streammetrics.core.result_rows import ResultRow
 from streammetrics.results.text import MEAN
 from streammetrics.results.views import Results
@@ -26,15 +26,18 @@ def as_csv(
     rows = [*results.rows, *(_rows_of_mean(results) if with_mean else ())]
     records = records_of(rows, rows=True, bounds=True, intervals=with_intervals, thresholds=True)
     columns = list(records[0]) if records else ["metric", "rows", "value"]
-    keys = [name for name in columns if name.partition("_")[0] == "group"]
+    keys = key_columns(columns)
     others = sorted((name for name in columns if name not in keys), key="threshold".__eq__)
     headings = key_names if len(key_names) == len(keys) or not records else keys
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_cell, [*_unlike(others, headings), *others]))
     for record in records:
         record["metric"] = typed_name or record["metric"]
-        writer.writerow(_cell(record[name]) for name in (*keys, *others))
+    cells = ([record[name] for name in (*keys, *others)] for record in records)
+    return csv_text([[*unlike(others, headings), *others], *cells])
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return text.getvalue().removesuffix("\n")
 
 
@@ -45,7 +48,7 @@ def _rows_of_mean(results: Results) -> list[ResultRow]:
     return [row._replace(path={"group": group} | row.path) for row in results.mean.rows]
 
 
-def _unlike(others: Sequence[str], names: Sequence[str]) -> list[str]:
+def unlike(others: Sequence[str], names: Sequence[str]) -> list[str]:
     """The names, changed where they would repeat a heading."""
     distinct: list[str] = []
     for name in names:

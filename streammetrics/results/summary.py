@@ -36,7 +36,7 @@ def summarize(
     summary |= _about_text(results.overall)
     if results.grouped is not None:
         summary["groups"] = {
-            _name(group): _summary(own, typed_name, with_intervals)
+            group_name(group): _summary(own, typed_name, with_intervals)
             for group, own in results.groups.items()
         }
     if with_mean:
@@ -118,7 +118,7 @@ def has_width(bounds: Any) -> bool:
     return bounds is not None and bool(bounds[0] < bounds[1])
 
 
-def _name(group: Any) -> GroupName:
+def group_name(group: Any) -> GroupName:
     # As JSON, several keys cannot run together into another group's name.
     is_tuple = isinstance(group, tuple)
     name = GroupName(json.dumps(group, ensure_ascii=False) if is_tuple else group)

@@ -89,7 +89,7 @@ def _difference_cells(difference: Any) -> list[str]:
     if difference is None:
         return ["", "", ""]
     value, low, high, p_value = difference
-    return [_formatted(value, "+.4g"), _span((low, high), "+.4g"), _formatted(p_value, ".2g")]
+    return [formatted(value, "+.4g"), _span((low, high), "+.4g"), formatted(p_value, ".2g")]
 
 
 def _scores(summary: Summary) -> dict[tuple[Any, ...], list[str]]:
@@ -123,12 +123,12 @@ def _span(interval: Any, spec: str) -> str:
     return "undefined" if math.isnan(low) or math.isnan(high) else f"{low:{spec}} to {high:{spec}}"
 
 
-def _formatted(value: float, spec: str) -> str:
+def formatted(value: float, spec: str) -> str:
     return "undefined" if math.isnan(value) else format(value, spec)
 
 
 def _number(value: float, bounds: Any) -> str:
-    text = _formatted(value, ".6g")
+    text = formatted(value, ".6g")
     if not has_width(bounds):
         return text
     low, high = math.floor(bounds[0] * 1e6) / 1e6, math.ceil(bounds[1] * 1e6) / 1e6
@@ -167,4 +167,8 @@ def _fields(details: Any) -> str:
 def _short(value: Any) -> str:
     if isinstance(value, tuple):
         return "/".join(map(_short, value))
-    return _formatted(value, ".6g") if isinstance(value, float) else str(value)
+    return formatted(value, ".6g") if isinstance(value, float) else str(value)
+
+
+def some_of(names: Sequence[str], most: int = 20) -> str:
+    return "; ".join(names[:most]) + f"; and {len(names) - most:,} more" * (len(names) > most)

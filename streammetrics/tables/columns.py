@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict, Unpack
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 from streammetrics.arrays.adapters import Array, LabelledScores, is_from, side_by_side, to_array
 from streammetrics.arrays.class_names import is_struct, labels_within, struct_scores
@@ -14,6 +14,7 @@ from streammetrics.arrays.keys import as_coded, read_key_column
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import form_of, has_layer, keywords_of, layers_of, plain_members
 from streammetrics.errors import InputError, InputWarning, SettingError
+from streammetrics.forms.features import FeatureForm
 from streammetrics.forms.form import Form
 from streammetrics.forms.models import ModelsForm
 from streammetrics.forms.outputs import OutputForm
@@ -24,10 +25,11 @@ from streammetrics.forms.tags import TagForm, require_sentences
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.models import as_y_pred, model_at_fault, models_of
 from streammetrics.tables.names import folded
+from streammetrics.tables.nested import MOST_DOTS
 from streammetrics.tables.periods import Every, Periods, read_zone
 from streammetrics.tables.temporal import as_keys
 from streammetrics.tables.time_text import check_time_format
-from streammetrics.values.scalars import is_unicode, quote
+from streammetrics.values.scalars import is_missing, is_unicode, quote
 from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.fading import Fading
 from streammetrics.wrappers.fairness import Fairness
@@ -35,10 +37,16 @@ from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.time_window import TimeWindow
 
 KEY_ARGUMENTS = "group", "key", "query"
-
-MOST_DOTS = 100
+JOIN_KEYWORDS = "id", "repeats", "truth", "default_label"
 
 _SEVERAL_MODELS = " For several models, pass {model: column}, or run `streammetrics compare`."
+
+
+class LineKinds(NamedTuple):
+    """The fields that make a JSON line a row of one side of a join, and those of the other."""
+
+    own: list[Any]
+    other: list[Any]
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,7 @@ class Request:
     times: TimeReader = field(default_factory=TimeReader)
     periods: Periods | None = None  # which make the first key of each group
     missing_group: str | None = None
+    lines: LineKinds | None = None
 
     @property
     def names(self) -> list[Any]:
@@ -85,6 +94,8 @@ class Request:
         return error.argument if error.argument in self.arguments else None
 
     def describe(self, argument: str) -> str:
+        if argument == "y_pred" and isinstance(self.form, FeatureForm):
+            return "the value"  # Its errors name the column.
         return f"column {', '.join(map(quote, self.arguments[argument]))}"
 
     def values(self, columns: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
@@ -121,7 +132,9 @@ class Request:
             own = list(map(self.times.read, own))
         elif argument in ("y_true", *self.predictions) and isinstance(self.form, TagForm):
             require_sentences(argument, own[0])
-        if len(own) == 1:
+        if argument == "y_pred" and isinstance(self.form, FeatureForm):
+            return dict(zip(self.form.columns, own, strict=True))
+        if len(own) == 1 and not self._is_one_output(argument, own[0]):
             takes_scores = self.form.takes_plain_rows and not self.form.takes_values
             if argument in self.predictions and takes_scores and is_struct(own[0]):
                 is_text = read_flat("y_true", columns["y_true"][0]).dtype == object
@@ -139,6 +152,15 @@ class Request:
             return matrix
         labels = self._column_labels(argument, read_flat("y_true", columns["y_true"][0]))
         return matrix if labels is None else LabelledScores(matrix, labels)
+
+    def _is_one_output(self, argument: str, column: Any) -> bool:
+        """Whether a column of `MultiOutput`'s values has one in a row, not a list or a dict."""
+        form = self.form
+        if not (argument == "y_pred" and isinstance(form, OutputForm) and form.takes_values):
+            return False
+        cells = to_array(argument, column)
+        is_flat = cells.dtype != object or all(isinstance(c, str) or c is None for c in cells)
+        return cells.ndim == 1 and is_flat and not all(map(is_missing, cells))
 
     def _column_labels(self, prediction: str, truth: Array) -> Sequence[Any] | None:
         """The label of each score column, or None if the columns go by position."""
@@ -174,15 +196,25 @@ def request(
     """Checks the names of columns, and adds the wrappers that the other arguments call for."""
     if not isinstance(metric, Accumulator):
         raise SettingError(f"metric is {quote(metric)}, but it must be an accumulator, like F1().")
-    if unknown := keywords.keys() - ColumnKeywords.__annotations__.keys():
-        raise TypeError(f"evaluate() got an unexpected keyword argument {min(unknown)!r}")
     named: dict[str, Any] = {**keywords, "group": group}
+    for name in (name for name in JOIN_KEYWORDS if named.get(name) is not None):
+        raise SettingError(
+            f"{name}= is for streammetrics.evaluate, on one machine. On a cluster, join and drop "
+            "repeats first: with merge() and drop_duplicates() in Dask, or join() and "
+            "dropDuplicates() in Spark. Then pass the id as key= for any intervals."
+        )
+    if unknown := keywords.keys() - {*ColumnKeywords.__annotations__, *JOIN_KEYWORDS}:
+        raise TypeError(f"evaluate() got an unexpected keyword argument {min(unknown)!r}")
     every, tz, time_format, missing_group = map(
         named.get, ["every", "tz", "time_format", "missing_group"]
     )
     optional = "sample_weight", "group", "time", "key", "query"
     given = {argument: named[argument] for argument in optional if named.get(argument) is not None}
     form, arguments = Request(metric, {}).form, {}
+    if isinstance(form, FeatureForm):
+        if y_pred is not None:
+            raise SettingError("A Profile names its own columns. Leave out y_pred.")
+        y_pred = form.columns
     if isinstance(y_pred, Mapping) and not models_of(metric):
         metric = _compared(metric.empty(), list(y_pred))
     truth: dict[str, Any] = {} if form.takes_values else {"y_true": keywords.get("y_true")}
@@ -190,18 +222,7 @@ def request(
         _warn_of_unused_truth(metric)
     required = truth | _predictions(metric, y_pred)
     for argument, value in (required | given).items():
-        names = (
-            tuple(value)
-            if isinstance(value, list | tuple) or is_from(value, "pandas", "Index")
-            else (value,)
-        )
-        several = len(names) > 1 and _takes_one_column(form, argument)
-        if several or not names or not all(isinstance(name, str | int) for name in names):
-            hint = _SEVERAL_MODELS if several and argument == "y_pred" else ""
-            raise SettingError(f"{argument} is {quote(value)}, but it must name a column.{hint}")
-        if any(str(name).count(".") > MOST_DOTS for name in names):
-            raise SettingError(f"{argument} has a name with over {MOST_DOTS} dots. Flatten it.")
-        arguments[argument] = names
+        arguments[argument] = column_names(argument, value, _takes_one_column(form, argument))
     _check_queries(Request(metric, arguments))
     _check_grouping(arguments, every, tz, time_format, missing_group)
     template = _fitted(metric.empty(), set(arguments), has_periods=every is not None)
@@ -211,6 +232,18 @@ def request(
         periods = Periods(every, zone, max_groups)
     times = TimeReader(time_format, zone)
     return Request(template, arguments, times=times, periods=periods, missing_group=missing_group)
+
+
+def column_names(argument: str, value: Any, takes_one: bool = False) -> tuple[Any, ...]:
+    is_listed = isinstance(value, list | tuple) or is_from(value, "pandas", "Index")
+    names = tuple(value) if is_listed else (value,)
+    several = len(names) > 1 and takes_one
+    if several or not names or not all(isinstance(name, str | int) for name in names):
+        hint = _SEVERAL_MODELS if several and argument == "y_pred" else ""
+        raise SettingError(f"{argument} is {quote(value)}, but it must name a column.{hint}")
+    if any(str(name).count(".") > MOST_DOTS for name in names):
+        raise SettingError(f"{argument} has a name with over {MOST_DOTS} dots. Flatten it.")
+    return names
 
 
 def _warn_of_unused_truth(metric: Accumulator) -> None:
@@ -231,7 +264,7 @@ def _takes_one_column(form: Form, argument: str) -> bool:
         return argument in ("sample_weight", "time")
     if isinstance(form, ShapedForm):
         return form.kinds[argument != "y_true"] in ("number", "text")
-    return form.takes_values
+    return form.takes_values and not isinstance(form, OutputForm | FeatureForm)
 
 
 def _check_grouping(

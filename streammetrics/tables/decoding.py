@@ -17,6 +17,7 @@ from streammetrics.arrays.columns import read_flat
 from streammetrics.arrays.instants import standard_spelling
 from streammetrics.batch._batch import numbers_alike
 from streammetrics.errors import InputError, Remedy
+from streammetrics.forms.features import FeatureForm
 from streammetrics.forms.outputs import OutputForm
 from streammetrics.states.faults import SCORE_AS_LABEL
 from streammetrics.tables import cells
@@ -57,30 +58,40 @@ class TextFound(Exception):  # noqa: N818
 
 
 class Decoder:
-    """Reads one file. `text_spaces` says which label spaces are text, and why."""
+    """Reads one file. `text_spaces` says which label spaces are text, and why.
 
-    def __init__(self, source: Source, request: Request, text_spaces: Mapping[str, str]) -> None:
-        self._source, self._request, self._text_spaces = source, request, dict(text_spaces)
+    The source may give only some of the request's columns. Such files share their `texts`.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        request: Request,
+        text_spaces: Mapping[str, str],
+        texts: dict[str, TextLabels] | None = None,
+    ) -> None:
+        self.source, self._request, self._text_spaces = source, request, dict(text_spaces)
         self._marks, self.rows_read = DecimalMarks(), 0
         self._declared = declared_texts(request.form)
         if self._declared:
             self._text_spaces[LABELS] = "the metric's settings name them with strings"
-        self._texts = {
-            space: TextLabels(
-                source.path, source.findings, self._declared if space == LABELS else ()
-            )
-            for space in self._text_spaces
-        }
+        self._texts = {} if texts is None else texts
+        for space in self._text_spaces:
+            labels = TextLabels(source.findings, self._declared if space == LABELS else ())
+            self._texts.setdefault(space, labels).path = source.path
         self._numbers_only = has_numbered_labels(request.form)
         self._roles = _roles(request)
+        self._categorical = set(
+            form.categorical if isinstance(form := request.form, FeatureForm) else ()
+        )
 
     def look_ahead(self, twin: Source) -> None:
         """Learns what separates thousands before any number is read, from a second reader."""
         names = [
             name
-            for argument, own in self._request.arguments.items()
+            for argument, own in self.source.request.arguments.items()
             for name in own
-            if self._roles.get(argument) == NUMBERS
+            if self._role(argument, name) == NUMBERS
         ]
         for chunk, _ in twin.chunks():
             for texts in filter(None, (_as_strings(_only_strings(chunk[name])) for name in names)):
@@ -89,23 +100,24 @@ class Decoder:
 
     def batches(self) -> Iterator[tuple[dict[str, list[Any]], int, float]]:
         """Each argument's columns, their length, and the share of the file that has been read."""
-        for chunk, share in self._source.chunks():
+        for chunk, share in self.source.chunks():
             columns = {
                 argument: [self._decoded(argument, name, chunk[name]) for name in names]
-                for argument, names in self._request.arguments.items()
+                for argument, names in self.source.request.arguments.items()
             }
+            self._check_text_keys()
             rows = len(next(iter(chunk.values())))
             yield columns, rows, share
             self.rows_read += rows
         for labels in self._texts.values():
             labels.finish()
-        if ambiguity := self._marks.ambiguity(self._source.separator):
+        if ambiguity := self._marks.ambiguity(self.source.separator):
             (row, name, text), problem = ambiguity
-            raise InputError(f"{self._source.place(row)}column {name!r} is {text!r}, {problem}")
+            raise InputError(f"{self.source.place(row)}column {name!r} is {text!r}, {problem}")
 
     def place(self, row: int | None) -> str:
         """The file and row, for a message about a row of the current batch."""
-        return self._source.place(None if row is None else self.rows_read + row)
+        return self.source.place(None if row is None else self.rows_read + row)
 
     def hint(self, error: InputError) -> str | None:
         """What to add to an error, from how the file was read."""
@@ -124,8 +136,27 @@ class Decoder:
             )
         return None
 
+    def _role(self, argument: str, name: Any) -> str:
+        """Each column of keys or categories is a label space of its own."""
+        own = f"{argument} {name}"
+        return (
+            own
+            if argument == "y_pred" and name in self._categorical
+            else self._roles.get(argument, own)
+        )
+
+    def _check_text_keys(self) -> None:
+        """`country=NA` is text, even above a CSV file, in which NA may be a missing number."""
+        for argument in KEY_ARGUMENTS:
+            for name in self.source.request.arguments.get(argument, ()):
+                space, constant = self._role(argument, name), self.source.constants.get(name)
+                if isinstance(constant, str) and space not in self._text_spaces:
+                    raise TextFound(space, f"{self.source.path} is in a folder that names it so")
+
     def _decoded(self, argument: str, name: Any, column: Any) -> Any:
-        role = self._roles.get(argument, f"{argument} {name}")
+        role = self._role(argument, name)
+        if argument == "y_pred" and name in self._categorical and self.source.typed:
+            return column  # A profile takes any mix of numbers and text.
         if role in (SENTENCES, OBJECTS):
             return column
         if isinstance(column, list):
@@ -139,7 +170,7 @@ class Decoder:
         elif pa.types.is_nested(column.type):
             return column
         elif (role == TIMES or argument in KEY_ARGUMENTS) and (
-            frequency := self._source.period_frequencies.get(name)
+            frequency := self.source.period_frequencies.get(name)
         ):
             return as_periods(column, frequency)
         elif role == TIMES or (argument in KEY_ARGUMENTS and _has_standard_text(column.type)):
@@ -181,7 +212,7 @@ class Decoder:
         if (texts := _as_strings(column)) is None:
             return column
         may_be_text = space != LABELS or not self._numbers_only
-        if may_be_text and self._source.typed and (row := _first_string(column)) is not None:
+        if may_be_text and self.source.typed and (row := _first_string(column)) is not None:
             raise self._text_found(space, name, row, texts[row].as_py())
         distinct, codes = cells.distinct_cells(texts)
         labels = list(map(read_cell, distinct))
@@ -202,7 +233,7 @@ class Decoder:
 
     def _text_labels(self, argument: str, space: str, name: Any, column: Any) -> Any:
         is_key = argument in KEY_ARGUMENTS
-        if self._source.typed and not isinstance(column, list) and _is_text(column.type):
+        if self.source.typed and not isinstance(column, list) and _is_text(column.type):
             return _with_standard_times(column) if is_key else column
         if (texts := _as_strings(column)) is None:
             texts = column.cast(pa.string())
@@ -215,7 +246,7 @@ class Decoder:
             if space == LABELS and argument in self._request.predictions:
                 self._refuse_scores(distinct, codes)
             labels = self._texts[space].labels(name, distinct)
-        if not self._source.typed:
+        if not self.source.typed:
             return Coded(codes, labels)
         # An empty string is a value here. Only null is missing.
         codes = np.where(np.asarray(texts.is_null()), len(labels), codes)
@@ -234,14 +265,14 @@ class Decoder:
         scores = {key and as_label(key): score for key, score in value.items()}
         if not self._numbers_only and LABELS not in self._text_spaces:
             for label in filter(lambda label: isinstance(label, str), scores):
-                raise TextFound(LABELS, f"{self._source.path} scores the class {quote(label)}")
+                raise TextFound(LABELS, f"{self.source.path} scores the class {quote(label)}")
         return scores
 
 
 def _roles(request: Request) -> dict[str, str]:
     """What each argument's cells are read as, apart from groups and keys."""
     truth, prediction = roles_of(request.form, gathers_queries="query" in request.arguments)
-    roles = {"y_true": truth, "sample_weight": NUMBERS, "time": TIMES}
+    roles = {"y_true": truth, "sample_weight": NUMBERS, "time": TIMES, "id": OBJECTS}
     for argument in request.predictions:
         are_class_scores = request.form.takes_plain_rows and len(request.arguments[argument]) > 1
         roles[argument] = NUMBERS if are_class_scores else prediction

@@ -96,11 +96,14 @@ class Findings:
                     record.message, record.category, record.filename, record.lineno
                 )
 
-    def report(self) -> None:
-        """Issues the warnings, once all rows have been seen."""
+    def raise_errors(self) -> None:
         for kind, message in self._errors.items():
             if kind not in self._ruled_out:
                 raise InputError(message)
+
+    def report(self) -> None:
+        """Issues the warnings, once all rows have been seen."""
+        self.raise_errors()
         for names in self.class_names.values():
             if mismatch := names.mismatch():
                 if names.can_never_match():

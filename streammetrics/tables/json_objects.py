@@ -55,13 +55,13 @@ class Objects:
             return [value_in(record, name, default) for record in records]
         key, inner = ways[0]
         if inner is None:
-            return self._under(key, default)
-        if list in map(type, values := self._under(key, None)):
+            return self.under(key, default)
+        if list in map(type, values := self.under(key, None)):
             return [value_in(value, inner, default) for value in values]
         inside = [value if type(value) is dict else {} for value in values]
         return Objects(inside).columns([inner], default)[inner]
 
-    def _under(self, key: str, default: Any) -> list[Any]:
+    def under(self, key: str, default: Any) -> list[Any]:
         if self._fields:
             return list(map(attrgetter(self._fields[key]), self.items))
         return list(map(dict.get, self.items, repeat(key), repeat(default)))
@@ -76,7 +76,8 @@ class Parsed(NamedTuple):
 class LineParser:
     """Lines with only keys that it has seen are parsed into structs, which is much quicker."""
 
-    def __init__(self) -> None:
+    def __init__(self, uses_structs: bool = True) -> None:
+        self._uses_structs = uses_structs
         self._fields: dict[str, str] = {}
         self._decode_struct: Any = None
 
@@ -89,7 +90,8 @@ class LineParser:
             parsed = Parsed(Objects(list(map(_decode, lines))), range(len(lines)), {})
         except (ValueError, RecursionError):
             parsed = _one_by_one(lines)
-        self._learn(parsed.objects.keys)
+        if self._uses_structs:
+            self._learn(parsed.objects.keys)
         return parsed
 
     def _learn(self, keys: Iterable[str]) -> None:

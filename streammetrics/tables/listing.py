@@ -81,7 +81,7 @@ def data_files(paths: Iterable[Path]) -> Iterator[list[DataFile]]:
         yield [
             DataFile(stack.enter_context(_spooled(path)), path)
             if is_pipe(path)
-            else DataFile(path, path, partition_of(path.parent))
+            else DataFile(path.absolute(), path, partition_of(path.parent))
             for path in paths
         ]
 

@@ -50,8 +50,8 @@ def copies_of_baseline(accumulator: Accumulator, named_alike: Sequence[str]) -> 
 def compared_with_itself(copies: Sequence[str]) -> str:
     return (
         f"The baseline is compared with itself: {', '.join(map(repr, copies))} was read from the "
-        "same column or file. Give each model its own. The rows of several tables are pooled, so "
-        "join those by id first."
+        "same column or file. Give each model its own. For a table each, give one --pred and "
+        "--id, or call compare()."
     )
 
 

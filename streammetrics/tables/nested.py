@@ -20,6 +20,7 @@ Fields = list[tuple[Any, Any]]  # names, each with its type or its values
 
 _LISTS = list, tuple, np.ndarray
 
+MOST_DOTS = 100  # in a name
 ABSENT = object()  # where None is a value
 
 
@@ -37,6 +38,13 @@ def find_fields(wanted: Iterable[Any], present: Sequence[Any], where: str = "") 
         column, inner = next((way for way in name_splits(name) if way[0] in index), (name, None))
         found[name] = Found(index.find(column, where), inner)
     return found
+
+
+def has_field(name: Any, present: Sequence[Any]) -> bool:
+    """Whether it is one of these columns, may be inside one, or holds one."""
+    index, start = ColumnIndex(present), f"{folded(name)}."
+    is_outer = any(folded(own).startswith(start) for own in present)
+    return is_outer or any(column in index for column, _ in name_splits(name))
 
 
 def field_paths(

@@ -107,16 +107,23 @@ def _same(left: Any, right: Any) -> bool:
         return all(map(_same, left, right))
     if is_missing(left) or is_missing(right):
         return is_missing(left) and is_missing(right)
+    if is_list(left) and is_list(right) and len(left) != len(right):
+        return False
     return bool(np.all(left == right)) or bool(np.all(left != left) and np.all(right != right))
 
 
 def _changes(column: Array) -> Array:
     """The rows that differ from the row before."""
+    return differing_rows(column[:-1], column[1:]) + 1
+
+
+def differing_rows(left: Array, right: Array) -> Array:
+    """Two missing values do not differ."""
     try:
-        rows = (np.flatnonzero(column[1:] != column[:-1]) + 1).tolist()
+        rows = np.flatnonzero(left != right).tolist()
     except (TypeError, ValueError):  # pandas.NA is neither equal nor unequal.
-        rows = list(range(1, len(column)))
-    return np.array([row for row in rows if not _same(column[row - 1], column[row])], np.int64)
+        rows = list(range(len(left)))
+    return np.array([row for row in rows if not _same(left[row], right[row])], np.int64)
 
 
 def _varies(argument: str, row: int) -> InputError:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from streammetrics.arrays.adapters import Array, to_array
+from streammetrics.arrays.adapters import to_array
 from streammetrics.core.accumulator import merge
+from streammetrics.core.structure import keywords_of
 from streammetrics.errors import InputError, Remedy
 from streammetrics.forms.queries import QueryForm, is_list
 from streammetrics.tables.columns import Request
@@ -18,6 +19,10 @@ from streammetrics.tables.models import (
 )
 from streammetrics.tables.queries import QueryGatherer
 from streammetrics.values.scalars import quote
+
+Place = Callable[[int | None], str]  # words where a row is, as the start of a message
+
+_SKIPPED_AT_ONCE = 2**16
 
 
 class Scored(NamedTuple):
@@ -60,13 +65,14 @@ class Scorer:
     def add(
         self,
         columns: Mapping[str, Sequence[Any]],
-        place: Callable[[int | None], str],
-        hint: Callable[[InputError], str | None] = lambda error: None,
-        keys: Array | None = None,
+        place: Place,
+        hint: Callable[[InputError], str | None] | None = None,
+        keys: Any = None,
+        places: Mapping[str, Place] | None = None,
     ) -> None:
         """Takes each argument's columns, and `keys` for rows that have no column of them.
 
-        `place` words a row's place, and `hint` adds to errors.
+        `place` words a row's place, unless `places` does for the argument. `hint` adds to errors.
         """
         try:
             values = self._request.values(columns) | ({} if keys is None else {"key": keys})
@@ -86,18 +92,28 @@ class Scorer:
                 raise
             is_missing = error.remedy is Remedy.OMIT_MISSING
             cause = None if is_missing else likely_cause(self.scored.findings, argument)
-            addition = f"The likely cause: {cause}" if cause else hint(error)
+            addition = f"The likely cause: {cause}" if cause else hint and hint(error)
             if is_missing and argument == "group":
                 addition = "To keep them, name their group with missing_group= (--missing-group)."
-            parts = place(error.row) + self._request.describe(argument), bare_problem(error)
+            where = (places or {}).get(argument, place)(error.row)
+            parts = where + self._request.describe(argument), bare_problem(error)
             raise error.reworded(" ".join(filter(None, (*parts, addition)))) from None
 
-    def end_table(self, place: Callable[[int | None], str]) -> None:
+    def skip(self, rows: int) -> None:
+        """Counts rows of which nothing is known. The metric must omit missing values."""
+        request = self._request
+        arguments = {"y_true", *request.predictions} & request.arguments.keys()
+        for start in range(0, rows, _SKIPPED_AT_ONCE):
+            nothing = [None] * min(rows - start, _SKIPPED_AT_ONCE)
+            values = dict.fromkeys(arguments | keywords_of(request.template), nothing)
+            self.scored.accumulator.update(**request.for_update(values))
+
+    def end_table(self, place: Place) -> None:
         """Adds the query that the last rows belong to, if any."""
         self._gatherer.end_query()
         self._add_queries(place)
 
-    def _add_queries(self, place: Callable[[int | None], str]) -> None:
+    def _add_queries(self, place: Place) -> None:
         ids, values = self._gatherer.take()
         try:
             if ids:

@@ -3,19 +3,26 @@
 A lazy source is asked for the wanted fields alone, each as a column under its dotted name.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
+from typing import Any, NamedTuple
 
 from streammetrics.arrays.adapters import frame_columns, is_from
 from streammetrics.errors import InputError
 from streammetrics.extras import import_extra
-from streammetrics.tables.nested import Fields, arrow_fields, field_paths
+from streammetrics.tables.nested import Fields, arrow_fields, field_paths, has_field
 from streammetrics.values.scalars import quote
 
 BATCH_ROWS = 2**17
 
 
-def frames_of(source: Any, names: list[Any]) -> Iterator[Any]:
+class Wanted(NamedTuple):
+    """Columns that a source must have, and others to take if it has them."""
+
+    needed: list[Any]
+    optional: Collection[Any] = ()
+
+
+def frames_of(source: Any, names: Wanted) -> Iterator[Any]:
     """The frames of one source, or of each source in an iterable."""
     if (frames := _frames(source, names)) is not None:
         yield from frames
@@ -56,7 +63,7 @@ def count_rows(columns: Mapping[Any, Any]) -> int:
     return max(lengths.values())
 
 
-def _frames(source: Any, names: list[Any]) -> Iterable[Any] | None:
+def _frames(source: Any, names: Wanted) -> Iterable[Any] | None:
     if named_columns(source) is not None:
         return [source]
     if is_from(source, "polars", "LazyFrame"):
@@ -66,7 +73,7 @@ def _frames(source: Any, names: list[Any]) -> Iterable[Any] | None:
     if is_from(source, "pyarrow.dataset", "Scanner"):
         source = source.to_reader()
     elif is_from(source, "duckdb", "DuckDBPyRelation"):
-        source = _narrowed_relation(source, names)
+        source = narrowed_relation(source, names)
     # A column has the protocol too, but no fields.
     if not hasattr(source, "__arrow_c_stream__") or hasattr(source, "dtype"):
         return None
@@ -76,13 +83,16 @@ def _frames(source: Any, names: list[Any]) -> Iterable[Any] | None:
 
 
 def _paths(
-    names: list[Any], fields: Any, children: Callable[[Any], Fields | None]
+    names: Wanted, fields: Any, children: Callable[[Any], Fields | None]
 ) -> dict[str, list[str]]:
-    paths = field_paths(names, list(fields), children).values()
+    fields = list(fields)
+    present = [name for name, _ in fields]
+    optional = (name for name in names.optional if has_field(name, present))
+    paths = field_paths([*names.needed, *optional], fields, children).values()
     return {".".join(path): path for path in paths}
 
 
-def _from_polars(query: Any, names: list[Any]) -> Iterator[Any]:
+def _from_polars(query: Any, names: Wanted) -> Iterator[Any]:
     polars, schema, selected = import_extra("polars", "files"), query.collect_schema(), []
 
     def children(kind: Any) -> Fields | None:
@@ -96,7 +106,7 @@ def _from_polars(query: Any, names: list[Any]) -> Iterator[Any]:
     yield from query.select(selected).collect_batches(chunk_size=BATCH_ROWS)
 
 
-def _from_dataset(dataset: Any, names: list[Any]) -> Iterator[Any]:
+def _from_dataset(dataset: Any, names: Wanted) -> Iterator[Any]:
     arrow = import_extra("pyarrow.dataset", "files")
     paths = _paths(names, arrow_fields(dataset.schema), arrow_fields)
     settings = {"batch_size": BATCH_ROWS, "batch_readahead": 1, "fragment_readahead": 1}
@@ -109,7 +119,7 @@ def _from_dataset(dataset: Any, names: list[Any]) -> Iterator[Any]:
     yield from dataset.to_batches(columns=columns, use_threads=False, **settings)
 
 
-def _narrowed_relation(relation: Any, names: list[Any]) -> Any:
+def narrowed_relation(relation: Any, names: Wanted) -> Any:
     def quoted(name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
 

@@ -10,10 +10,12 @@ from streammetrics.values.text import TRUTH_WORDS, label_text, whole_number
 
 
 class TextLabels:
-    """One file's labels of one space. Odd ones can be real, so they only draw a warning."""
+    """The labels of one space. Odd ones can be real, so they only draw a warning."""
 
-    def __init__(self, path: Path, findings: Findings, declared: Iterable[str] = ()) -> None:
-        self._path, self._findings, self._declared = path, findings, set(declared)
+    path: Path  # of the file that is being read
+
+    def __init__(self, findings: Findings, declared: Iterable[str] = ()) -> None:
+        self._findings, self._declared = findings, set(declared)
         self._spellings = {_loose_spelling(label): label for label in self._declared}
         self._numbers: dict[object, set[str]] = {}  # up to two for each column
         self._with_words: set[object] = set()
@@ -55,7 +57,7 @@ class TextLabels:
             )
 
     def _warn(self, kind: str, problem: str) -> None:
-        self._findings.warn(kind, f"{self._path}, {problem}")
+        self._findings.warn(kind, f"{self.path}, {problem}")
 
 
 def _loose_spelling(name: str) -> str:

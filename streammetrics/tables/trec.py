@@ -26,28 +26,57 @@ _QRELS = _Layout(("query", "iteration", "item", "relevance"), "relevance")
 _RUN = _Layout(("query", "Q0", "item", "rank", "score", "tag"), "score")
 
 
-def score_runs(qrels: Readable, runs: Sequence[Readable], template: Any, encoding: str) -> Any:
+class QueryTally(NamedTuple):
+    judged: int
+    unanswered: int  # by every run
+    left_out: int
+
+    def __str__(self) -> str:
+        fate = (
+            "are left out. To count them as 0, pass --all-queries"
+            if self.left_out
+            else "count as 0"
+        )
+        text = (
+            f"{self.unanswered:,} of the {self.judged:,} judged queries have no answer, and {fate}."
+        )
+        return text if self.unanswered else ""
+
+    @property
+    def heading(self) -> str:
+        return "queries"
+
+
+def score_runs(
+    qrels: Readable,
+    runs: Sequence[Readable],
+    template: Any,
+    encoding: str,
+    all_queries: bool = False,
+) -> tuple[Any, QueryTally]:
     """Like trec_eval, it scores the judged queries that a run answers, and ignores the ranks.
 
     `runs` has a file for each model. A query that only other runs answer counts as an empty
-    ranking, so that a run cannot gain by leaving out hard queries.
+    ranking, so that a run cannot gain by leaving out hard queries. With `all_queries`, so does
+    one that no run answers.
     """
     judged, retrieved = _read(qrels, _QRELS, encoding), [_read(run, _RUN, encoding) for run in runs]
     queries = [query for query in judged if any(query in own for own in retrieved)]
-    omits = form_of(template).omits_missing
+    omits, lacking = form_of(template).omits_missing and not all_queries, len(judged) - len(queries)
     for run, own in zip(runs, retrieved, strict=True):
         unanswered = [query for query in queries if query not in own]
         if len(unanswered) == len(queries):
             raise InputError(f"{run} has no query that {qrels} judges. Check that their ids match.")
-        if unanswered and not omits:
+        if unanswered and not (omits or all_queries):
             _warn_of_unanswered(run, unanswered)
+    queries = list(judged) if all_queries else queries
     accumulator, no_answer = template.empty(), None if omits else dict[str, float]()
     for start in range(0, len(queries), _QUERIES_IN_A_BATCH):
         batch = queries[start : start + _QUERIES_IN_A_BATCH]
         rankings = [[own.get(query, no_answer) for query in batch] for own in retrieved]
         keys = {"key": batch} if "key" in keywords_of(template) else {}
         accumulator.update([judged[q] for q in batch], as_y_pred(template, rankings), **keys)
-    return accumulator
+    return accumulator, QueryTally(len(judged), lacking, len(judged) - len(queries))
 
 
 def _warn_of_unanswered(run: Readable, queries: list[str]) -> None:

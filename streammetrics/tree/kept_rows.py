@@ -12,6 +12,7 @@ import numpy as np
 
 from streammetrics.arrays.adapters import Array
 from streammetrics.batch._batch import Batch, Column
+from streammetrics.forms.features import Features
 from streammetrics.forms.form import Form
 from streammetrics.forms.unlabelled import NO_TRUTH
 from streammetrics.states.stored import parse, require
@@ -27,6 +28,8 @@ def rows_of(batch: Batch) -> list[Row]:
     truths, predictions = _as_lists(truth), _as_lists(prediction)
     if names := batch.prediction.names:
         predictions = [dict(zip(names, scores, strict=True)) for scores in predictions]
+    elif isinstance(batch.origin, Features):
+        predictions = batch.origin.as_dicts(batch)
     if weights is None:
         return list(zip(truths, predictions, repeat(None)))
     rows = zip(truths, predictions, weights.tolist(), strict=True)

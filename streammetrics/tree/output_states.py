@@ -1,7 +1,7 @@
 """The states of each output, and the sums over rows that need all of a row's outputs at once."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from streammetrics.batch._batch import Batch
 from streammetrics.core.leaf import dump_states, load_states
 from streammetrics.core.settings import with_settings
 from streammetrics.errors import InputError, LimitError
+from streammetrics.forms.features import Features
 from streammetrics.forms.outputs import MOST_OUTPUTS, Cells
 from streammetrics.states._state import State
 from streammetrics.states.computed.bases import ComputedSum
@@ -34,15 +35,18 @@ class OutputStates(ByOutput):
     __slots__ = ()
 
     def summarize(self, batch: Batch) -> PreparedCells:
-        cells: Cells = batch.origin
-        self.check_names(cells.names)
         steps = []
-        for output, rows in cells.by_output(batch):
+        for output, rows in self.cells_of(batch):
             states = self.parts.get(output) or self.blank()
             states._check(rows)
             states._prepare(rows)
             steps.append((output, states, rows))
         return PreparedCells(steps)
+
+    def cells_of(self, batch: Batch) -> Iterable[tuple[Label, Batch]]:
+        cells: Cells = batch.origin
+        self.check_names(cells.names)
+        return cells.by_output(batch)
 
     def check_names(self, names: Collection[Label]) -> None:
         if len(self.parts) + len(names) > MOST_OUTPUTS < len(self.parts.keys() | names):
@@ -63,15 +67,25 @@ class OutputStates(ByOutput):
         stored = parse(data, list[tuple[Label, Any]])
         require(len(stored) <= MOST_OUTPUTS, "there are too many outputs")
         require_sorted([output for output, _ in stored])
-        allowed = declared and set(declared)
+        allowed = set(declared or ())
         for output, dumped in stored:
             states = self.parts[output] = self.blank()
             load_states(states, dumped, takes_weights=takes_weights)
             own = states._tally
             cells = own.rows + own.weightless + own.skipped
-            require(not allowed or output in allowed, "an output is not declared")
+            require(declared is None or output in allowed, "an output is not declared")
             require(0 < cells <= self.tally.rows + self.tally.weightless, "cells are miscounted")
             require(own.units <= self.tally.units, "cells are miscounted")
+
+
+class ColumnStates(OutputStates):
+    """Those of a profile's columns of one kind."""
+
+    __slots__ = ()
+
+    def cells_of(self, batch: Batch) -> Iterable[tuple[Label, Batch]]:
+        features: Features | None = batch.origin  # None for kept rows that do not count
+        return () if features is None else features.by_column(batch, self.parameters[1])
 
 
 class RowScores(ComputedSum):

@@ -26,6 +26,7 @@ from streammetrics.tables.roles import (
     has_numbered_labels,
     roles_of,
 )
+from streammetrics.values.ids import LONGEST_KEY, WHOLE_NUMBER, check_small, one_spelling
 from streammetrics.values.scalars import refusal
 from streammetrics.values.text import (
     MAYBE_THOUSANDS,
@@ -40,10 +41,8 @@ from streammetrics.values.text import (
     whole_number,
 )
 
-LONGEST_KEY = 1000  # characters, since a million may wait
 DEEPEST_VALUE = 8  # A checkpoint could not hold one that is nested near the limit of recursion.
 
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _NO_TEXT = {int, bool, float, NoneType}
 
 
@@ -155,13 +154,12 @@ def read_groups(values: list[Any], missing: str | None, spelling: Spelling) -> l
 
 
 def read_ids(argument: str, ids: list[Any]) -> list[Any]:
-    """7, 7.0 and "7" are one id, whichever a worker's language writes."""
     if (numbers := numbers_alike(ids)) is not None and numbers.dtype.kind == "i":
         return ids
     are_short_texts = set(map(type, ids)) == {str} and max(map(len, ids)) <= LONGEST_KEY
-    if are_short_texts and not any(map(_WHOLE_NUMBER.fullmatch, ids)):
+    if are_short_texts and not any(map(WHOLE_NUMBER.fullmatch, ids)):
         return ids
-    return [_one_spelling(argument, id) for id in ids]
+    return [one_spelling(argument, id) for id in ids]
 
 
 def _each(read: Callable[[Any], Any], values: list[Any], keeps_numbers: bool) -> list[Any]:
@@ -192,22 +190,3 @@ def _is_too_deep(value: Any) -> bool:
         if not (level := [each for each in members if type(each) in (list, dict)]):
             return False
     return True
-
-
-def check_small(argument: str, value: Any) -> None:
-    if type(value) in (list, dict):
-        raise refusal(argument, None, value, "but it must be a single value.")
-    if type(value) is str and len(value) > LONGEST_KEY:
-        raise InputError(f"is longer than the limit of {LONGEST_KEY:,} characters.", argument)
-
-
-def _one_spelling(argument: str, id: Any) -> int | str:
-    if type(id) is str:
-        check_small(argument, id)
-        if not _WHOLE_NUMBER.fullmatch(id):
-            return id
-    elif id is None:
-        raise InputError("is missing. Give it a string or a whole number.", argument)
-    elif not (type(id) is int or (type(id) is float and id.is_integer() and abs(id) < 2**53)):
-        raise refusal(argument, None, id, "but it must be a string or a whole number.")
-    return number if -(2**63) <= (number := int(id)) < 2**63 else str(number)

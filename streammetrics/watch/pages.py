@@ -16,6 +16,7 @@ def pages_of(
     by: Sequence[str] | None,
     confidence: float,
     lasting_cautions: Sequence[str] = (),
+    title: str | None = None,
 ) -> Pages:
     series = Exposition(watcher, reference, confidence)
 
@@ -24,7 +25,8 @@ def pages_of(
         shifts = {} if reference is None else facts.against(reference, now, bool(by))
         listed = shifts | facts.accounts(watcher) | facts.problems(watcher)
         cautions = [*facts.cautions(watcher, now.at), *lasting_cautions]
-        return render(now.scores, Request("Monitor", by, facts=listed, cautions=cautions)).encode()
+        request = Request(title or "Monitor", by, facts=listed, cautions=cautions)
+        return render(now.scores, request).encode()
 
     return {
         "/": ("text/html; charset=utf-8", report),

@@ -17,13 +17,13 @@ from streammetrics.monitoring._monitoring import FAR_AHEAD, LONGEST_RUN
 from streammetrics.tables.event_times import TimeReader
 from streammetrics.tables.json_objects import LineParser, Objects, parse_line
 from streammetrics.tables.nested import ABSENT
+from streammetrics.values.ids import check_small
 from streammetrics.values.scalars import UnusableValueError, quote, refusal
 from streammetrics.values.text import json_text
 from streammetrics.watch.events import Events
 from streammetrics.watch.field_values import (
     Spelling,
     ValueRules,
-    check_small,
     read_groups,
     read_ids,
     read_weights,

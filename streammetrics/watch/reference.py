@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from streammetrics.core.accumulator import Accumulator
-from streammetrics.core.envelope import MAGIC
-from streammetrics.core.loading import load
+from streammetrics.core.loading import is_state, load
 from streammetrics.core.structure import form_of, plain_members
 from streammetrics.errors import SettingError
 from streammetrics.forms.shaped import ShapedForm
@@ -25,11 +24,9 @@ def read_reference(path: Path, metric: Accumulator, fields: Fields, **reading: A
             f"--reference compares single predictions, but here each is a {form.kinds[1]}. Watch "
             "one field for drift in a run of its own, with -m distribution."
         )
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(MAGIC)) == MAGIC:
-                state: Accumulator = load(path)
-                return state
+    if is_state(path):
+        state: Accumulator = load(path)
+        return state
     template = Collection(list(_members(metric)))
     truth = None if form_of(template).takes_values else fields.true
     groups = list(fields.by) or None

@@ -7,6 +7,7 @@ from scipy import signal, special, stats
 
 import streammetrics as sm
 from streammetrics.cli.gate import judge
+from streammetrics.cli.gate_rules import Gate, MaxDrop
 from streammetrics.results.summary import summarize
 from streammetrics.results.views import Results
 from tests.helpers import quietly
@@ -282,7 +283,9 @@ def passed_gates(runs, positives, *, is_worse, rows=None):
         is_missed = truth & (random.random(rows) < 0.05 * is_worse)
         new = np.where(is_missed, random.normal(size=rows), old + random.normal(0, 0.05, rows))
         models = sm.Comparison(sm.ROCAUC(), MODELS).update(truth, {"old": old, "new": new})
-        return judge(summarize(Results(models), None), {"roc_auc": True}, 0.01).passed
+        return judge(
+            summarize(Results(models), None), Gate({"roc_auc": MaxDrop(0.01, True)}, [])
+        ).passed
 
     return share(runs, trial)
 

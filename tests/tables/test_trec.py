@@ -14,7 +14,7 @@ def score(tmp_path):
     def score(content, name="run"):
         (tmp_path / "qrels").write_text(QRELS)
         (tmp_path / name).write_bytes(content)
-        return score_runs(tmp_path / "qrels", [tmp_path / name], sm.MRR(), "utf-8").result()
+        return score_runs(tmp_path / "qrels", [tmp_path / name], sm.MRR(), "utf-8")[0].result()
 
     return score
 

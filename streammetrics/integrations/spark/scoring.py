@@ -11,8 +11,8 @@ from streammetrics.errors import SettingError, StreamMetricsError
 from streammetrics.extras import import_extra
 from streammetrics.integrations.spark.columns import Field, readable, select
 from streammetrics.tables.columns import Request, request
-from streammetrics.tables.evaluation import score_frames
 from streammetrics.tables.findings import Findings
+from streammetrics.tables.frames import score_frames
 from streammetrics.tables.scoring import Scored, merge_scored
 from streammetrics.wrappers.rolling import Rolling
 
@@ -28,7 +28,7 @@ Outcome = Scored | StreamMetricsError
 
 
 def evaluate(
-    source: Any, metric: Accumulator, *, y_true: Any = None, y_pred: Any, **columns: Any
+    source: Any, metric: Accumulator, *, y_true: Any = None, y_pred: Any = None, **columns: Any
 ) -> Any:
     """Like `streammetrics.evaluate`, for a Spark data frame. Only states leave the executors."""
     return score(source, spark_request(metric, y_true=y_true, y_pred=y_pred, **columns))

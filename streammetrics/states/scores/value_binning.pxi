@@ -8,6 +8,7 @@ from libc.stdint cimport int64_t
 
 from streammetrics.batch._batch cimport INTEGERS, Batch, Column, integers, reals
 from streammetrics.batch._row cimport Row, is_number
+from streammetrics.batch._weight cimport as_weight
 from streammetrics.states._state cimport State
 
 from streammetrics.states import faults
@@ -63,9 +64,9 @@ cdef class ValueBinning(State):
         return 0
 
     cdef int add(self, Batch batch) except -1:
-        if batch.weights is not None or not self.is_numeric(batch):
+        if not self.is_numeric(batch):
             return State.add(self, batch)
-        cdef Py_ssize_t i, size = min(batch.size, <int>VALUE_BLOCK)
+        cdef Py_ssize_t i, counted, size = min(batch.size, <int>VALUE_BLOCK)
         cdef Py_ssize_t start = batch.start, stop = batch.start + batch.size
         cdef bytearray memory = bytearray(size * (sizeof(double) + sizeof(int64_t)))
         cdef double* values = <double*><char*>memory
@@ -76,9 +77,24 @@ cdef class ValueBinning(State):
                 values[i] = number_at(batch.prediction, start + i)
             for i in range(size if self.of_errors else 0):
                 values[i] = fabs(values[i] - number_at(batch.truth, start + i))
-            count_scores(self.bins, values, zeros, 1, size)
+            counted = size
+            if batch.weights is not None:
+                counted = self.add_weighted(values, reals(batch.weights, start), size)
+            count_scores(self.bins, values, zeros, 1, counted)
             start += size
         return 0
+
+    cdef Py_ssize_t add_weighted(
+        self, double* values, const double* weights, Py_ssize_t size
+    ) except -1:
+        """Values of weight 1 are moved to the front instead. It returns their number."""
+        cdef Py_ssize_t i, kept = 0
+        for i in range(size):
+            values[kept] = values[i]
+            kept += weights[i] == 1
+            if weights[i] > 0 and weights[i] != 1:
+                self.bins.add(values[i], False, as_weight(weights[i]), 1)
+        return kept
 
     cdef int combine(self, State other, int sign) except -1:
         self.bins.combine((<ValueBinning?>other).bins, sign)

@@ -1,5 +1,6 @@
 """Arrow's own files and streams (Feather), and what they share with Parquet."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,7 @@ from streammetrics.errors import LimitError
 from streammetrics.tables import compute as pc
 from streammetrics.tables.formats.content import opened, seekable
 from streammetrics.tables.formats.sources import Chunk, Source
-from streammetrics.tables.nested import find_fields, pick_all
+from streammetrics.tables.nested import arrow_fields, find_fields, pick_all
 from streammetrics.tables.streams import BATCH_ROWS
 from streammetrics.tables.temporal import period_frequency
 
@@ -20,6 +21,12 @@ LARGEST_ROW = 2**30  # bytes
 
 class Columnar(Source):
     """A format that is read as Arrow batches."""
+
+    def stored_columns(self) -> Iterator[list[str]]:
+        yield _leaves(self.schema())
+
+    @abstractmethod
+    def schema(self) -> Any: ...
 
     def row_number(self, index: int) -> int:
         return self.piece.first_row + index + 1
@@ -67,6 +74,10 @@ class _Ipc(Columnar):
 
 
 class ArrowFile(_Ipc):
+    def schema(self) -> Any:
+        with seekable(self.path) as content:
+            return pa.ipc.open_file(content).schema
+
     def stored_chunks(self) -> Iterator[Chunk]:
         with seekable(self.path) as content:
             names = self.names_in(schema := pa.ipc.open_file(content).schema)
@@ -77,12 +88,23 @@ class ArrowFile(_Ipc):
 
 
 class ArrowStream(_Ipc):
-    def stored_chunks(self) -> Iterator[Chunk]:
+    def schema(self) -> Any:
         with opened(self.path) as (_, content):
-            names = self.names_in(schema := pa.ipc.open_stream(content).schema)
+            return pa.ipc.open_stream(content).schema
+
+    def stored_chunks(self) -> Iterator[Chunk]:
+        names = self.names_in(schema := self.schema())
         with opened(self.path) as (raw, content):
             for batch in pa.ipc.open_stream(content, options=self.options_for(names, schema)):
                 yield from self.sliced(batch, names, raw.tell() / raw.size())
+
+
+def _leaves(kind: Any) -> list[str]:
+    return [
+        ".".join([name, *rest])
+        for name, inner in arrow_fields(kind) or ()
+        for rest in [[leaf] for leaf in _leaves(inner)] or [[]]
+    ]
 
 
 def _unpacked_bytes(column: Any) -> int:

@@ -61,6 +61,9 @@ class Delimited(Source):
             if rows:
                 yield Chunk(chunk, rows, block.share)
 
+    def stored_columns(self) -> Iterator[list[str]]:
+        yield [cell.strip(PADDING) for cell in self._body.header.cells]
+
     def row_number(self, index: int) -> int:
         return next(islice(self._body.rows(self._dialect), index, None))[0]
 

@@ -9,7 +9,7 @@ from typing import cast
 from streammetrics.errors import InputError, LimitError
 from streammetrics.tables.batching import text_batches
 from streammetrics.tables.formats import content
-from streammetrics.tables.formats.json_lines import JsonLines
+from streammetrics.tables.formats.json_lines import Block, JsonLines
 from streammetrics.tables.json_objects import TOO_DEEP, Objects, Record
 
 LONGEST_OBJECT = 10_000_000  # characters, each of which can take 25 bytes once parsed
@@ -21,14 +21,13 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonArray(JsonLines):
-    def row_number(self, index: int) -> int:
-        return index + 1
-
-    def batches(self) -> Iterator[tuple[Objects, float]]:
+    def blocks(self) -> Iterator[Block]:
+        first = 1
         # Whole objects are held, with the fields that nobody wants, so their whole length counts.
         for batch in text_batches(self._records(), BATCH_OBJECTS, itemgetter(1)):
             *_, share = batch[-1]
-            yield Objects([record for record, _, _ in batch]), share
+            yield Block(Objects([own for own, _, _ in batch]), first, range(len(batch)), share)
+            first += len(batch)
 
     def _records(self) -> Iterator[tuple[Record, int, float]]:
         """Each object, the length of its text, and the share of the file that has been read."""

@@ -1,67 +1,125 @@
 """JSON Lines: an object on each line."""
 
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress, islice
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from streammetrics.errors import InputError
-from streammetrics.tables.formats.content import line_blocks, text_lines
+from streammetrics.tables.columns import LineKinds
+from streammetrics.tables.formats.content import line_blocks
+from streammetrics.tables.formats.json_shapes import has_columns, how_to_read, whole_object
 from streammetrics.tables.formats.sources import Chunk, Source
 from streammetrics.tables.json_objects import LineParser, Objects
 from streammetrics.tables.names import find_columns
-from streammetrics.tables.nested import ABSENT
+from streammetrics.tables.nested import ABSENT, MOST_DOTS
 
 LONGEST_LINE = 250_000_000  # characters, most of which may be in fields that nobody wants
+
+
+class Block(NamedTuple):
+    """Some objects, their row numbers less `first`, and the share of the file read so far."""
+
+    objects: Objects
+    first: int
+    rows: Sequence[int]
+    share: float
 
 
 class JsonLines(Source):
     def stored_chunks(self) -> Iterator[Chunk]:
         names = None
-        for objects, share in self.batches():
+        for objects, _, _, share in self._own_blocks():
             if names is None:
                 names = self.stored_names(objects.keys)
                 self._require(names, objects)
             yield Chunk(objects.columns(names), len(objects.items), share)
+        if names is None and self.request.lines and (block := next(self.blocks(), None)):
+            for name in self.request.lines.own:  # It is enough that another file has this kind.
+                if error := self._no_column(name, block.objects):
+                    self.findings.refuse(("absent", name), str(error))
+
+    def stored_columns(self) -> Iterator[list[str]]:
+        return (_fields(block.objects) for block in self._own_blocks())
 
     def row_number(self, index: int) -> int:
-        lines = text_lines(self.path, self.options.encoding, longest=LONGEST_LINE)
-        return next(islice((row for row, line, _ in lines if line.strip()), index, None))
+        rows = (block.first + row for block in self._own_blocks() for row in block.rows)
+        return next(islice(rows, index, None))
 
-    def batches(self) -> Iterator[tuple[Objects, float]]:
-        """Some objects, and the share of the file that has been read."""
-        parser = LineParser()
-        for first, lines, share in line_blocks(self.path, self.options.encoding, "", LONGEST_LINE):
-            objects, _, problems = parser.parse(lines)
+    def blocks(self) -> Iterator[Block]:
+        # To tell the kinds of line apart, a null field must differ from an absent one.
+        parser, encoding = LineParser(uses_structs=not self.request.lines), self.options.encoding
+        for first, lines, share in line_blocks(self.path, encoding, "", LONGEST_LINE):
+            objects, rows, problems = parser.parse(lines)
+            if problems and first == 1 and (document := whole_object(self.path, encoding)):
+                raise InputError(how_to_read(self.path, document, self.names))
             if problems:
                 index = min(problems)
                 raise InputError(f"{self.path}, row {first + index}: {problems[index]}")
             if objects.items:
-                yield objects, share
+                yield Block(objects, first, rows, share)
+
+    def _own_blocks(self) -> Iterator[Block]:
+        kinds = self.request.lines
+        if kinds is None or self.constants.keys() & set(kinds.own):
+            return self.blocks()
+        own = (_of_kind(block, kinds) for block in self.blocks())
+        return (block for block in own if block.rows)
 
     def _require(self, names: list[Any], first: Objects) -> None:
         """Writers may leave out null fields, so one is unknown only if no row at all has it."""
         absent = _absent(names, first)
-        for objects, _ in self.batches() if absent else ():
-            if not (absent := _absent(absent, objects)):
+        for block in self._own_blocks() if absent else ():
+            if not (absent := _absent(absent, block.objects)):
                 break
         for name in names:
-            if name in absent:
-                self._refuse(name, first)
-            else:
+            if name not in absent:
                 self.findings.rule_out(("absent", name))
+            elif error := self._no_column(name, first):
+                if not self.request.form.omits_missing and self.request.missing_group is None:
+                    raise error
+                self.findings.refuse(("absent", name), str(error))  # Another file may have it.
 
-    def _refuse(self, name: Any, first: Objects) -> None:
-        """If missing values are skipped, it is enough that another file has the field."""
+    def _no_column(self, name: Any, first: Objects) -> InputError | None:
+        document = whole_object(self.path, self.options.encoding) if len(first.items) == 1 else {}
         objects = {key: value for key, value in first.items[0].items() if isinstance(value, dict)}
         nested = [f"{key}.{inner}" for key, value in objects.items() for inner in value]
         try:
             find_columns([name], self.with_partition(first.keys + nested), f"{self.path}: ")
         except InputError as error:
-            if not self.request.form.omits_missing and self.request.missing_group is None:
-                raise
-            self.findings.refuse(("absent", name), str(error))
+            if document and not has_columns(document, self.names):
+                return InputError(f"{error} {how_to_read(self.path, document, self.names)}")
+            return error
+        return None
 
 
 def _absent(names: list[Any], objects: Objects) -> list[Any]:
     columns = objects.columns(names, ABSENT).items()
     return [name for name, values in columns if all(value is ABSENT for value in values)]
+
+
+def _of_kind(block: Block, kinds: LineKinds) -> Block:
+    """A null counts as a missing value, unless the line has a value of the other kind."""
+
+    def has_any(names: list[Any], default: object) -> Any:
+        columns = block.objects.columns(names, default).values()
+        return np.any([[value is not default for value in column] for column in columns], axis=0)
+
+    is_own = has_any(kinds.own, None)
+    if is_own.all():
+        return block
+    chosen = (is_own | has_any(kinds.own, ABSENT) & ~has_any(kinds.other, None)).tolist()
+    items, rows = (list(compress(each, chosen)) for each in (block.objects.items, block.rows))
+    return block._replace(objects=Objects(items), rows=rows)
+
+
+def _fields(objects: Objects, depth: int = 0) -> list[str]:
+    """The keys, with those of nested objects as `a.b`."""
+
+    def within(key: str) -> list[str]:
+        inner = [value for value in objects.under(key, None) if type(value) is dict]
+        names = _fields(Objects(inner), depth + 1) if inner and depth < MOST_DOTS else []
+        return [f"{key}.{name}" for name in names] or [key]
+
+    return list(chain.from_iterable(map(within, objects.keys)))

@@ -38,6 +38,10 @@ def split(whole: Piece) -> list[Piece]:
 
 
 class Parquet(arrow.Columnar):
+    def schema(self) -> Any:
+        with seekable(self.path) as content:
+            return _open(content).schema_arrow
+
     def stored_chunks(self) -> Iterator[Chunk]:
         with seekable(self.path) as content:
             file = _open(content)

@@ -49,6 +49,7 @@ class UnclosedQuote(Exception):  # noqa: N818
 def find_header(path: Readable, encoding: str, names: Iterable[Any]) -> Header:
     """The first row that holds the wanted columns, or else the one that comes closest."""
     wanted, closest, best = set(map(folded, names)), Header(0, ",", [], ""), (0, 0)
+    wanted = wanted or set(map(folded, _likely_names(path, encoding)))
     words, searched = {word for name in wanted for word in re.split('[ "]', name)}, 0
     for row, line, following in islice(_with_following(text_lines(path, encoding)), HEADER_WITHIN):
         if "\0" in line:
@@ -73,6 +74,25 @@ def find_header(path: Readable, encoding: str, names: Iterable[Any]) -> Header:
         if best[0] == len(wanted):
             return _with_row_names(path, encoding, closest)
     return closest
+
+
+def _likely_names(path: Readable, encoding: str) -> list[str]:
+    """Where no column is named: the first well-filled row that is as wide as those after it."""
+    lines, length = [], 0
+    for _, line, _ in islice(text_lines(path, encoding), HEADER_WITHIN):
+        if (length := length + len(line)) > LONGEST_HEADER or "\0" in line:
+            break
+        lines.append(line)
+    found = []
+    for separator in SEPARATORS:
+        rows = [own for own in split_rows("".join(lines), 0, separator) if not is_blank(own[1])]
+        for index, (number, _, cells) in enumerate(rows):
+            names = [cell for cell in cells if cell.strip(PADDING)]
+            is_filled = len(cells) > 1 and (2 * len(names) > len(cells) or cells[-1] in names)
+            if is_filled and all(len(own[2]) == len(cells) for own in rows[index:][:_SAMPLED_ROWS]):
+                found.append((number, -len(cells), names))
+                break
+    return [name.strip(PADDING).strip('"') for name in min(found)[2]] if found else []
 
 
 def _with_following(

@@ -60,6 +60,8 @@ class Source(ABC):
     ) -> None:
         self.piece, self.request, self.options, self.findings = piece, request, options, findings
         self.names = request.names
+        if not all(isinstance(name, str) for name in self.names):
+            raise SettingError("Columns of a file are named by strings, from its header.")
         self.path: Any = piece.file
         self.period_frequencies: dict[Any, str] = {}  # of the columns that hold pandas periods
         keys = {name for own in KEY_ARGUMENTS for name in request.arguments.get(own, ())}
@@ -85,6 +87,14 @@ class Source(ABC):
         names = list(present)
         own = set(map(folded, names))
         return names + [name for name, _ in self.piece.file.partition if folded(name) not in own]
+
+    def present(self) -> Iterator[list[str]]:
+        """The names that users can choose from, a part of the file at a time."""
+        return map(self.with_partition, self.stored_columns())
+
+    @abstractmethod
+    def stored_columns(self) -> Iterator[list[str]]:
+        """The file's own columns, with nested fields as `a.b`."""
 
     @abstractmethod
     def stored_chunks(self) -> Iterator[Chunk]:

@@ -76,14 +76,22 @@ class Matching:
         path, every_row = glob.escape(str(self._sides[number].ids_file)), f"all{number}"
         stored = self._connection.read_parquet(path, file_row_number=True, hive_partitioning=False)
         stored.project(f"file_row_number AS row, time, {ids}").create_view(every_row)
-        (repeated,) = self._one(
-            f"CREATE OR REPLACE TABLE repeated AS "
-            f"SELECT {self._id} FROM {every_row} GROUP BY ALL HAVING count(*) > 1"
-        )
+        repeated = self._find_repeated(every_row)
         dropped = self._drop_repeats(number, repeated) if repeated else 0
         without = f"ANTI JOIN dropped{number} USING (row)" if dropped else ""
         self._connection.execute(f"CREATE VIEW side{number} AS FROM {every_row} {without}")
         return dropped
+
+    def _find_repeated(self, rows: str) -> int:
+        """Makes a table of those ids. Text takes far less room once its hashes have narrowed it."""
+        twice = "GROUP BY ALL HAVING count(*) > 1"
+        if self._text_parts:
+            hashes = f"SELECT hash({self._id}) FROM {rows} {twice}"
+            if not self._one(f"CREATE OR REPLACE TABLE suspects AS {hashes}")[0]:
+                return 0
+            rows = f"{rows} WHERE hash({self._id}) IN (FROM suspects)"
+        query = f"CREATE OR REPLACE TABLE repeated AS SELECT {self._id} FROM {rows} {twice}"
+        return int(self._one(query)[0])
 
     def _drop_repeats(self, number: int, repeated: int) -> int:
         side, rows = self._sides[number], f"all{number} SEMI JOIN repeated USING ({self._id})"

@@ -24,7 +24,7 @@ from streammetrics.tables.queries import differing_rows
 from streammetrics.tables.scoring import Scored, Scorer
 from streammetrics.values.scalars import quote
 
-_BATCH_ROWS = 2**18
+_BATCH_ROWS = 2**20
 
 
 def score_joined(

@@ -12,7 +12,7 @@ from environment import ROOT, python_in
 HOME = ROOT / ".venv-oldest"
 PYTHON = python_in(HOME)
 # All that users install but `river`, which needs a newer NumPy than the oldest here.
-EXTRAS = ("dask", "files", "plot", "prometheus", "report", "spark", "text")
+EXTRAS = ("dask", "files", "plot", "prometheus", "report", "spark", "sql", "text")
 
 
 def uv(*arguments: str, requirements: list[str]) -> list[str]:

@@ -63,7 +63,7 @@ class _Table:
         wanted = request(profile, y_pred=None, group=options.by, missing_group=missing_group)
         pieces = pieces_of(self._files, wanted)
         scored, with_rows = score_pieces(pieces, wanted, self._reading, jobs=options.jobs)
-        warn_of_copies(with_rows, scored.findings, "go by this result")
+        warn_of_copies(with_rows, scored.findings, "ignore this warning")
         return Sample(Results(scored.reported()), _members)
 
 

@@ -124,7 +124,8 @@ def _score_joined(
         pieces = [whole_piece(file) for files in tables for file in files]
         progress = stack.enter_context(_progress_bar({piece: piece.size for piece in pieces}))
         named = zip(_named_tables(predictions, options), tables, strict=True)
-        sides = [Files(paths, files, progress) for paths, files in named]
+        how_to_allow = None if options.allow_duplicates else "pass --allow-duplicates"
+        sides = [Files(paths, files, how_to_allow, progress) for paths, files in named]
         truth = sides.pop() if options.truth else None
         models: list[Side] = [*sides]
         if options.sql:

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -68,9 +69,21 @@ def _batches(
         with chdir(folder):  # DuckDB opens files as it goes.
             if (relation := connection.sql(query) if query.strip() else None) is None:
                 raise SettingError("--sql gives no table. End it with a SELECT.")
-            yield from narrowed_relation(relation, wanted).to_arrow_reader(BATCH_ROWS)
+            yield from batches_of(connection, narrowed_relation(relation, wanted), BATCH_ROWS)
     except (duckdb.Error, pyarrow.ArrowException, OSError) as error:
         raise InputError(f"--sql failed. {error}") from None
+
+
+def batches_of(connection: Any, relation: Any, rows: int) -> Iterator[Any]:
+    """DuckDB's Arrow reader ignores Ctrl-C until it has a batch, so another thread waits for it."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            reader = thread.submit(relation.to_arrow_reader, rows).result()
+            while (batch := thread.submit(next, reader, None).result()) is not None:
+                yield batch
+        except KeyboardInterrupt:
+            connection.interrupt()
+            raise
 
 
 def place_in_result(row: int | None) -> str:

@@ -121,6 +121,8 @@ class Decoder:
 
     def hint(self, error: InputError) -> str | None:
         """What to add to an error, from how the file was read."""
+        if not error.row and (about_file := self.source.hint()):
+            return about_file
         argument, predictions = self._request.at_fault(error), self._request.predictions
         if LABELS not in self._text_spaces or argument not in ("y_true", *predictions):
             return None

@@ -171,7 +171,8 @@ def _joined(
     def side(name: str, given: Any) -> Side:
         source, are_paths = _as_source(given)
         if are_paths:
-            return Files(source, stack.enter_context(data_files(list_files(source))))
+            files = stack.enter_context(data_files(list_files(source)))
+            return Files(source, files, "pass them as a pyarrow dataset")
         frames = frames_of(source, join.wanted)
         return Frames(name, frames, lambda row: f"{name}, {place_in_memory(row)}")
 

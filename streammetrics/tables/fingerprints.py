@@ -38,8 +38,7 @@ def start_fingerprint(file: DataFile) -> str:
 
 def warn_of_copies(files: list[DataFile], findings: Findings, how_to_allow: str) -> None:
     """Only files that share a partition are opened, and read to the end if they start alike."""
-    if len(files) > 1:
-        warn_of_logged_tables((file.location for file in files), findings, how_to_allow)
+    warn_of_logged_tables([file.location for file in files], findings, how_to_allow)
     for neighbours in _alike(files, lambda file: file.partition):
         for suspects in _alike(neighbours, start_fingerprint):
             for copies in _alike(suspects, fingerprint):

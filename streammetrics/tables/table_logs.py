@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from streammetrics.errors import InputError
@@ -25,9 +25,9 @@ def refuse_logged_table(folder: Path) -> None:
         )
 
 
-def warn_of_logged_tables(files: Iterable[Path], findings: Findings, how_to_allow: str) -> None:
+def warn_of_logged_tables(files: Sequence[Path], findings: Findings, how_to_allow: str) -> None:
     """Files that are named one by one may be the live ones, or all that a shell's `*` found."""
-    for folder in sorted({path.parent for path in files}):
+    for folder in sorted({path.parent for path in files}) if len(files) > 1 else ():
         if problem := _logged_table(folder):
             findings.warn("table log", f"{problem} If these are the live files, {how_to_allow}.")
             return

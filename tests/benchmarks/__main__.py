@@ -5,6 +5,7 @@ import platform
 
 SECTIONS = [
     "jobs",
+    "joins",
     "release",
     "peers",
     "calls",

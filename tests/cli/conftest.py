@@ -1,3 +1,5 @@
+import json
+import shlex
 import warnings
 from pathlib import Path
 
@@ -35,3 +37,43 @@ def warned(run, capsys):
         return capsys.readouterr().err.splitlines()
 
     return warned
+
+
+@pytest.fixture
+def ran(run, capsys):
+    """Runs a command as a shell splits it. Returns the exit status, the output and the messages."""
+
+    def ran(command):
+        with warnings.catch_warnings():
+            warnings.simplefilter("always")
+            try:
+                status = main(shlex.split(command))
+            except SystemExit as stop:
+                status = stop.code
+        return status, *capsys.readouterr()
+
+    return ran
+
+
+@pytest.fixture
+def answer(ran):
+    """The JSON of a command that must succeed without a warning."""
+
+    def answer(command):
+        status, printed, messages = ran(f"{command} --json")
+        assert (status, "warning" in messages) == (0, False), messages
+        return json.loads(printed)
+
+    return answer
+
+
+@pytest.fixture
+def refusal(ran):
+    """The message of a command whose input must be refused."""
+
+    def refusal(command):
+        status, printed, messages = ran(command)
+        assert (status, printed) == (1, ""), messages
+        return messages
+
+    return refusal

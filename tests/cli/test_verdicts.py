@@ -1,7 +1,6 @@
 """A gate passes, and an interval is narrow, only as far as the rows show it."""
 
 import json
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ import pytest
 from scipy import stats
 
 import streammetrics as sm
-from streammetrics.cli.main import main
 from tests.freeze import FOLDER
 from tests.helpers import close, quietly
 from tests.reports.pages import Page
@@ -23,27 +21,18 @@ GATE = "-m accuracy --max-drop 0.01"
 WEIGHTED = "eval amounts.csv --true y --pred pred -m accuracy --weight w"
 
 
-@pytest.fixture
-def ran(run, capsys):
-    """The exit status, the output and the messages."""
+@pytest.fixture(autouse=True)
+def _files(run):
     ROWS.to_csv("old.csv", index=False)
     ROWS.assign(pred=1 - TRUTH).to_csv("new.csv", index=False)
     AMOUNTS.to_csv("amounts.csv", index=False)
 
-    def ran(command):
-        with warnings.catch_warnings():
-            warnings.simplefilter("always")
-            return main(command.split()), *capsys.readouterr()
 
-    return ran
-
-
-def test_a_file_for_each_model_is_joined_first(ran):
+def test_a_file_for_each_model_is_joined_by_id(ran):
     status, _, message = ran(f"compare old.csv new.csv --true y --pred pred {GATE}")
-    assert (status, "join them by id" in message, "Repeat" in message) == (1, True, False)
-    pd.read_csv("old.csv").merge(pd.read_csv("new.csv"), on=["id", "y"]).to_csv("both.csv")
-    status, printed, _ = ran(f"compare both.csv --true y --pred pred_x --pred pred_y {GATE} --json")
-    assert (status, json.loads(printed)["differences"]["pred_y"]["accuracy"]["value"]) == (3, -1)
+    assert (status, "with --id" in message, "Repeat" in message) == (1, True, False)
+    status, printed, _ = ran(f"compare old.csv new.csv --id id --true y --pred pred {GATE} --json")
+    assert (status, json.loads(printed)["differences"]["new.csv"]["accuracy"]["value"]) == (3, -1)
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,10 @@ def check_engine(evaluate, frame, empty_frame, marker):
     assert evaluate(empty_frame, METRICS, **COLUMNS) == SINGLE_PASS.empty()
     with pytest.raises(sm.InputError, match="column 'truth' is missing"):
         evaluate(frame, sm.Accuracy(), y_true="truth", y_pred="truth")
+    with pytest.raises(sm.SettingError, match="join"):
+        evaluate(frame, METRICS, id="shop", **COLUMNS)
+    profile = sm.Profile(numeric=["p.spam"], categorical=["truth", "shop"])
+    assert evaluate(frame, profile) == profile.empty().update(FRAME)
     flaky = failing_once(marker)
     retried = evaluate(frame, flaky, y_true="weight", y_pred="Weight")
     assert marker.exists()

@@ -47,6 +47,12 @@ class JsonLines(Source):
         rows = (block.first + row for block in self._own_blocks() for row in block.rows)
         return next(islice(rows, index, None))
 
+    def hint(self) -> str | None:
+        """By default, pandas writes a whole table as one object on one line."""
+        document = whole_object(self.path, self.options.encoding)
+        is_table = set(map(type, document.values())) in ({dict}, {list})
+        return f"If it has many rows: {how_to_read(self.path, document, self.names)}" * is_table
+
     def blocks(self) -> Iterator[Block]:
         # To tell the kinds of line apart, a null field must differ from an absent one.
         parser, encoding = LineParser(uses_structs=not self.request.lines), self.options.encoding

@@ -104,6 +104,10 @@ class Source(ABC):
     def row_number(self, index: int) -> int:
         """The row number that an editor shows for the data row with this index."""
 
+    def hint(self) -> str | None:
+        """What to add to an error in the first row."""
+        return None
+
     def place(self, index: int | None) -> str:
         return f"{self.path}, " if index is None else f"{self.path}, row {self.row_number(index)}, "
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from streammetrics.arrays.adapters import Array
 from streammetrics.errors import InputError, Remedy
+from streammetrics.tables.database import batches_of
 from streammetrics.tables.findings import Findings
 from streammetrics.tables.joins.plan import Join, JoinTally
 from streammetrics.tables.joins.stored import Stored
@@ -62,7 +63,7 @@ class Matching:
     def rows(self, batch_rows: int, without_truth: int) -> Iterator[list[Array]]:
         """Each side's row numbers, in the order of the first side's."""
         query = f"SELECT coalesce(COLUMNS(*), {without_truth}) FROM joined ORDER BY joined.row0"
-        for batch in self._connection.sql(query).to_arrow_reader(batch_rows):
+        for batch in batches_of(self._connection, self._connection.sql(query), batch_rows):
             yield list(map(np.asarray, batch.columns))
 
     def _add(self, number: int) -> int:

@@ -22,6 +22,7 @@ from streammetrics.tables.listing import DataFile
 from streammetrics.tables.nested import has_field
 from streammetrics.tables.scoring import Place
 from streammetrics.tables.streams import named_columns
+from streammetrics.tables.table_logs import warn_of_logged_tables
 from streammetrics.tables.text_labels import TextLabels
 
 
@@ -82,11 +83,15 @@ class Frames(Side):
 
 class Files(Side):
     def __init__(
-        self, named: Sequence[Any], files: Sequence[DataFile], progress: Progress = no_progress
+        self,
+        named: Sequence[Any],
+        files: Sequence[DataFile],
+        how_to_allow: str | None,
+        progress: Progress = no_progress,
     ) -> None:
-        """`named` are the paths as the user gave them."""
+        """`named` are the paths as the user gave them. Without `how_to_allow`, all are live."""
         self.name = f"{named[0]}" + f" and {len(named) - 1:,} more" * (len(named) > 1)
-        self.files, self._progress = files, progress
+        self.files, self._how_to_allow, self._progress = files, how_to_allow, progress
         self.with_rows: dict[DataFile, None] = {}
         self._hint: Callable[[InputError], str | None] = super().hint
 
@@ -99,6 +104,9 @@ class Files(Side):
         return False
 
     def rows(self, wanted: Request, reading: Reading) -> Iterator[Rows]:
+        if self._how_to_allow:
+            locations = [file.location for file in self.files]
+            warn_of_logged_tables(locations, reading.findings, self._how_to_allow)
         for piece in map(whole_piece, self.files):
             with naming_errors(piece.file):
                 decoder = reading.attempt.decoder(piece, wanted, reading.findings, reading.texts)

@@ -51,11 +51,11 @@ def kind_of(name: str, values: Sequence[Any]) -> Kind:
     some, are_unique = distinct[:_READ_VALUES], len(distinct) == len(values) >= _FEWEST_IDS
     if all(map(_is_time, some)):
         return Kind.TIMES
+    is_varied = are_unique or len(distinct) > max(_FEW_CATEGORIES, len(values) / 2)
     if _ID_NAME.fullmatch(name) and not any(map(_has_fraction, some)):
-        return Kind.IDS if are_unique or len(distinct) > _MANY_CATEGORIES else Kind.CATEGORICAL
+        return Kind.IDS if is_varied or len(distinct) > _MANY_CATEGORIES else Kind.CATEGORICAL
     if are_numbers(values):
         return _kind_of_numbers(values, are_unique)
-    is_varied = are_unique or len(distinct) > max(_FEW_CATEGORIES, len(values) / 2)
     if is_varied or np.mean([len(str(own)) for own in some]) > _LONGEST_CATEGORY:
         return Kind.TEXT if any(" " in str(own).strip() for own in some) else Kind.IDS
     return Kind.CATEGORICAL

@@ -37,7 +37,7 @@ atexit.register(lambda: print(peak(), file=sys.stderr))
 
 
 def measured(_, program, *arguments):
-    """The wall time of a new Python process, its peak memory in MB, and the JSON that it printed."""
+    """The wall time of a new Python process, its peak memory in MB, and the JSON it printed."""
     start, command = time.perf_counter(), [sys.executable, "-c", PEAK + program, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1e3, json.loads(done.stdout)

@@ -98,7 +98,7 @@ def test_sql_spells_ids_alike(answer, refusal):
     ("options", "message"),
     [
         ("--sql 'selec 1'", "--sql failed"),
-        ("--sql 'set threads = 1'", "End it with a SELECT"),
+        ("--sql ' '", "End it with a SELECT"),
         ("--sql 'select 1 as y, 2 as q'", "'p'"),
         ("--sql \"select 1 as y, error('late') as p\"", "late"),
         ("--sql 'select 1 as y, null::double as p'", "the result of --sql, row 1, column 'p'"),

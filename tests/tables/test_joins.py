@@ -145,7 +145,7 @@ def test_an_id_of_several_parts_is_no_repeat():
 
 def test_a_repeat_without_a_time_cannot_be_placed():
     rows = {"id": [1, 1], "t": [5, None], "y": [1, 1], "p": [2, 4]}
-    with pytest.raises(sm.InputError, match="last row of the id 1 is unknown.*leave out time="):
+    with pytest.raises(sm.InputError, match=r"last row of the id 1 is unknown.*leave out time="):
         mae(rows, repeats="last", time="t")
     assert mae(rows, repeats="last").result() == 3
 
@@ -177,8 +177,9 @@ def test_large_ids_that_one_float_would_hold_stay_apart(write):
 @pytest.mark.parametrize(
     ("ours", "theirs", "message"),
     [
-        ([7, 12], ["007", "12"], r"'7' \(source.*'007' \(truth.*only in spaces or zeros"),
-        (["a", "b"], ["a ", "b"], r"'a' \(source.*'a ' \(truth.*only in spaces or zeros"),
+        ([7, 12], ["007", "12"], r"'7' \(source.*'007' \(truth.*only in spaces"),
+        (["a", "b"], ["a ", "b"], r"'a' \(source.*'a ' \(truth.*only in spaces"),
+        ([7, 1200], ["7", "1,200"], r"'1200' \(source.*'1,200' \(truth.*separators"),
         ([7, 12], ["order-7", "order-12"], r"'7' \(source.*'order-7' \(truth.*look unalike"),
         (["ab-1", "ab-2"], ["AB-1", "AB-2"], r"'ab-1' \(source.*'AB-1' \(truth"),
     ],

@@ -51,7 +51,7 @@ def test_drift_is_that_of_each_column_in_each_group():
 def test_a_monitor_keeps_the_profile_of_its_predictions():
     monitor = sm.Monitor(PROFILE, length=3600, step=60, on_prediction=PROFILE)
     monitor.log_predictions(list(range(500)), ROWS.to_dict("records"), time=0)
-    assert monitor.predictions().result() == WHOLE.result()
+    assert monitor.predictions().result() == {"all": WHOLE.result()}
 
 
 def test_a_bad_value_names_its_column_and_row_and_changes_nothing():

@@ -17,6 +17,10 @@ from streammetrics.values.scalars import quote
 
 _SAMPLED_IDS = 100
 _NUMBERS_AND_HASHES = re.compile(r"[0-9a-f]{4,}|[0-9]+")
+_BARE = (
+    r"if(regexp_full_match({0}, '\d{{1,3}}([\pZ,.'']\d{{3}})+'), "
+    r"regexp_replace({0}, '\D', '', 'g'), regexp_replace({0}, '^\+?0*|\.0+$', '', 'g'))"
+)
 _SPELL_ALIKE = "Spell the ids alike on both sides, for example with --sql."
 
 
@@ -151,7 +155,7 @@ class Matching:
         """Ids that differ only in padding, or sides whose ids neither match nor look alike."""
         only = self._only_in(left, right), self._only_in(right, left)
         if self._text_parts and (twins := self._twins(*only)):
-            problem = "differ only in spaces or zeros, and so do not match"
+            problem = "differ only in spaces, zeros or separators, and so do not match"
         else:
             samples = [self._examples(rows, _SAMPLED_IDS) for rows in only]
             looks = [{_look_of(own.id) for own in sample} for sample in samples]
@@ -166,10 +170,7 @@ class Matching:
         raise InputError(f"The ids {first} and {second} {problem}. {_SPELL_ALIKE}")
 
     def _twins(self, left: str, right: str) -> list[_Example]:
-        bare = ", ".join(
-            rf"regexp_replace(trim({part}::VARCHAR), '^\+?0*|\.0+$', '', 'g')"
-            for part in self._parts
-        )
+        bare = ", ".join(_BARE.format(f"trim({part}::VARCHAR)") for part in self._parts)
         sides = (
             f"(SELECT row, ({self._id},) AS id, ({bare},) AS bare FROM {own})"
             for own in (left, right)

@@ -1,6 +1,7 @@
 """What each subcommand does. Each imports only what it needs, and returns the exit status."""
 
 import inspect
+import signal
 import sys
 from argparse import Namespace
 from typing import Any
@@ -75,6 +76,9 @@ def _score(
     gate_of(template, typed_name, options)  # Refuse before any rows are read.
     _prepare_reading(options)
     from streammetrics.cli.scoring import input_files, score
+
+    if options.owns_process and (options.id or options.sql):  # so that temporary files are removed
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
     inputs = input_files(predictions, options)
     figure = prepare_outputs(options, [path for own in inputs for path in own if not is_pipe(path)])

@@ -4,7 +4,7 @@ import math
 import sys
 from argparse import Namespace
 
-from streammetrics.cli.drift_inputs import read_samples
+from streammetrics.cli.drift_inputs import ONLY_IN_REFERENCE, read_samples
 from streammetrics.cli.gate import Verdict
 from streammetrics.cli.outputs import GATE_FAILED, prepare_outputs, print_data, print_result
 from streammetrics.core.files import write_atomically
@@ -59,6 +59,10 @@ def _judged(found: ColumnDrift) -> Verdict:
         failures.append("One side has no rows.")
     if doubtful:
         cautions.append(f"Among this many tests, chance may explain: {some_of(doubtful)}.")
+    if gone := [name for name, why in found.left_out.items() if why == ONLY_IN_REFERENCE]:
+        cautions.append(
+            f"The current rows lack these columns, which were not tested: {some_of(gone)}."
+        )
     if untested := len(found.untested_groups):
         cautions.append(f"Groups that one side lacks were not tested: {untested:,}.")
     return Verdict("no drift is shown beyond chance", heading, failures, cautions)

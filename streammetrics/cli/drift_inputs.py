@@ -26,6 +26,8 @@ from streammetrics.tables.samples import columns_in, first_values
 from streammetrics.wrappers.profile import MOST_COLUMNS, Profile
 
 _PERIOD_NAME = re.compile("year|quarter|month|week|day|date|dt|ds|hour")
+ONLY_IN_REFERENCE = "only in the reference"
+
 _DESCRIBED = Kind.NUMERIC, Kind.CATEGORICAL
 _MOST_LISTED = 40
 
@@ -159,7 +161,7 @@ def _chosen(
     for name in options.categorical or ():
         before.find(name, f"{reference.path}: ")
         now.find(name, f"{current.path}: ")
-    left_out = {name: "only in the reference" for name in reference.names if name not in now}
+    left_out = {name: ONLY_IN_REFERENCE for name in reference.names if name not in now}
     left_out |= {name: "not in the reference" for name in current.names if name not in before}
     for name in reference.names:
         if folded(name) in reference.folder_names | current.folder_names and name not in asked_for:

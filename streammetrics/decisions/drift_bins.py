@@ -20,7 +20,7 @@ from streammetrics.decisions.rare_events import (
 )
 from streammetrics.metrics.values import Categories
 from streammetrics.states.labels.pairs import CategoryWeights
-from streammetrics.states.scores.histograms import ValueHistogram
+from streammetrics.states.scores.histograms import Ranges, ValueHistogram
 from streammetrics.values.scalars import Label
 
 MOST_QUANTILE_BINS = 10
@@ -112,13 +112,28 @@ def _on_one_grid(*distributions: Metric) -> tuple[Array, Array, Array, Array]:
     histograms = [state_of(distribution, ValueHistogram) for distribution in distributions]
     coarsest = max(histogram.bins.shift for histogram in histograms)
     samples = [histogram.ranges(coarsest) for histogram in histograms]
+    if not coarsest:
+        samples = [
+            _near_float32(own, other) for own, other in zip(samples, samples[::-1], strict=True)
+        ]
     cells = np.hstack([[sample.lows, sample.highs, sample.middles] for sample in samples])
     lows, firsts = np.unique(cells[0], return_index=True)
     counts = np.zeros((len(samples), len(lows)))
     for row, histogram, sample in zip(counts, histograms, samples, strict=True):
         rows_per_weight = histogram.tally.rows / (histogram.tally.weight or 1)
-        row[np.searchsorted(lows, sample.lows)] = sample.weights * rows_per_weight
+        np.add.at(row, np.searchsorted(lows, sample.lows), sample.weights * rows_per_weight)
     return lows, cells[1, firsts], cells[2, firsts], counts
+
+
+def _near_float32(own: Ranges, other: Ranges) -> Ranges:
+    """If the other sample's values are all float32, its 0.1 and this one's are the same value."""
+    with np.errstate(over="ignore", under="ignore"):
+        rounded, theirs = (sample.lows.astype(np.float32) for sample in (own, other))
+    is_theirs = (
+        np.isin(rounded, theirs) & (rounded != np.rint(rounded)) & (theirs == other.lows).all()
+    )
+    values = np.where(is_theirs, rounded, own.lows)
+    return Ranges(values, values, own.weights)
 
 
 def _quantile_starts(reference: Array, fewest_rows: int) -> Array:

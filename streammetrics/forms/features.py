@@ -206,7 +206,9 @@ def category_of(value: Any) -> str | None:
     if not is_scalar(value):
         raise UnusableValueError(_NOT_A_CATEGORY)
     if isinstance(value, float | np.floating) and is_fraction(float(value)):
-        return None if is_missing(value) else str(value)
+        with np.errstate(over="ignore", under="ignore"):
+            short = np.float32(value)  # A table may have widened its 0.1 to 0.10000000149.
+        return None if is_missing(value) else str(short if float(short) == value else value)
     if not isinstance(key := read_key("y_pred", value), str):
         return None if key is None else str(key)
     return _spelled(key)

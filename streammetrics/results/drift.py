@@ -12,6 +12,7 @@ from streammetrics.results.spreadsheet import csv_text, unlike
 from streammetrics.results.summary import Summary, group_name
 from streammetrics.results.text import formatted, some_of
 from streammetrics.results.views import Results
+from streammetrics.values.scalars import quote
 
 MOST_PRINTED = 40  # of the groups' drifted columns
 
@@ -100,6 +101,11 @@ class ColumnDrift:
         header = ["column", "verdict", "PSI", "KS", "unseen", "missing before", "missing now"]
         rows = [_cells(column, drift) for column, drift in self.overall.drifts.items()]
         blocks = [heading, aligned([header, *rows], text_columns=2)]
+        for column, (before, now) in self.overall.drifted.items():
+            if "unseen" in self.overall.drifts[column].reasons:
+                shares, known = now.result(), before.result()
+                new = sorted(shares.keys() - known, key=lambda own: (-shares[own], own))
+                blocks.append(f"New in {printable(column)}: {some_of(list(map(quote, new)), 5)}.")
         if self.groups:
             drifted = [
                 [", ".join(k), *_cells(c, own)] for k, c, own in self.flat() if k and own.drifted

@@ -39,6 +39,8 @@ _WITH_THOUSANDS = re.compile(r"\s*[+-]?\d{1,3}([.,]\d{3})+([.,]\d+)?\s*")
 _DATE_OR_CLOCK = re.compile(r"\s*(\d\d?[-/]\d\d?[-/]\d\d|\d\d?\.\d\d?\.\d{4}|\d\d?:\d\d)")
 _LEAST_HASH = 1e14
 _EPOCH_SECONDS = 1e9, 2.5e9  # from 2001 to 2049
+_LONGEST_SPAN = 1e8  # three years, for times whose name does not say what they are
+_TIME_NAME = re.compile(r"(?i)time|date|epoch|(^|[\W_])(ts|at)$")
 
 
 def kind_of(name: str, values: Sequence[Any]) -> Kind:
@@ -55,7 +57,7 @@ def kind_of(name: str, values: Sequence[Any]) -> Kind:
     if _ID_NAME.fullmatch(name) and not any(map(_has_fraction, some)):
         return Kind.IDS if is_varied or len(distinct) > _MANY_CATEGORIES else Kind.CATEGORICAL
     if are_numbers(values):
-        return _kind_of_numbers(values, are_unique)
+        return _kind_of_numbers(name, values, are_unique)
     if is_varied or np.mean([len(str(own)) for own in some]) > _LONGEST_CATEGORY:
         return Kind.TEXT if any(" " in str(own).strip() for own in some) else Kind.IDS
     return Kind.CATEGORICAL
@@ -95,16 +97,18 @@ def _is_time(value: Any) -> bool:
     return bool(_DATE_OR_CLOCK.match(value))
 
 
-def _kind_of_numbers(values: Sequence[Any], are_unique: bool) -> Kind:
+def _kind_of_numbers(name: str, values: Sequence[Any], are_unique: bool) -> Kind:
     try:
         numbers = np.array(values, np.float64)
     except (ValueError, TypeError, OverflowError):
         return Kind.NUMERIC
     low, high = _EPOCH_SECONDS
-    if any(
-        low * unit <= numbers.min() and numbers.max() < high * unit for unit in (1, 1e3, 1e6, 1e9)
+    longest = high - low if _TIME_NAME.search(name) else _LONGEST_SPAN
+    for least, most in (
+        (numbers.min() / unit, numbers.max() / unit) for unit in (1, 1e3, 1e6, 1e9)
     ):
-        return Kind.TIMES
+        if low <= least and most < min(high, least + longest):
+            return Kind.TIMES
     if not np.isfinite(numbers).all() or (numbers % 1).any():
         return Kind.NUMERIC
     if _are_dates_without_dashes(numbers):

@@ -34,8 +34,10 @@ def database(**settings: Any) -> Iterator[tuple[Any, Path]]:
                 connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
                 yield connection, Path(folder).absolute()
         except RuntimeError as error:  # DuckDB's form of Ctrl-C
-            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-                raise KeyboardInterrupt from None
+            if isinstance(
+                cause := error.__cause__ or error.__context__, KeyboardInterrupt | SystemExit
+            ):
+                raise cause from None
             raise
 
 
@@ -81,7 +83,7 @@ def batches_of(connection: Any, relation: Any, rows: int) -> Iterator[Any]:
             reader = thread.submit(relation.to_arrow_reader, rows).result()
             while (batch := thread.submit(next, reader, None).result()) is not None:
                 yield batch
-        except KeyboardInterrupt:
+        except BaseException:
             connection.interrupt()
             raise
 

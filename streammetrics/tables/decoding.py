@@ -188,8 +188,10 @@ class Decoder:
                 return self._numbers(name, column)
             return self._numbered_labels(role, name, column)
         except cells.CellError as error:
+            is_feature = argument == "y_pred" and isinstance(self._request.form, FeatureForm)
             raise InputError(
                 f"{self.place(error.index)}column {name!r} is {quote(error.cell)}, {error.problem}"
+                + " Or list the column as categorical (--categorical)." * is_feature
             ) from None
 
     def _numbers(self, name: Any, column: Any) -> Any:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from itertools import chain, islice
 from typing import Any, Literal, Unpack, overload
 
+from streammetrics.arrays.adapters import is_from
 from streammetrics.core.accumulator import A, Accumulator
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
@@ -173,8 +174,9 @@ def _joined(
         if are_paths:
             files = stack.enter_context(data_files(list_files(source)))
             return Files(source, files, "pass them as a pyarrow dataset")
-        frames = frames_of(source, join.wanted)
-        return Frames(name, frames, lambda row: f"{name}, {place_in_memory(row)}")
+        frames = frames_of(source, join.wanted, name)
+        columns = source.columns if is_from(source, "duckdb", "DuckDBPyRelation") else None
+        return Frames(name, frames, lambda row: f"{name}, {place_in_memory(row)}", columns)
 
     with ExitStack() as stack:
         models = [side(name, sources[name]) for name in order]

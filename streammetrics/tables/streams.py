@@ -22,21 +22,21 @@ class Wanted(NamedTuple):
     optional: Collection[Any] = ()
 
 
-def frames_of(source: Any, names: Wanted) -> Iterator[Any]:
+def frames_of(source: Any, names: Wanted, argument: str = "source") -> Iterator[Any]:
     """The frames of one source, or of each source in an iterable."""
     if (frames := _frames(source, names)) is not None:
         yield from frames
         return
     if is_from(source, "dask.dataframe", "DataFrame"):
         problem = "is a Dask data frame. Use streammetrics.integrations.dask.evaluate."
-        raise InputError(problem, "source")
+        raise InputError(problem, argument)
     for item in source if isinstance(source, Iterable) else [source]:
         if (frames := _frames(item, names)) is None:
             holds = "" if item is source else f" that holds a {type(item).__name__}"
             raise InputError(
                 f"is a {type(source).__name__}{holds}. Pass a pandas, polars or Arrow table, a "
                 "query or stream of one, a dict of columns, or file paths.",
-                "source",
+                argument,
             )
         yield from frames
 

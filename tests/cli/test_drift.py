@@ -71,13 +71,32 @@ def test_columns_and_their_kinds_can_be_named(answer):
     assert (len(found), found["age"]["ks"]) == (2, None)
 
 
-def test_missing_values_and_new_categories_are_reasons(answer):
+def test_missing_values_and_new_categories_are_reasons(ran, answer):
     changed = SAME.assign(age=SAME.age.mask(SAME.index < 200), plan=SAME.plan.replace("pro", "max"))
     changed.to_csv("changed.csv", index=False)
     found = answer("drift training.parquet changed.csv")["drift"]
     assert (found["age"]["missing"], "missing" in found["age"]["reasons"]) == ([0, 0.05], True)
     assert found["plan"]["unseen"] == close((SAME.plan == "pro").mean())
     assert found["amount"]["reasons"] == []
+    assert "New in plan: 'max'." in ran("drift training.parquet changed.csv")[1]
+
+
+@pytest.mark.parametrize("options", ["", "--categorical rate"])
+def test_float32_does_not_drift_from_its_own_decimals(answer, options):
+    rows = pd.DataFrame({"rate": [0, 0.1, 0.2, 0.7] * 500}, dtype="float32")
+    rows.to_parquet("a.parquet")
+    rows.to_csv("b.csv", index=False)
+    for files in ("a.parquet b.csv", "b.csv a.parquet"):
+        assert answer(f"drift {files} {options}")["drift"]["rate"]["psi"] == 0
+
+
+def test_large_amounts_are_no_times_and_a_vanished_column_is_named(answer):
+    amounts = np.random.default_rng(0).uniform(1.1e9, 2e9, 6000)
+    BEFORE.assign(cap=amounts, seen_at=amounts).to_parquet("a.parquet")
+    BEFORE.assign(cap=amounts, seen_at=amounts).drop(columns="age").to_parquet("b.parquet")
+    found = answer("drift a.parquet b.parquet --fail")
+    assert ("cap" in found["drift"], found["left_out"]["seen_at"]) == (True, "times")
+    assert found["gate"]["cautions"][0].endswith("not tested: age.")
 
 
 def test_a_spreadsheets_export_gives_the_same_answer(answer):
@@ -123,5 +142,6 @@ def test_a_columns_name_stays_text_on_the_page(answer):
 def test_text_among_numbers_is_named_and_may_be_a_category(answer, refusal):
     Path("a.csv").write_text("size\n1\n2\n2\n1\n")
     Path("b.csv").write_text("size\n1\nXL\n")
-    assert "b.csv, row 3, column 'size'" in refusal("drift a.csv b.csv")
+    message = refusal("drift a.csv b.csv")
+    assert ("b.csv, row 3, column 'size'" in message, "--categorical" in message) == (True, True)
     assert answer("drift a.csv b.csv --categorical size")["drift"]["size"]["unseen"] == 0.5

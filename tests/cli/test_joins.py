@@ -72,6 +72,15 @@ def test_a_file_for_each_model_is_compared_and_gated(ran, answer):
     assert (status, "compared with itself" in messages) == (3, True)
 
 
+def test_an_id_that_one_model_lacks_is_omitted_and_not_left_over(answer):
+    Path("old.csv").write_text("id,p\n1,1\n2,1\n3,1\n")
+    Path("new.csv").write_text("id,p\n1,2\n2,3\n")
+    Path("y.csv").write_text("id,y\n1,1\n2,1\n3,1\n")
+    options = "--truth y.csv --id id --true y --pred p -m mae --omit-missing"
+    counts = answer(f"compare old.csv new.csv {options}")["join"]
+    assert (counts["matched"], counts["omitted"], counts["left_over"]) == (2, 1, 0)
+
+
 def test_sql_filters_and_reshapes(answer):
     games = pd.DataFrame({"outcome": RANDOM.choice([0, 0.5, 1], 500), "p": RANDOM.random(500)})
     games.to_csv("games.csv", index=False)
@@ -127,15 +136,16 @@ def test_duckdb_may_not_download_extensions(answer):
         ("select sum(hash(range)) as p from range(20000000000)", []),
     ],
 )
-def test_ctrl_c_ends_a_query_or_join_and_removes_its_files(tmp_path, query, options):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_a_query_or_join_and_removes_its_files(tmp_path, query, options, number):
     command = [*COMMAND, "eval", "--sql", query, "--pred", "p", "-m", "mean", *options]
     with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
         try:
             while process.poll() is None and not list(tmp_path.iterdir()):
                 time.sleep(0.05)
             time.sleep(1)
-            process.send_signal(signal.SIGINT)
-            assert process.wait(20) == 130
+            process.send_signal(number)
+            assert process.wait(20) == 128 + number
         finally:
             process.kill()
     assert not list(tmp_path.iterdir())

@@ -77,7 +77,7 @@ def test_files_of_any_two_formats_join(saved, ours, theirs):
         lambda rows: pa.table(rows).to_reader(500),
         pl.from_pandas,
         lambda rows: pl.from_pandas(rows).lazy(),
-        lambda rows: duckdb.connect().from_df(rows),
+        duckdb.from_df,
     ],
 )
 def test_tables_in_memory_join_with_text_ids_and_columns_from_either_side(held, monkeypatch):
@@ -99,7 +99,7 @@ def test_the_order_of_rows_changes_no_bit_of_a_jackknife():
     assert mae(ROWS.drop(columns="y"), LABELS, metric, key="shop") == by_shop
 
 
-@pytest.mark.parametrize("label", [0, "0", False])
+@pytest.mark.parametrize("label", [0, "0", False, np.int64(0)])
 def test_a_default_label_stands_for_absent_truth(saved, label):
     truth = saved(LABELS[LABELS.y == 1], "y.csv")
     joined = mae(SCORES, truth, sm.ROCAUC(), default_label=label)
@@ -180,6 +180,8 @@ def test_large_ids_that_one_float_would_hold_stay_apart(write):
         ([7, 12], ["007", "12"], r"'7' \(source.*'007' \(truth.*only in spaces"),
         (["a", "b"], ["a ", "b"], r"'a' \(source.*'a ' \(truth.*only in spaces"),
         ([7, 1200], ["7", "1,200"], r"'1200' \(source.*'1,200' \(truth.*separators"),
+        (["a-007", "b"], ["a-7", "b"], r"'a-007' \(source.*'a-7' \(truth"),
+        (["3f", "12"], ["3F", "12"], r"'3f' \(source.*'3F' \(truth.*letter case"),
         ([7, 12], ["order-7", "order-12"], r"'7' \(source.*'order-7' \(truth.*look unalike"),
         (["ab-1", "ab-2"], ["AB-1", "AB-2"], r"'ab-1' \(source.*'AB-1' \(truth"),
     ],
@@ -288,3 +290,27 @@ def test_models_whose_truths_differ_need_one_truth():
 def test_keywords_that_cannot_work_are_refused(keywords, message):
     with pytest.raises(sm.SettingError, match=message):
         mae(ROWS, **keywords)
+
+
+def test_a_few_ids_that_differ_only_in_case_are_different_ids():
+    truth = {"id": ["aB", "cD", "eF", "z"], "y": [1] * 4}
+    with pytest.warns(sm.InputWarning, match="not scored"):
+        joined = mae({"id": ["ab", "gh", "ij", "z"], "p": [1] * 4}, truth, default_label=0)
+    assert joined.result() == 0.75
+
+
+def test_a_line_with_an_id_and_neither_field_draws_a_warning(write):
+    lines = '{"event": "start"}\n{"id": 1, "p": 3}\n{"id": 2, "prob": 1}\n'
+    truth = {"id": [1], "y": [1]}
+    with pytest.warns(sm.InputWarning, match="row 3 has an id, but neither 'p' nor 'y'"):
+        mae(write(lines, "p.jsonl"), truth, default_label=0)
+    assert mae(write(lines.replace("prob", "p"), "p.jsonl"), truth, default_label=0).result() == 1.5
+
+
+def test_defaulted_rows_cannot_take_a_column_from_the_truth():
+    truth, omitting = ROWS[ROWS.y == 1], sm.MAE(nan_policy="omit")
+    for keyword in ({"sample_weight": "w"}, {"group": "shop"}):
+        with pytest.raises(sm.InputError, match=r"Only truth has.*Add it to the predictions"):
+            mae(SCORES, truth, omitting, default_label=0, **keyword)
+    named = mae(SCORES, truth, default_label=0, group="shop", missing_group="none")
+    assert named["none"].result() == close(ROWS.p[ROWS.y == 0].mean())

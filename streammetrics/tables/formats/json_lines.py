@@ -70,8 +70,29 @@ class JsonLines(Source):
         kinds = self.request.lines
         if kinds is None or self.constants.keys() & set(kinds.own):
             return self.blocks()
-        own = (_of_kind(block, kinds) for block in self.blocks())
+        own = (self._of_kind(block, kinds) for block in self.blocks())
         return (block for block in own if block.rows)
+
+    def _of_kind(self, block: Block, kinds: LineKinds) -> Block:
+        """A null counts as a missing value, unless the line has a value of the other kind."""
+
+        def has_any(names: Sequence[Any], default: object) -> Any:
+            columns = block.objects.columns(list(names), default).values()
+            return np.any([[value is not default for value in own] for own in columns], axis=0)
+
+        if (is_own := has_any(kinds.own, None)).all():
+            return block
+        is_own |= has_any(kinds.own, ABSENT) & ~has_any(kinds.other, None)
+        has_id = has_any(self.request.arguments["id"], None)
+        for index in np.flatnonzero(has_id & ~is_own & ~has_any(kinds.other, ABSENT))[:1]:
+            self.findings.warn(
+                "neither kind",
+                f"{self.path}, row {block.first + block.rows[index]} has an id, but neither "
+                f"{kinds.own[0]!r} nor {kinds.other[0]!r}. All such lines are passed over. If they "
+                "are rows, give them that field.",
+            )
+        items, rows = (list(compress(own, is_own)) for own in (block.objects.items, block.rows))
+        return block._replace(objects=Objects(items), rows=rows)
 
     def _require(self, names: list[Any], first: Objects) -> None:
         """Writers may leave out null fields, so one is unknown only if no row at all has it."""
@@ -103,21 +124,6 @@ class JsonLines(Source):
 def _absent(names: list[Any], objects: Objects) -> list[Any]:
     columns = objects.columns(names, ABSENT).items()
     return [name for name, values in columns if all(value is ABSENT for value in values)]
-
-
-def _of_kind(block: Block, kinds: LineKinds) -> Block:
-    """A null counts as a missing value, unless the line has a value of the other kind."""
-
-    def has_any(names: list[Any], default: object) -> Any:
-        columns = block.objects.columns(names, default).values()
-        return np.any([[value is not default for value in column] for column in columns], axis=0)
-
-    is_own = has_any(kinds.own, None)
-    if is_own.all():
-        return block
-    chosen = (is_own | has_any(kinds.own, ABSENT) & ~has_any(kinds.other, None)).tolist()
-    items, rows = (list(compress(each, chosen)) for each in (block.objects.items, block.rows))
-    return block._replace(objects=Objects(items), rows=rows)
 
 
 def _fields(objects: Objects, depth: int = 0) -> list[str]:

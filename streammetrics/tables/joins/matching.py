@@ -21,6 +21,7 @@ _BARE = (
     r"if(regexp_full_match({0}, '\d{{1,3}}([\pZ,.'']\d{{3}})+'), "
     r"regexp_replace({0}, '\D', '', 'g'), regexp_replace({0}, '^\+?0*|\.0+$', '', 'g'))"
 )
+_LOOSE = r"regexp_replace(lower({}), '(\D)0+(\d)', '\1\2', 'g')"
 _SPELL_ALIKE = "Spell the ids alike on both sides, for example with --sql."
 
 
@@ -58,6 +59,8 @@ class Matching:
         unmatched, left_over = self.shared - self._matched, 0
         if len(self._sides) > self._models:
             left_over = self._counts[-1] - self._matched
+            if self.lacking:  # Truth that only some models answer counts as omitted.
+                left_over = self._one(f"SELECT count(*) FROM {self._unanswered()}")[0]
             self._check_truth(unmatched, left_over, findings)
         defaulted = 0 if self._join.default_label is None else unmatched
         repeated = sum(side.count for side in self._sides) - sum(self._counts)
@@ -148,14 +151,14 @@ class Matching:
                 f"{self._unmatched(0, truth)}. If they all have one label, pass it as "
                 "default_label= (--default-label)."
             )
-        if left_over and self._examples(self._only_in(truth, 0)):
+        if left_over:
             findings.warn("left over", f"{self._unmatched(truth, 0)}. They are not scored.")
 
     def _check_spelling(self, left: int, right: int) -> None:
         """Ids that differ only in padding, or sides whose ids neither match nor look alike."""
         only = self._only_in(left, right), self._only_in(right, left)
         if self._text_parts and (twins := self._twins(*only)):
-            problem = "differ only in spaces, zeros or separators, and so do not match"
+            problem = "differ only in spaces, zeros, separators or letter case, and so do not match"
         else:
             samples = [self._examples(rows, _SAMPLED_IDS) for rows in only]
             looks = [{_look_of(own.id) for own in sample} for sample in samples]
@@ -170,14 +173,18 @@ class Matching:
         raise InputError(f"The ids {first} and {second} {problem}. {_SPELL_ALIKE}")
 
     def _twins(self, left: str, right: str) -> list[_Example]:
-        bare = ", ".join(_BARE.format(f"trim({part}::VARCHAR)") for part in self._parts)
-        sides = (
-            f"(SELECT row, ({self._id},) AS id, ({bare},) AS bare FROM {own})"
+        """Short random ids may differ only in case by chance, so that counts only if most do."""
+        bare = [_BARE.format(f"trim({part}::VARCHAR)") for part in self._parts]
+        loose = ", ".join(map(_LOOSE.format, bare))
+        a, b = (
+            f"(SELECT row, ({self._id},) AS id, ({', '.join(bare)},) AS bare, ({loose},) AS loose "
+            f"FROM {own})"
             for own in (left, right)
         )
+        fewest = min(self._one(f"SELECT count(*) FROM {own}")[0] for own in (left, right))
         found = self._connection.execute(
-            "SELECT a.row, a.id, b.row, b.id FROM {} a JOIN {} b USING (bare) "
-            "ORDER BY 1, 3 LIMIT 1".format(*sides)
+            f"SELECT a.row, a.id, b.row, b.id FROM {a} a JOIN {b} b USING (loose) "
+            f"QUALIFY a.bare = b.bare OR 2 * count(*) OVER () > {fewest} ORDER BY 1, 3 LIMIT 1"
         ).fetchall()
         return [_Example(*row[at : at + 2]) for row in found for at in (0, 2)]
 
@@ -191,6 +198,10 @@ class Matching:
         if count == self._counts[has] and (theirs := self._examples(f"side{lacks}")):
             message += f", while its own are like {_shown(theirs[0].id)}"
         return message
+
+    def _unanswered(self) -> str:
+        joins = (f"ANTI JOIN side{model} USING ({self._id})" for model in range(self._models))
+        return f"side{self._models} {' '.join(joins)}"
 
     def _only_in(self, has: int, lacks: int) -> str:
         return f"side{has} ANTI JOIN side{lacks} USING ({self._id})"

@@ -37,6 +37,8 @@ def score_joined(
         stored = list(tables.stored.values())
         matching = Matching(connection, join, stored[: len(models)], stored[-1] if truth else None)
         tally, scorer = matching.checked(findings), Scorer(join.request, findings)
+        if tally.defaulted:
+            _check_defaulted(join.request, stored[-1])
         if len(models) > 1:
             findings.named_like_baseline = _read_from_baseline(join.request, models)
         row_bytes = sum(own.spool.size / max(own.count, 1) for own in stored)
@@ -142,6 +144,17 @@ class _Tables:
     def _columns(self, arguments: Sequence[str]) -> list[Column]:
         named = ((own, name) for own in arguments for name in self._request.arguments[own])
         return list(dict.fromkeys(named))
+
+
+def _check_defaulted(request: Request, truth: Stored) -> None:
+    """Skipping the rows that lack such a column would leave only those that have truth."""
+    for argument, name in truth.kept:
+        if argument != "y_true" and not (argument == "group" and request.missing_group is not None):
+            other = ", or name their group with missing_group= (--missing-group)"
+            raise InputError(
+                f"Only {truth.name} has the column {quote(name)}, so the rows with the default "
+                f"label lack it. Add it to the predictions{other * (argument == 'group')}."
+            )
 
 
 def _require_same(name: Any, rows: dict[Stored, Array], truths: dict[Stored, Any]) -> None:

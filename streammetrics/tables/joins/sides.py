@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from streammetrics.errors import InputError
@@ -65,13 +66,17 @@ class Side(ABC):
 class Frames(Side):
     """They can be read only once."""
 
-    def __init__(self, name: str, frames: Iterator[Any], place: Place) -> None:
-        self.name, self._place = name, place
-        self._first, self._others = list(islice(frames, 1)), frames
+    def __init__(
+        self, name: str, frames: Iterator[Any], place: Place, columns: list[str] | None = None
+    ) -> None:
+        """Given its `columns`, it starts only in its turn, since DuckDB runs one query at once."""
+        self.name, self._place, self._columns = name, place, columns
+        self._first, self._others = list(islice(frames, 0 if columns else 1)), frames
 
     def has(self, column: Any, needed: Request, reading: Reading) -> bool:
         present = (name for frame in self._first for name, _ in named_columns(frame) or ())
-        return not self._first or has_field(column, list(present))
+        names = self._columns or list(present)
+        return not names or has_field(column, names)
 
     def rows(self, wanted: Request, reading: Reading) -> Iterator[Rows]:
         first_row = 0
@@ -135,7 +140,7 @@ class _DefaultLabel(sources.Source):
     def __init__(self, label: Any, wanted: Request, reading: Reading) -> None:
         piece = sources.Piece(DataFile(Path(), Path("default_label")), 0)
         super().__init__(piece, wanted, reading.attempt.options, reading.findings)
-        self._column = pa.array([label]) if isinstance(label, str) else [label]
+        self._column = pa.array([label]) if isinstance(label, str | np.generic) else [label]
 
     def stored_chunks(self) -> Iterator[sources.Chunk]:
         yield sources.Chunk(dict.fromkeys(self.names, self._column), 1, 1.0)

@@ -4,6 +4,9 @@ from .core.loading import from_bytes, load, load_metadata
 from .core.metric import Metric
 from .decisions.drift import Drift, drift, drifts
 from .decisions.estimate import EstimatedValue, estimate
+from .decisions.explain import explain
+from .decisions.explanation import Explanation
+from .decisions.mix import Contribution
 from .decisions.segments import Segments, worse_segments
 from .errors import (
     InputError,
@@ -20,6 +23,7 @@ from .errors import (
     StreamMetricsWarning,
     WeightWarning,
 )
+from .history.history import History
 from .metrics.answers import ExactMatch, TokenF1
 from .metrics.classification import (
     F1,
@@ -191,6 +195,7 @@ __all__ = [
     "ConfusionMatrix",
     "ConfusionMetric",
     "ConfusionTable",
+    "Contribution",
     "DefectivePairs",
     "DemographicParity",
     "Dice",
@@ -209,6 +214,7 @@ __all__ = [
     "EstimatedValue",
     "ExactMatch",
     "ExplainedVariance",
+    "Explanation",
     "FBeta",
     "Fading",
     "FalseNegativeRate",
@@ -218,6 +224,7 @@ __all__ = [
     "Gini",
     "GroupRates",
     "Grouped",
+    "History",
     "HitRate",
     "Homogeneity",
     "InputError",
@@ -303,6 +310,7 @@ __all__ = [
     "drifts",
     "estimate",
     "evaluate",
+    "explain",
     "from_bytes",
     "load",
     "load_metadata",

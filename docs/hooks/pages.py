@@ -54,6 +54,7 @@ PAGES = {
     "Settings": ("settings", "own-metrics.md#any-function-of-sums"),
     "Wrappers": ("wrappers", "monitoring.md#wrappers"),
     "Monitor": ("monitoring", "monitoring.md#late-labels"),
+    "History": ("history", "history.md"),
     "Tables": ("tables", "shards.md#tables-and-files"),
     "Differences and drift": ("decisions metrics.differences", "decisions.md"),
     "Reports": ("reports", "reports.md"),

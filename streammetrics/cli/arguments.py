@@ -23,7 +23,10 @@ from streammetrics.cli.parsing import (
 _CONFIDENCE = 0.95
 _PERIODS = "hour", "day", "week", "month"
 _GATE_OPTIONS = "--require", "--min-rows"
-_INPUT_OPTIONS = "--sql", "--id", "--truth", "--default-label", "--repeats", "--all-queries"
+_INPUT_OPTIONS = (
+    *("--sql", "--id", "--truth", "--default-label", "--repeats"),
+    *("--all-queries", "--ignore-columns"),
+)
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -47,9 +50,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def _parser() -> tuple[Parser, Mapping[str, Parser]]:
     whole = Parser(prog="streammetrics", description="Exact, mergeable evaluation metrics.")
+    whole.set_defaults(history=None, entry=None)
     whole.add_argument("--version", action="version", version=__version__)
     subcommands = whole.add_subparsers(
-        required=True, metavar="{eval,compare,drift,merge,show,watch,list}"
+        required=True, metavar="{eval,compare,drift,merge,show,history,watch,list}"
     )
     subcommand = subcommands.add_parser
     _add_eval(subcommand("eval", help="score files"))
@@ -57,6 +61,7 @@ def _parser() -> tuple[Parser, Mapping[str, Parser]]:
     _add_drift(subcommand("drift", help="test a table's columns against earlier rows"))
     _add_merge(subcommand("merge", help="merge saved states"))
     _add_show(subcommand("show", help="print a saved state's results"))
+    _add_history(subcommand("history", help="ask a history about periods and segments"))
     _add_watch(subcommand("watch", help="follow the logs of a running service"))
     subcommand("list", help="list the metrics and their settings").set_defaults(
         run=commands.list_metrics
@@ -85,6 +90,7 @@ def _add_eval(command: Parser) -> None:
     _add_inputs(command)
     _add_gate(command, compares=False)
     _add_outputs(command)
+    _add_storing(command)
 
 
 def _add_compare(command: Parser) -> None:
@@ -100,6 +106,7 @@ def _add_compare(command: Parser) -> None:
     _add_inputs(command)
     _add_gate(command)
     _add_outputs(command)
+    _add_storing(command)
 
 
 def _add_drift(command: Parser) -> None:
@@ -130,20 +137,62 @@ def _add_drift(command: Parser) -> None:
 
 def _add_merge(command: Parser) -> None:
     command.set_defaults(run=commands.merge)
-    add = command.add_argument
-    add("states", nargs="+", type=Path, metavar="STATE")
-    add(
+    command.add_argument("states", nargs="+", type=Path, metavar="STATE")
+    _add_merge_checks(command)
+    _add_gate(command)
+    _add_outputs(command)
+    _add_storing(command)
+
+
+def _add_merge_checks(command: Parser) -> None:
+    command.add_argument(
         "--allow-duplicates",
         action="store_true",
         help="count an input again if two states cover it",
     )
-    add(
+    _add_ignore_columns(command)
+
+
+def _add_ignore_columns(command: Parser) -> None:
+    command.add_argument(
         "--ignore-columns",
         action="store_true",
         help="do not warn of states that were scored on different columns",
     )
+
+
+def _add_storing(command: Parser) -> None:
+    add = partial(command.add_argument_group("history").add_argument, action=Once)
+    add("--history", type=Path, metavar="FILE", help="store each period's states there")
+    add("--as", dest="entry", metavar="NAME", help="in place of all that has this name")
+
+
+def _add_history(command: Parser) -> None:
+    command.set_defaults(run=commands.history)
+    command.allow_abbrev = False
+    command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="read as one")
+    add = command.add_argument_group("question").add_argument
+    add("--start", action=Once, metavar="TIME", help="such as 2026-03-29, in the history's zone")
+    add("--stop", action=Once, metavar="TIME", help="the first time that is left out")
+    add("--every", action=Once, choices=_PERIODS, help="score each period, and explain a change")
+    add("--by", action="append", metavar="KEY", help="score each group; repeat it for more keys")
+    add("--where", action="append", metavar="KEY=VALUE", help="keep these rows; repeatable")
+    add("-m", "--metric", action="append", metavar="NAME", help="a stored metric; repeatable")
+    _add_merge_checks(command)
+    group = command.add_argument_group("instead")
+    instead = group.add_mutually_exclusive_group().add_argument
+    instead("--list", action="store_true", help="list the entries")
+    instead("--delete", action=Once, metavar="NAME", help="delete an entry")
+    instead("--prune-before", action=Once, metavar="TIME", help="delete the earlier periods")
+    instead("--serve", action="store_true", help="show the page, with a form for the question")
+    _add_address(partial(group.add_argument, action=Once), default_port=9109)
     _add_gate(command)
     _add_outputs(command)
+
+
+def _add_address(add: Callable[..., object], default_port: int) -> None:
+    add("--host", default="127.0.0.1", help="to listen on (default: 127.0.0.1)")
+    add("--port", type=port, default=default_port, help="default: %(default)s; 0 for any free one")
 
 
 def _add_show(command: Parser) -> None:
@@ -169,8 +218,7 @@ def _add_watch(command: Parser) -> None:
     add("--state", type=Path, required=True, metavar="FILE", help="the checkpoint")
     add("--save-every", type=duration, default=10, metavar="TIME", help="default: 10s")
     add("--reference", type=Path, metavar="FILE", help="labelled rows or a state, for drift")
-    add("--host", default="127.0.0.1", help="to listen on (default: 127.0.0.1)")
-    add("--port", type=port, default=9108, help="default: 9108; 0 for any free one")
+    _add_address(add, default_port=9108)
     add("--once", action="store_true", help="read what is there, save, print and end")
     _add_outputs(command, saves=False)
 
@@ -245,6 +293,7 @@ def _add_inputs(command: Parser) -> None:
     add("--references", nargs="+", action="extend", type=Path, metavar="REF", help="text files")
     add("--omit-missing", action="store_true", help="skip rows with a missing value")
     add("--allow-duplicates", action="store_true", help="do not warn of files with equal content")
+    _add_ignore_columns(command)
     _add_reading(add)
     _add_ids(command)
     _add_groups(command)
@@ -321,6 +370,7 @@ def _add_outputs(command: Parser, *, saves: bool = True, has_intervals: bool = T
     instead("--csv", action="store_true", help="print CSV, a row for each group and metric")
     if has_intervals:
         add("--interval", action="store_true", help="print confidence intervals")
+        add("--explain", action="store_true", help="say whether, when and where a metric changed")
         add("--mean", action="store_true", help="add a row with the mean of the groups' results")
         add(
             "--confidence",

@@ -24,6 +24,8 @@ _NEEDS = [
     ("repeats", "id"),
     ("default_label", "truth"),
     ("all_queries", "qrels"),
+    ("history", "every"),
+    ("explain", "every"),
 ]
 _WORDING = {"pred": "tables, since it names a column", "every": "--every hour, day, week or month"}
 

@@ -4,6 +4,7 @@ import inspect
 import signal
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 from streammetrics.cli.columns import check_columns, scored_columns
@@ -51,6 +52,12 @@ def merge(options: Namespace) -> int:
     return merge(options)
 
 
+def history(options: Namespace) -> int:
+    from streammetrics.cli.history import history
+
+    return history(options)
+
+
 def watch(options: Namespace) -> int:
     if sys.platform == "win32":
         raise InputError("watch needs POSIX file locks, which Windows does not have. Use WSL.")
@@ -82,9 +89,15 @@ def _score(
 
     inputs = input_files(predictions, options)
     figure = prepare_outputs(options, [path for own in inputs for path in own if not is_pipe(path)])
+    columns = scored_columns(template, options)
+    if options.history:
+        from streammetrics.cli import storing
+
+        layout = storing.layout_for([columns], options)
     accumulator, provenance, tally = score(template, predictions, inputs, options)
     metadata = provenance.metadata() | {"name": typed_name}
-    columns = scored_columns(template, options)
+    if options.history:
+        storing.store(accumulator, layout, replace(provenance, scored_columns=columns), options)
     return write_outputs(accumulator, metadata, columns, options, figure, tally=tally)
 
 

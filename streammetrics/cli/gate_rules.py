@@ -63,14 +63,16 @@ def gate_of(accumulator: Any, typed_name: str | None, options: Namespace) -> Gat
     for layer in layers_of(accumulator):
         if isinstance(layer, Collection):
             metrics = {name: layer[name] for name in layer}
-    required = [own._replace(metric=_named(own.metric, metrics)) for own in options.require or ()]
+    required = [
+        own._replace(metric=metric_named(own.metric, metrics)) for own in options.require or ()
+    ]
     if not options.max_drop:
         return Gate({}, required, options.min_rows or 0)
     if not models_of(accumulator):
         raise SettingError("--max-drop needs a comparison. Save one with `compare --save`.")
     given: dict[str, list[float]] = {}
     for name, limit in options.max_drop:
-        given.setdefault(name and _named(name, metrics), []).append(limit)
+        given.setdefault(name and metric_named(name, metrics), []).append(limit)
     limits = {name: last_of("--max-drop", own) for name, own in given.items()}
     drops = {name: _drop_of(name, metric, limits) for name, metric in metrics.items()}
     return Gate(drops, required, options.min_rows or 0, limits.get(""))
@@ -98,7 +100,7 @@ def _remedy(metric: Any) -> str:
     return "Compare it in a run of its own."
 
 
-def _named(typed: str, names: Names[str]) -> str:
+def metric_named(typed: str, names: Names[str]) -> str:
     """The metric that is spelled so, or else the only one of that name, whatever its settings."""
     wanted = _loosely(typed)
     found = [name for name in names if name == typed]
@@ -106,7 +108,7 @@ def _named(typed: str, names: Names[str]) -> str:
     found = found or [name for name in names if _loosely(name).partition("(")[0] == wanted]
     if len(found) != 1:
         raise SettingError(
-            f"A gate names {typed!r}, which is not exactly one of the metrics: "
+            f"{typed!r} is not exactly one of the metrics: "
             f"{', '.join(map(printable, names))}. Spell it as it is there."
         )
     return found[0]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from streammetrics.cli.gate_rules import gate_of
 from streammetrics.cli.outputs import prepare_outputs, write_outputs
 from streammetrics.cli.provenance import MergeChecks, Provenance
 from streammetrics.core.loading import checkpoint_lag, read_file, restore
@@ -40,12 +41,14 @@ def merge(options: Namespace) -> int:
     figure = prepare_outputs(options, [])
     checks = MergeChecks(options.allow_duplicates, options.ignore_columns)
     merged: Any = None
-    name, monitors = None, list[Monitor]()
+    name, monitors, columns = None, list[Monitor](), []
     for path in options.states:
         saved = read_state(path)
         with _naming(path):
             merged = saved.state if merged is None else _merged(merged, saved.state)
         checks.add(path, saved.provenance)
+        checks.add_periods(path, saved.state)
+        columns.append(saved.provenance.scored_columns)
         monitors += filter(None, [saved.monitor])
         name = name or saved.name
     warn_of_copies_of_baseline(checks.merged.copies_of_baseline)
@@ -56,6 +59,11 @@ def merge(options: Namespace) -> int:
     for caution in cautions:
         warnings.warn(caution, InputWarning, stacklevel=1)
     metadata = checks.merged.metadata() | {"name": name and str(name)}
+    if options.history:
+        from streammetrics.cli import storing
+
+        gate_of(merged, metadata["name"], options)  # Refuse before anything is stored.
+        storing.store(merged, storing.layout_for(columns, options), checks.merged, options)
     return write_outputs(merged, metadata, checks.merged.scored_columns, options, figure, cautions)
 
 

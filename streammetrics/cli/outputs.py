@@ -30,7 +30,9 @@ GATE_FAILED = 3
 
 def prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
     """Checks the output paths before any work is done. Returns the figure for --plot, if any."""
-    paths = list(filter(None, (options.save, options.plot, options.html)))
+    if (options.history is None) != (options.entry is None):
+        raise SettingError("--history and --as go together: a file, and the name of this entry.")
+    paths = list(filter(None, (options.save, options.plot, options.html, options.history)))
     for path in paths:
         if not path.parent.is_dir():
             raise SettingError(f"{path} cannot be written, because its folder does not exist.")
@@ -39,7 +41,7 @@ def prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
                 f"{path} is an input, and would be overwritten. Choose another name."
             )
     if len({path.resolve() for path in paths}) < len(paths):
-        raise SettingError("--save, --plot and --html name the same file. Give each its own.")
+        raise SettingError("Two outputs name the same file. Give each its own.")
     if options.html and options.html.suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"--html is {options.html}, but it must end in .html.")
     if options.title is not None and not options.html and vars(options).get("once", True):
@@ -78,14 +80,21 @@ def write_outputs(
     summary = summarize(results, name, options.interval, options.mean)
     copies = metadata.get("copies_of_baseline", [])
     verdict = judge(summary, gate, copies) if gate else None
-    notes = [text for text in (tally and str(tally), verdict and str(verdict)) if text]
     period = columns.get("time", [])
     names = period + columns.get("by", [])
+    changes, explained = None, ""
+    if options.explain:
+        from streammetrics.results.changes import changes_in
+
+        changes = changes_in(accumulator, names)
+        explained = "\n".join(changes.paragraphs())
+    notes = [text for text in (tally and str(tally), explained, verdict and str(verdict)) if text]
     if options.csv:
         has_intervals = options.interval or "differences" in summary
         print_data(as_csv(results, name, names, has_intervals, options.mean))
     elif options.json:
         summary |= {tally.heading: tally} if tally else {}
+        summary |= {"explanation": changes.summary()} if changes else {}
         print_data(as_json(summary | ({"gate": verdict.summary()} if verdict else {})))
     else:
         print_result("\n\n".join([as_table(summary, names if period else []), *notes]))
@@ -104,6 +113,7 @@ def write_outputs(
             and {f"{tally.heading}: {n}".replace("_", " "): c for n, c in tally._asdict().items()},
             cautions=cautions,
             verdict=verdict.lines() if verdict else None,
+            changes=changes,
         )
         write_atomically(options.html, render(results, request).encode())
     if figure is not None:

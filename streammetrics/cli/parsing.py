@@ -12,7 +12,10 @@ from streammetrics.core.readings import check_confidence
 from streammetrics.errors import InputWarning
 
 _SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_NEVER_ABBREVIATED = {"--import", "--mean", "--weight-kind", "--config", "--title"}
+_NEVER_ABBREVIATED = {
+    *("--import", "--mean", "--weight-kind", "--config", "--title"),
+    *("--history", "--as", "--explain"),
+}
 
 
 class UsageError(Exception):

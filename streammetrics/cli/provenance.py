@@ -14,7 +14,9 @@ from streammetrics.errors import InputWarning, MergeError, StateError
 from streammetrics.states.stored import parse
 from streammetrics.tables.models import copies_of_baseline, named_like_baseline
 from streammetrics.tables.names import folded
+from streammetrics.values.period_names import key_parts, period_starts
 from streammetrics.watch.tally import Counts
+from streammetrics.wrappers.grouped import grouped_view
 
 Fingerprints = list[tuple[str, str]]  # each with a name for messages
 Columns = dict[str, list[str]]  # by option, such as "pred"
@@ -63,6 +65,12 @@ class Provenance:
             columns, cautions = watched.weight_columns(), watched.counts.cautions()
         return cls(inputs, related, columns, copies, cautions)
 
+    @classmethod
+    def of_entry(cls, metadata: Mapping[str, Any]) -> Self:
+        """A history's metadata is the command's own."""
+        provenance: Self = parse(metadata, cls)
+        return provenance
+
     def metadata(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value or name == "inputs"}
 
@@ -73,12 +81,14 @@ class MergeChecks:
     def __init__(self, allow_duplicates: bool, ignore_columns: bool) -> None:
         self.merged = Provenance()
         self._allow_duplicates, self._ignore_columns = allow_duplicates, ignore_columns
-        self._states: dict[str, Path] = {}  # by the fingerprints that each covers
-        self._related_states: dict[str, Path] = {}
-        self._first_with_columns: Path | None = None
+        self._states: dict[str, Path | str] = {}  # by the fingerprints that each covers
+        self._related_states: dict[str, Path | str] = {}
+        self._holders: dict[tuple[str, ...], Path] = {}  # by period and group
+        self._first_with_columns: Path | str | None = None
         self._warned: set[str] = set()
 
-    def add(self, state: Path, provenance: Provenance) -> None:
+    def add(self, state: Path | str, provenance: Provenance) -> None:
+        """`state` is its file, or the words that name it."""
         if not self._allow_duplicates:
             self._check_duplicates(state, provenance)
         if provenance.scored_columns and not self._first_with_columns:
@@ -91,8 +101,22 @@ class MergeChecks:
         copies = self.merged.copies_of_baseline
         copies += [model for model in provenance.copies_of_baseline if model not in copies]
 
-    def _check_duplicates(self, state: Path, provenance: Provenance) -> None:
-        inputs = dict(provenance.inputs) or {str(state.resolve()): "the same rows"}
+    def add_periods(self, path: Path, state: Any) -> None:
+        """A period that two states hold for one group may be a day and its correction."""
+        groups = [] if self._allow_duplicates else list(grouped_view(state) or ())
+        for group in groups if period_starts({key_parts(own)[0] for own in groups}) else ():
+            keys = tuple(map(str, key_parts(group)))
+            if (earlier := self._holders.setdefault(keys, path)) is not path:
+                self._warn_once(
+                    "periods",
+                    f"{earlier} and {path} both hold the period {keys[0]}, and both count. If one "
+                    "corrects the other, store each with --history and the same --as, so that it "
+                    "replaces the earlier one. If they are shards, pass --allow-duplicates.",
+                )
+
+    def _check_duplicates(self, state: Path | str, provenance: Provenance) -> None:
+        itself = state.resolve() if isinstance(state, Path) else state
+        inputs = dict(provenance.inputs) or {str(itself): "the same rows"}
         related = dict(provenance.related_inputs)
         for fingerprint, name in inputs.items():
             if earlier := self._states.get(fingerprint):
@@ -110,7 +134,7 @@ class MergeChecks:
         self._states |= dict.fromkeys(inputs, state)
         self._related_states |= dict.fromkeys(related, state)
 
-    def _check_columns(self, state: Path, columns: Columns) -> None:
+    def _check_columns(self, state: Path | str, columns: Columns) -> None:
         for option, names in columns.items():
             earlier = self.merged.scored_columns.get(option, names)
             if _comparable(option, names) != _comparable(option, earlier):

@@ -147,7 +147,7 @@ def _reported(scored: Scored, with_rows: list[DataFile], options: Namespace) -> 
     """Files without rows cannot be counted twice, and so are not noted."""
     accumulator = scored.reported()
     provenance = Provenance(copies_of_baseline=scored.copies_of_baseline())
-    if options.save and (with_rows or options.sql):
+    if (options.save or options.history) and (with_rows or options.sql):
         with ThreadPoolExecutor(min(options.jobs, MOST_JOBS)) as threads:
             prints = threads.map(table_fingerprint, with_rows)
             provenance.inputs = list(zip(prints, map(_short_name, with_rows), strict=True))

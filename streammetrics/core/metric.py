@@ -46,6 +46,10 @@ class Metric(Leaf):
         """Whether the value changes when every row comes twice."""
         return False
 
+    def _denominators(self, label: Any) -> dict[str, float]:
+        """A subclass may change the formula, so a reader checks which of these holds, if any."""
+        return {"weight": self._tally.weight}
+
     def _form_of(self, truth: Any, prediction: Any, **more: Any) -> Form:
         """For `_make_form`: a form with this metric's policy on missing values and weights."""
         unweighted = None if self._takes_weights else type(self).__name__

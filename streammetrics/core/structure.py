@@ -27,6 +27,11 @@ def state_of(metric: StateSet, kind: type[StateT]) -> StateT:
     return next(state for state in metric._states if isinstance(state, kind))
 
 
+def denominators_of(metric: Any, label: Any) -> dict[str, float]:
+    """By name, the totals by which a metric may divide, if its result is a ratio of sums."""
+    return metric._denominators(label) if hasattr(metric, "_denominators") else {}
+
+
 def layers_of(accumulator: Accumulator) -> list[Any]:
     """The accumulator, then the templates inside it."""
     return list(accumulator._layers())

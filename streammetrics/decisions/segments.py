@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import number
@@ -12,7 +12,7 @@ from streammetrics.core.records import Record
 from streammetrics.core.settings import checked
 from streammetrics.core.structure import has_layer, readings
 from streammetrics.decisions.nesting import require_same_kind
-from streammetrics.decisions.segment_tests import Family, Segment, group_tests
+from streammetrics.decisions.segment_tests import Family, GroupTest, Segment, group_tests
 from streammetrics.decisions.support import undefined_labels
 from streammetrics.errors import SettingError
 from streammetrics.metrics.intervals import Proportion, Spread
@@ -21,6 +21,8 @@ from streammetrics.plots.differences import draw_segments
 from streammetrics.wrappers.grouped import Grouped
 
 _FIGURES = ("rows", "value", "baseline", "p_value", "q_value", "flagged")
+
+Path: TypeAlias = tuple[tuple[str, Any], ...]  # the items of a record that name a number
 
 
 class Segments(list[Record]):
@@ -69,18 +71,28 @@ def segment_tests(
     earlier = None if before is None else _families(_readings("before", before))
     if families and earlier and not _have_same_metrics(families, earlier):
         raise SettingError(f"now is {now!r} and before is {before!r}. Give both the same metrics.")
-    records, losses = [], []
+    return ranked(family_tests(families, earlier), rate)
+
+
+def family_tests(
+    families: dict[Path, Family], earlier: dict[Path, Family] | None
+) -> Iterator[tuple[Path, Segment, GroupTest]]:
     for path, family in families.items():
         then = None if earlier is None else earlier.get(path, Family(None, {})).groups
         if then:
             require_same_kind(
                 "group", next(iter(then)), next(iter(family.groups)), ("before", "now")
             )
-        for group, baseline, loss, p_value in group_tests(family, then):
-            own = family.groups[group]
-            figures = (int(own.rows), own.value, baseline, p_value, math.nan, False)
-            records.append(dict([("group", group), *path, *zip(_FIGURES, figures, strict=True)]))
-            losses.append(loss)
+        yield from ((path, family.groups[test.group], test) for test in group_tests(family, then))
+
+
+def ranked(tests: Iterable[tuple[Path, Segment, GroupTest]], rate: float = 0.05) -> Segments:
+    """A record of each test. `Path` has its other fields."""
+    records, losses = [], []
+    for path, own, (group, baseline, loss, p_value) in tests:
+        figures = (int(own.rows), own.value, baseline, p_value, math.nan, False)
+        records.append(dict([("group", group), *path, *zip(_FIGURES, figures, strict=True)]))
+        losses.append(loss)
     tested = [i for i, record in enumerate(records) if not math.isnan(record["p_value"])]
     tested.sort(key=lambda i: (records[i]["p_value"], -losses[i]))
     q_value = 1.0  # Benjamini and Hochberg (1995)
@@ -100,9 +112,9 @@ def _readings(argument: str, accumulator: Accumulator) -> Iterator[Reading]:
     return readings(accumulator)
 
 
-def _families(found: Iterable[Reading]) -> dict[tuple[Any, ...], Family]:
+def _families(found: Iterable[Reading]) -> dict[Path, Family]:
     """By path without the group. A collection's members that cannot be tested are left out."""
-    families: dict[tuple[Any, ...], Family] = {}
+    families: dict[Path, Family] = {}
     refusal = None
     for reading in found:
         try:
@@ -111,12 +123,16 @@ def _families(found: Iterable[Reading]) -> dict[tuple[Any, ...], Family]:
             refusal = error
             continue
         for label, segment in segments.items():
-            path = {"label" if k == "class" else k: v for k, v in reading.path_to(label).items()}
-            group, blank = path.pop("group"), Family(reading.plain, {})
-            families.setdefault(tuple(path.items()), blank).groups[group] = segment
+            family = families.setdefault(path_in_record(reading, label), Family(reading.plain, {}))
+            family.groups[reading.path["group"]] = segment
     if refusal and not families:
         raise refusal
     return families
+
+
+def path_in_record(reading: Reading, label: Any) -> Path:
+    path = reading.without("group").path_to(label)
+    return tuple(("label" if level == "class" else level, key) for level, key in path.items())
 
 
 def _have_same_metrics(now: dict[Any, Family], before: dict[Any, Family]) -> bool:
@@ -127,6 +143,11 @@ def _have_same_metrics(now: dict[Any, Family], before: dict[Any, Family]) -> boo
 def _segments(reading: Reading) -> dict[Any, Segment]:
     if reading.plain.higher_is_better is None:
         raise SettingError(f"{reading.plain.empty()!r} has no worse side, since it is not a score.")
+    return measured(reading)
+
+
+def measured(reading: Reading) -> dict[Any, Segment]:
+    """By label. It raises `SettingError` if the metric has no interval."""
     rows, spreads, bounds = reading.metric.count, _spreads(reading), {}
     with suppress(SettingError):
         bounds = by_label(reading.bounds())

@@ -14,6 +14,7 @@ from streammetrics.metrics.classification import MCC
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.operating_points import BestFBeta
 from streammetrics.metrics.ranking import AveragePrecision, HistogramMetric
+from streammetrics.states.labels.kinds import LabelKinds
 from streammetrics.states.labels.pairs import LabelPairs
 from streammetrics.states.scores.histograms import ClassHistograms, Histogram
 from streammetrics.tree.faded import FadedMetric
@@ -42,6 +43,19 @@ def positives(reading: Reading) -> dict[Any, float]:
     if isinstance(metric, HistogramMetric):
         return {None: float(state_of(metric, Histogram).ranking().positives.sum())}
     return {None: _weights_by_class(metric).get(positive_label(metric), 0.0)}
+
+
+def base_rate(reading: Reading) -> float | None:
+    """The share of truly positive rows, if the metric's statistics show it."""
+    metric = reading.metric
+    if not isinstance(metric, Metric) or not form_of(metric).label_rules:
+        return None
+    weight = positives(reading).get(None, state_of(metric, LabelKinds).weight_of_ones())
+    if weight is None and isinstance(metric, LabelMetric):
+        by_class = _weights_by_class(metric)
+        weight = by_class.get(1, 0.0) if by_class.keys() <= {0, 1} else None
+    total = state_of(metric, LabelKinds).tally.weight
+    return weight / total if weight is not None and total else None
 
 
 def undefined_labels(reading: Reading) -> set[Any]:

@@ -160,6 +160,10 @@ class FBeta(Averaged[AverageT], name="f_beta"):
         square = self.beta * self.beta
         return (1 + square) * tp / ((1 + square) * tp + square * fn + fp)
 
+    def _denominators(self, label: object) -> dict[str, float]:
+        totals = super()._denominators(label)
+        return {"both": self.beta**2 * totals["positives"] + totals["predicted positives"]}
+
 
 class F1(Averaged[AverageT], name="f1"):
     """Harmonic mean of precision and recall.

@@ -155,6 +155,17 @@ class ConfusionMetric(LabelMetric):
             return math.fsum(scores) / len(scores) if scores else math.nan
         return mean(scores, self._for_each_class(_support))
 
+    def _denominators(self, label: Any) -> dict[str, float]:
+        tp, fp, fn, tn = self._pooled() if label is None else self._class_counts()[label]
+        return super()._denominators(label) | {
+            "positives": tp + fn,
+            "negatives": tn + fp,
+            "predicted positives": tp + fp,
+            "predicted negatives": tn + fn,
+            "either": tp + fp + fn,
+            "both": 2 * tp + fp + fn,
+        }
+
     def _for_each_class(self, formula: Callable[[float, float, float, float], T]) -> list[T]:
         if self.labels or self._unaveraged != (None, None):
             return list(starmap(formula, self._class_counts().values()))

@@ -148,6 +148,11 @@ class SumMetric(Metric):
                 error = float(self.standard_error(_Sums(self._states[0].exact()), weight))
         return MeanUncertainty(self.result(), error, float(weight), self.result_range)
 
+    def _denominators(self, label: Any) -> dict[str, float]:
+        sums = self._states[0].rounded().items()
+        numbers = {f"sum of {name}": own for name, own in sums if not np.ndim(own)}
+        return super()._denominators(label) | numbers
+
     def _check_settings(self) -> None:
         self.check_settings()
 

@@ -156,6 +156,9 @@ class WAPE(OfExactMeans, name="wape"):
     def _score(self, error: Fraction, target: Fraction) -> float:
         return rounded(error / target) if target else math.nan
 
+    def _denominators(self, label: object) -> dict[str, float]:
+        return {"targets": self._states[1].total.over(1)}
+
 
 class R2(OfExactMeans, name="r2"):
     """Coefficient of determination: 1 - MSE / variance of the truth.

@@ -37,6 +37,11 @@ class RetrievalMetric(Metric):
         scores, weight = self._states
         return float(scores.divided_by(weight))
 
+    def _denominators(self, label: object) -> dict[str, float]:
+        if len(self._states) == 1:
+            return super()._denominators(label)
+        return {"queries that count": self._states[1].total.over(1)}
+
 
 class TopItemsMetric(RetrievalMetric):
     """A measure of the first `k` items, which is 0 for a query that has nothing relevant."""

@@ -47,6 +47,9 @@ class ErrorRate(TextMetric):
         edits, length = self._states[0].totals()
         return float(edits / length) if length else math.nan
 
+    def _denominators(self, label: object) -> dict[str, float]:
+        return {"length": float(self._states[0].totals()[1])}
+
     def details(self) -> Edits:
         """Substitutions, deletions, insertions and hits, as jiwer counts them."""
         edits: Edits | None = self._states[0].edits()

@@ -13,7 +13,7 @@ from streammetrics.core.locks import new_lock
 from streammetrics.errors import StreamMetricsWarning
 from streammetrics.extras import import_extra
 from streammetrics.reports import wording
-from streammetrics.reports.layout import MOST_ROWS, Section, left_out
+from streammetrics.reports.layout import MOST_ROWS, Form, Section, left_out
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _ONE_AT_A_TIME = new_lock()  # Warning filters and matplotlib's style are global.
@@ -43,6 +43,7 @@ def filled(
     cautions: Sequence[str],
     description: str = "",
     level: str = "",
+    form: Form | None = None,
 ) -> str:
     """`description` names the accumulator, and `level` is that of its intervals."""
     style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
@@ -55,7 +56,8 @@ def filled(
         sections=sections,
         style=style,
         script=script,
-        policy=_policy(style, script),
+        form=form,
+        policy=_policy(style, script, "self" if form else "none"),
     )
     return page
 
@@ -73,7 +75,7 @@ def _template() -> Any:
     return environment.get_template("page.html")
 
 
-def _policy(style: str, script: str) -> str:
+def _policy(style: str, script: str, form_target: str) -> str:
     """Only the page's own style and script count, and nothing is fetched."""
     style_hash, script_hash = (
         base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
@@ -81,5 +83,5 @@ def _policy(style: str, script: str) -> str:
     )
     return (
         f"default-src 'none'; img-src data:; style-src 'sha256-{style_hash}'; "
-        f"script-src 'sha256-{script_hash}'; base-uri 'none'; form-action 'none'"
+        f"script-src 'sha256-{script_hash}'; base-uri 'none'; form-action '{form_target}'"
     )

@@ -58,6 +58,23 @@ class Section(NamedTuple):
     charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
     items: Sequence[str] = ()  # of a list under the lead
+    findings: Sequence[str] = ()  # paragraphs that stand out
+
+
+class Field(NamedTuple):
+    name: str
+    label: str
+    value: str
+    hint: str = ""
+    options: Sequence[str] = ()  # to pick from
+
+
+class Form(NamedTuple):
+    """Its choices are sent to the page's own address."""
+
+    fields: Sequence[Field]
+    note: str = ""
+    problem: str = ""
 
 
 def left_out(shown: int, total: int, what: str, which: str = "first") -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import has_layer
+from streammetrics.decisions.changes import FEWEST_PERIODS
 from streammetrics.errors import SettingError
 from streammetrics.metrics.results import printable
 from streammetrics.plots.axes import percent
@@ -13,7 +14,16 @@ from streammetrics.reports import wording
 from streammetrics.reports.charts import charts_of
 from streammetrics.reports.details import detail_tables, listed, table_of
 from streammetrics.reports.filling import drawing, filled, gate_section
-from streammetrics.reports.layout import MOST_ROWS, Card, Cell, Column, Section, Table, left_out
+from streammetrics.reports.layout import (
+    MOST_ROWS,
+    Card,
+    Cell,
+    Column,
+    Form,
+    Section,
+    Table,
+    left_out,
+)
 from streammetrics.reports.panels import (
     MOST_LINES,
     MOST_PANELS,
@@ -26,6 +36,7 @@ from streammetrics.reports.scores import Row
 from streammetrics.reports.segments import segments_section
 from streammetrics.reports.shifts import reference_sections
 from streammetrics.reports.survey import Survey
+from streammetrics.results.changes import Changes, changes_in
 from streammetrics.results.views import Results
 from streammetrics.tables.models import models_of
 from streammetrics.wrappers.time_window import TimeWindow
@@ -42,6 +53,8 @@ class Request(NamedTuple):
     facts: Mapping[str, object] | None = None
     cautions: Sequence[str] = ()
     verdict: Sequence[str] | None = None  # a gate's, in lines
+    changes: Changes | None = None  # if they are known already
+    form: Form | None = None
 
 
 def render(results: Results, request: Request) -> str:
@@ -56,6 +69,7 @@ def render(results: Results, request: Request) -> str:
         [*map(printable, request.cautions), *cautions],
         description=wording.text(repr(results.accumulator.empty())),
         level=percent(results.confidence),
+        form=request.form,
     )
 
 
@@ -78,13 +92,18 @@ def _totals(survey: Survey) -> Iterator[str]:
 
 def _sections(survey: Survey, request: Request) -> Iterator[Section | None]:
     names = _key_names(survey, request.key_names)
+    changes = request.changes or Changes({})
+    if request.changes is None and len(survey.periods) >= FEWEST_PERIODS:
+        changes = changes_in(survey.accumulator, request.key_names)
     yield gate_section(request.verdict) if request.verdict else None
+    if changes.found:
+        yield Section("What changed", findings=changes.paragraphs())
     yield _headline(survey)
     if request.facts:
         yield Section("Facts", tables=[table_of("", listed(request.facts, "name"))])
     yield _comparison(survey)
     yield _history(survey, names[0] if survey.periods else "pane (UTC)")
-    yield segments_section(survey, names[bool(survey.periods) :], request.before)
+    yield segments_section(survey, names[bool(survey.periods) :], request.before, changes)
     if request.reference is not None:
         yield from reference_sections(survey, request.reference, request.estimate)
     if panels := curve_panels(survey, both_curves=True):

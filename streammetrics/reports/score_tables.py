@@ -2,18 +2,28 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from streammetrics.metrics.differences import Difference
 from streammetrics.plots.axes import percent
 from streammetrics.reports import wording
 from streammetrics.reports.layout import MOST_ROWS, Bar, Cell, Column, Table, left_out
 from streammetrics.reports.scores import Row, Score, Series
+from streammetrics.values.period_names import key_parts
 
 MOST_SERIES, MOST_WITH_BARS = 12, 2
 _BLANK = Cell("", math.nan)
 
-Flags = Mapping[tuple[Any, Series], float]  # the baseline of each number that is worse
+
+class Flag(NamedTuple):
+    """A number that is worse than some baseline."""
+
+    baseline: float
+    badge: str = "worse"
+    style: str = "worse"
+
+
+Flags = Mapping[tuple[Any, Series], Flag]
 
 
 def score_table(
@@ -36,8 +46,8 @@ def score_table(
         note = interval if any(score.interval for score in present) else ""
         columns.append(Column(wording.name_of(series), note=note, has_bars=bool(bars)))
         for cells, (group, score) in zip(body, scores.items(), strict=True):
-            baseline = flags.get((group, series))
-            cells.append(_score_cell(score, bars.get(group), baseline) if score else _BLANK)
+            flag = flags.get((group, series))
+            cells.append(_score_cell(score, bars.get(group), flag) if score else _BLANK)
         if has_differences:
             columns.append(Column("difference", note=interval))
             for cells, score in zip(body, scores.values(), strict=True):
@@ -49,20 +59,20 @@ def score_table(
 def key_cells(group: Any) -> list[Cell]:
     return [
         Cell(wording.text(key), int(key) if isinstance(key, int) else None)
-        for key in wording.key_parts(group)
+        for key in key_parts(group)
     ]
 
 
-def _score_cell(score: Score, bar: Bar | None, baseline: float | None) -> Cell:
+def _score_cell(score: Score, bar: Bar | None, flag: Flag | None) -> Cell:
     notes = [wording.span(score.interval)] if score.interval else []
     tip = f"bounds {wording.bounds(score.bounds)}" if score.bounds else ""
     if score.bounds and wording.number(score.bounds[0]) != wording.number(score.bounds[1]):
         notes, tip = (notes, tip) if score.interval else ([tip], "")
     cell = Cell(wording.number(score.value), score.value, notes, bar=bar, tip=tip)
-    if baseline is None:
+    if flag is None:
         return cell
-    tip = f"baseline {wording.number(baseline)}" + f", {tip}" * bool(tip)
-    return cell._replace(style="worse", badge="worse", tip=tip)
+    tip = f"baseline {wording.number(flag.baseline)}" + f", {tip}" * bool(tip)
+    return cell._replace(style=flag.style, badge=flag.badge, tip=tip)
 
 
 def difference_cell(score: Score) -> Cell:

@@ -10,30 +10,79 @@ import numpy as np
 from streammetrics.arrays.adapters import Array
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.decisions.segments import path_of, segment_tests
+from streammetrics.decisions.support import base_rate
 from streammetrics.errors import SettingError
 from streammetrics.reports import wording
 from streammetrics.reports.layout import Cell, Column, Section, Table, left_out
-from streammetrics.reports.score_tables import Flags, key_cells, score_table
+from streammetrics.reports.score_tables import Flag, Flags, key_cells, score_table
 from streammetrics.reports.scores import Row, Score, row_of
 from streammetrics.reports.survey import Survey
+from streammetrics.results.changes import Changes
 from streammetrics.results.views import Results
+from streammetrics.values.period_names import key_parts
+from streammetrics.wrappers.parts import regrouped
 
 MOST_GRIDS, MOST_GRID_PERIODS, MOST_GRID_SEGMENTS = 4, 62, 200
 _SHADES = 4
+_ABOUT_CHANGES = (
+    "A segment became worse if it lost against its own past. It is harder if it scores below the "
+    "other segments, and always harder if it did so in the early periods too."
+)
 
 
 def segments_section(
-    survey: Survey, names: Sequence[str], before: Accumulator | None
+    survey: Survey, names: Sequence[str], before: Accumulator | None, changes: Changes
 ) -> Section | None:
     if survey.segments is None and before is not None:
         raise SettingError(f"before= compares segments, but {survey.accumulator!r} has none.")
     if survey.of_segments is None or not survey.by_segment:
         return None
     flags, lead = _tested(survey.of_segments, before)
+    if changes.found and before is None:
+        flags, lead = _with_changes(survey, flags, changes), f"{lead} {_ABOUT_CHANGES}"
     order = dict.fromkeys([*(group for group, _ in flags), *survey.by_segment])
     rows = {group: survey.by_segment[group] for group in order}
     table = score_table(names, rows, survey.overall, survey.confidence, flags)
+    _add_base_rates(
+        table, [survey.of_segments.groups[own] for own in islice(order, len(table.rows))]
+    )
     return Section("Segments", lead, tables=[table, *_grids(survey, names, list(order))])
+
+
+def _add_base_rates(table: Table, segments: list[Results]) -> None:
+    """Many metrics move with the share of positives, though the model is no worse."""
+    known = ((base_rate(reading) for reading in own.readings) for own in segments)
+    rates = [next((rate for rate in own if rate is not None), math.nan) for own in known]
+    if not all(map(math.isnan, rates)):
+        table.columns.append(Column("base rate", note="share of positives"))
+        for cells, rate in zip(table.rows, rates, strict=True):
+            cells.append(Cell("" if math.isnan(rate) else f"{100 * rate:.3g}%", rate))
+
+
+def _with_changes(survey: Survey, harder: Flags, changes: Changes) -> Flags:
+    """The segments that became worse come first."""
+    became_worse = {
+        (record["group"], _series(record)): Flag(record["baseline"], "became worse")
+        for explanation in changes.found.values()
+        for record in explanation.segments
+        if record["flagged"] and record.get("key") is None
+    }
+    early: Flags = {}
+    if harder and survey.grouped is not None:
+        dates = (own.at for own in changes.found.values() if own.at)
+        periods = list(survey.periods)
+        first = set(periods[: min([len(periods) // 2, *map(periods.index, dates)])])
+        rows = regrouped(survey.grouped, lambda key: _segment(key) if key[0] in first else None)
+        early, _ = _tested(Results(rows), None)
+    return became_worse | {
+        place: Flag(flag.baseline, "always harder" if place in early else "harder", "harder")
+        for place, flag in harder.items()
+        if place not in became_worse
+    }
+
+
+def _segment(key: tuple[Any, ...]) -> Any:
+    return key[1] if len(key) == 2 else key[1:]
 
 
 def _tested(segments: Results, before: Accumulator | None) -> tuple[Flags, str]:
@@ -49,7 +98,7 @@ def _tested(segments: Results, before: Accumulator | None) -> tuple[Flags, str]:
             "Segments are not tested, since no number here has both an interval and a better side.",
         )
     flags = {
-        (record["group"], _series(record)): record["baseline"]
+        (record["group"], _series(record)): Flag(record["baseline"])
         for record in records
         if record["flagged"]
     }
@@ -69,7 +118,8 @@ def _tested(segments: Results, before: Accumulator | None) -> tuple[Flags, str]:
 
 
 def _series(record: dict[str, Any]) -> tuple[tuple[str, Any], ...]:
-    return tuple((level, key) for level, key in path_of(record).items() if level != "group")
+    path = path_of(record).items()
+    return tuple((level, key) for level, key in path if level not in ("group", "key", "at"))
 
 
 def _grids(survey: Survey, names: Sequence[str], order: list[Any]) -> Iterator[Table]:
@@ -78,7 +128,7 @@ def _grids(survey: Survey, names: Sequence[str], order: list[Any]) -> Iterator[T
         return
     periods, segments = list(survey.periods)[-MOST_GRID_PERIODS:], order[:MOST_GRID_SEGMENTS]
     parts = survey.results.groups
-    found = [[parts.get((p, *wording.key_parts(s))) for p in periods] for s in segments]
+    found = [[parts.get((p, *key_parts(s))) for p in periods] for s in segments]
     grid = [
         [Row(0, {}) if part is None else row_of(part, values_only=True) for part in line]
         for line in found

@@ -1,21 +1,19 @@
 """An accumulator seen as a whole, over time and by segment. Each view is computed once."""
 
 import datetime as dt
-import re
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from streammetrics.core.structure import has_layer
 from streammetrics.reports.scores import Row, row_of
-from streammetrics.reports.wording import key_parts
 from streammetrics.results.views import Results
+from streammetrics.values.period_names import key_parts, period_starts
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.parts import panes_of, window_inside
 from streammetrics.wrappers.rolling import Rolling
 
 MOST_TIMES = 1000
-_PERIOD = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d(:\d\d){0,2}(Z|[+-]\d\d(:\d\d){1,2}))?")
 
 
 class Moment(NamedTuple):
@@ -40,7 +38,7 @@ class Survey:
         self.keys = [] if self.grouped is None else list(map(key_parts, self.grouped))
         self.key_count = len(self.keys[0]) if self.keys else 0
         rolls = has_layer(self.accumulator, Rolling)  # which cannot be rolled up
-        self.periods = {} if rolls else _starts({key[0] for key in self.keys})
+        self.periods = {} if rolls else period_starts({key[0] for key in self.keys})
 
     @cached_property
     def of_segments(self) -> Results | None:
@@ -91,20 +89,6 @@ class Survey:
         has_hours = len(moments[-1].name) > len("2026-03-29")
         axis = "start of period" + f" ({dt.timezone(offset)})" * has_hours
         return History(moments, len(starts), step, axis)
-
-
-def _starts(keys: set[Any]) -> dict[str, dt.datetime]:
-    """Each period's start, in order of time; nothing unless all the keys are periods."""
-    if not all(isinstance(key, str) and _PERIOD.fullmatch(key) for key in keys):
-        return {}
-    try:
-        times = {key: dt.datetime.fromisoformat(key) for key in sorted(keys)}
-    except ValueError:
-        return {}
-    if not all(1000 <= time.year < 9000 for time in times.values()):
-        return {}  # Such dates stand for "never", and would not fit on an axis.
-    aware = {key: time.replace(tzinfo=time.tzinfo or dt.UTC) for key, time in times.items()}
-    return dict(sorted(aware.items(), key=lambda item: item[1]))
 
 
 def _clock(seconds: float) -> str:

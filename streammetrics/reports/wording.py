@@ -7,6 +7,7 @@ from typing import Any
 
 from streammetrics.core.readings import Interval
 from streammetrics.metrics.results import printable
+from streammetrics.values.period_names import key_parts
 
 LONGEST_TEXT = 300
 
@@ -61,10 +62,6 @@ def name_of(series: Iterable[tuple[str, Any]], *without: str) -> str:
     path = dict(series)
     rest = (key for level, key in path.items() if level not in ("metric", *without))
     return text(path["metric"]) + "".join(f" [{text(key)}]" for key in rest)
-
-
-def key_parts(group: Any) -> tuple[Any, ...]:
-    return group if isinstance(group, tuple) else (group,)
 
 
 def group_name(group: Any) -> str:

@@ -61,6 +61,9 @@ class Periods:
         codes = np.zeros(len(times), np.int64) if is_one else distinct.codes[times.codes]
         return Coded(codes, distinct.values)
 
+    def name_at(self, second: int) -> str:
+        return _span_at(self, second).name
+
     def _of_array(self, times: Array) -> Coded:
         ticks, per_second, missing = _as_ticks(times)
         if missing.all():
@@ -106,6 +109,12 @@ class Periods:
         steps = ticks // (step * per_second)
         steps -= first // step
         return Coded(codes[ends.searchsorted(starts, "right")].take(steps), list(numbers))
+
+
+def first_day(day: dt.date, every: str) -> str:
+    """The name of the day, week or month that holds this day."""
+    days_in = {"day": 0, "week": day.weekday(), "month": day.day - 1}[every]
+    return (day - dt.timedelta(days_in)).isoformat()
 
 
 def read_zone(name: Any) -> dt.tzinfo:
@@ -155,8 +164,7 @@ def _span_at(periods: Periods, second: int) -> _Span:
     if not has_same_offset(end - 1):
         end = second + bisect_left(range(second, end), True, key=lambda t: not has_same_offset(t))
     if periods.every != "hour":
-        days_in = {"day": 0, "week": now.weekday(), "month": now.day - 1}[periods.every]
-        return _Span((now.date() - dt.timedelta(days_in)).isoformat(), end)
+        return _Span(first_day(now.date(), periods.every), end)
     if not has_same_offset(start):  # The clocks were moved by part of an hour.
         start += bisect_left(range(start, second), True, key=has_same_offset)
     return _Span(local(start).isoformat(), end)

@@ -9,13 +9,14 @@ from typing import Any
 
 from streammetrics.core.accumulator import merge
 from streammetrics.tree.walks import groups_in, with_groups_renamed
+from streammetrics.values.period_names import key_parts
 
 is_zero_padded = re.compile(r"0[0-9]+").fullmatch
 
 
 def merged_as_text(shards: Sequence[Any], calls_for_text: Callable[[str], object]) -> Any:
     """A new merge, with numbers as text wherever another key calls for that; None if none does."""
-    groups = [_parts(group) for shard in shards for group in groups_in(shard._part)]
+    groups = [key_parts(group) for shard in shards for group in groups_in(shard._part)]
     if len(set(map(len, groups))) != 1:
         return None
     positions = {
@@ -26,12 +27,10 @@ def merged_as_text(shards: Sequence[Any], calls_for_text: Callable[[str], object
     }
 
     def as_text(group: Any) -> Any:
-        keys = tuple(str(key) if at in positions else key for at, key in enumerate(_parts(group)))
+        keys = tuple(
+            str(key) if at in positions else key for at, key in enumerate(key_parts(group))
+        )
         return keys if len(keys) > 1 else keys[0]
 
     renamed = (shard._over(with_groups_renamed(shard._part, as_text)) for shard in shards)
     return merge(renamed) if positions else None
-
-
-def _parts(group: Any) -> tuple[Any, ...]:
-    return group if isinstance(group, tuple) else (group,)

@@ -6,7 +6,7 @@ from streammetrics.core.accumulator import Accumulator
 from streammetrics.reports.page import Request, render
 from streammetrics.watch import facts
 from streammetrics.watch.exposition import Exposition
-from streammetrics.watch.server import Pages
+from streammetrics.watch.server import HTML, Pages, Response
 from streammetrics.watch.watcher import Watcher
 
 
@@ -29,6 +29,6 @@ def pages_of(
         return render(now.scores, request).encode()
 
     return {
-        "/": ("text/html; charset=utf-8", report),
-        "/metrics": ("text/plain; version=0.0.4; charset=utf-8", series.text),
+        "/": lambda _: Response(report(), HTML),
+        "/metrics": lambda _: Response(series.text(), "text/plain; version=0.0.4; charset=utf-8"),
     }

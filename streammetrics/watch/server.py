@@ -7,13 +7,20 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from streammetrics.errors import SettingError, StreamMetricsError
 
-Pages: TypeAlias = Mapping[str, tuple[str, Callable[[], bytes]]]  # by path: type and content
+HTML, _TEXT = "text/html; charset=utf-8", "text/plain; charset=utf-8"
 
-_TEXT = "text/plain; charset=utf-8"
+
+class Response(NamedTuple):
+    content: bytes
+    kind: str = _TEXT
+    status: HTTPStatus = HTTPStatus.OK
+
+
+Pages: TypeAlias = Mapping[str, Callable[[str], Response]]  # by path; each takes the query
 
 
 class _Server(socketserver.ThreadingTCPServer):
@@ -41,7 +48,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send_headers(self) -> bytes:
         """Returns the content that they describe."""
-        status, kind, content = self._answer()
+        content, kind, status = self._answer()
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(content)))
@@ -52,13 +59,15 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Scrapes would drown the messages about the logs."""
 
-    def _answer(self) -> tuple[HTTPStatus, str, bytes]:
-        if (page := self.server.pages.get(self.path.partition("?")[0])) is None:
-            return HTTPStatus.NOT_FOUND, _TEXT, f"See {' or '.join(self.server.pages)}\n".encode()
+    def _answer(self) -> Response:
+        path, _, query = self.path.partition("?")
+        if (page := self.server.pages.get(path)) is None:
+            paths = " or ".join(self.server.pages)
+            return Response(f"See {paths}\n".encode(), status=HTTPStatus.NOT_FOUND)
         try:
-            return HTTPStatus.OK, page[0], page[1]()
+            return page(query)
         except StreamMetricsError as error:
-            return HTTPStatus.INTERNAL_SERVER_ERROR, _TEXT, f"{error}\n".encode()
+            return Response(f"{error}\n".encode(), status=HTTPStatus.INTERNAL_SERVER_ERROR)
 
 
 @contextmanager

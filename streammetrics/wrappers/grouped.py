@@ -1,7 +1,7 @@
 """A metric for each segment of the data."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import itemgetter
 from typing import Any, Generic, Self, cast, overload
 
@@ -19,6 +19,7 @@ from streammetrics.tree.partitioned import Revertible
 from streammetrics.tree.template_types import LeafT, ResultT, TemplateT, Wraps
 from streammetrics.tree.templated import template
 from streammetrics.tree.wrapper import Wrapper
+from streammetrics.values.period_names import key_parts
 from streammetrics.wrappers.points import draw_side_by_side
 from streammetrics.wrappers.rolling import Rolling
 
@@ -86,17 +87,21 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
             raise SettingError(
                 "Rolling windows cannot be rolled up, since each keeps its own rows."
             )
-        split, members = self._split, defaultdict(list)
-        keys = {group: group if isinstance(group, tuple) else (group,) for group in split.parts}
-        check = whole(0, max(map(len, keys.values()), default=2**31) - 1)
+        check = whole(0, max(map(len, map(key_parts, self._split.parts)), default=2**31) - 1)
         chosen = [checked("A position", position, check) for position in positions]
         if not 0 < len(chosen) == len(set(chosen)):
             raise SettingError("rollup() needs the positions of the keys to keep, each once.")
-        for group, own in keys.items():
-            members[itemgetter(*chosen)(own)].append(group)
-        rolled = split.with_parts({key: split.merged(groups) for key, groups in members.items()})
-        rolled.set_counters(split.counters)
-        return self._over(rolled)
+        rolled = self._regrouped(itemgetter(*chosen))
+        rolled._split.set_counters(self._split.counters)
+        return rolled
+
+    def _regrouped(self, new_key: Callable[[tuple[Any, ...]], Key | None]) -> Self:
+        split, members = self._split, defaultdict(list)
+        for group in split.parts:
+            if (key := new_key(key_parts(group))) is not None:
+                members[key].append(group)
+        merged = {key: split.merged(groups) for key, groups in members.items()}
+        return self._over(split.with_parts(merged))
 
     def __getitem__(self, group: Key) -> TemplateT:
         """A copy of one group's accumulator."""

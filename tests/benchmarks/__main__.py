@@ -20,6 +20,8 @@ SECTIONS = [
     "decisions",
     "means",
     "drift",
+    "history",
+    "changes",
 ]
 
 if __name__ == "__main__":

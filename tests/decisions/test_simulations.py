@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.decisions import mean_simulations
+from tests.decisions import change_simulations, mean_simulations
 from tests.decisions import simulations as simulated
 
 pytestmark = pytest.mark.thorough
@@ -75,3 +75,17 @@ def test_the_mean_of_uneven_groups(case):
     covered, width = mean_simulations.mean_of_groups(case, "5 to 2,000", 150)
     assert covered >= 0.92
     assert width <= 1.3
+
+
+@pytest.mark.parametrize("case", change_simulations.NO_CHANGE)
+def test_noise_is_seldom_taken_for_a_change(case):
+    assert change_simulations.false_alarms(case, 100) <= (0.17 if "AR" in case else 0.09)
+
+
+def test_a_small_fall_is_found_and_dated():
+    assert (change_simulations.dated_falls(60) >= [0.98, 0.88, 0.88]).all()
+
+
+@pytest.mark.parametrize("case", change_simulations.MIXES)
+def test_mix_and_rate_are_covered(case):
+    assert (change_simulations.mix_coverage(case, 60, 0.05) >= 0.88).all()

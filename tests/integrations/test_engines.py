@@ -9,6 +9,7 @@ import pytest
 
 import streammetrics as sm
 from streammetrics.errors import InputWarning
+from tests.history.rows import orders
 
 # The engines' own deprecations and unclosed sockets are not ours to fail on.
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -86,6 +87,19 @@ def check_engine(evaluate, frame, empty_frame, marker):
     retried = evaluate(frame, flaky, y_true="weight", y_pred="Weight")
     assert marker.exists()
     assert retried == flaky.empty().update(FRAME.weight, FRAME.weight)
+
+
+def check_a_retried_job_counts_once(evaluate, from_pandas, folder):
+    rows, history = (
+        orders(days=3, size=600)[["ts", "country", "y", "p"]],
+        sm.History(folder / "h.db"),
+    )
+    periods = {"every": "day", "tz": "Europe/Berlin"}
+    columns = {"y_true": "y", "y_pred": "p", "time": "ts", "group": "country"} | periods
+    for attempt in (rows[:200], rows, rows):  # The first saw only some of its input.
+        state = evaluate(from_pandas(attempt), sm.ROCAUC(), **columns)
+        history.put("nightly", state, keys=["country"], **periods)
+    assert history.get(every="day", by=["country"]) == sm.evaluate(rows, sm.ROCAUC(), **columns)
 
 
 def check_queries_are_shuffled_together(evaluate, from_pandas):
@@ -181,6 +195,9 @@ def test_dask(tmp_path):
         check_warnings_reach_the_caller(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
         check_queries_are_shuffled_together(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
         check_a_users_sums(evaluate, lambda rows: dataframe.from_pandas(rows, 2))
+        check_a_retried_job_counts_once(
+            evaluate, lambda rows: dataframe.from_pandas(rows, 2), tmp_path
+        )
 
 
 def test_dask_turns_lists_into_text_unless_told_not_to(tmp_path):

@@ -111,3 +111,7 @@ def test_examples(classic_spark, tmp_path, capsys):
     importlib.import_module("spark_shards").main(classic_spark)
     importlib.import_module("spark_stream_join").main(classic_spark, tmp_path)
     assert capsys.readouterr().out.count("Equal to a single pass: True") == 2
+
+
+def test_a_job_that_is_run_again_counts_once_in_a_history(spark, tmp_path):
+    engines.check_a_retried_job_counts_once(evaluate, spark.createDataFrame, tmp_path)

@@ -13,6 +13,7 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.tables, self.images, self.words, self._cell = [], [], [], [], None
+        self.fields = {}  # the first of each name
         self.feed(html)
         self.text = " ".join("".join(self.words).split())
 
@@ -24,6 +25,8 @@ class Page(HTMLParser):
             self.tables[-1].append([])
         elif tag in ("td", "th"):
             self._cell = []
+        elif tag in ("input", "select"):
+            self.fields.setdefault(dict(attrs)["name"], dict(attrs).get("value", ""))
         elif tag == "img":
             self.images.append(dict(attrs))
 

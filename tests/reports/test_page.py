@@ -74,7 +74,7 @@ def test_worse_segments_come_first_and_are_marked():
     truth, predicted, group = shops(["a", "b", "c"])
     now = sm.Grouped(sm.Accuracy()).update(truth, predicted, group=group)
     rows = Page(now.to_html(key_names=["shop"])).table("shop", "rows")
-    assert [(name, "worse" in cell) for name, _, cell in rows] == [
+    assert [(name, "worse" in cell) for name, _, cell, _ in rows] == [
         ("c", True),
         ("a", False),
         ("b", False),

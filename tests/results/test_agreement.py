@@ -76,7 +76,9 @@ def test_every_output_shows_the_window_as_of_the_time(lag, at, start, stop):
     )
     watcher.clock = lambda: at
     with closing(watcher.folder):
-        page, series = (get().decode() for _, get in pages_of(watcher, None, ["g"], 0.95).values())
+        page, series = (
+            get("").content.decode() for get in pages_of(watcher, None, ["g"], 0.95).values()
+        )
     assert f"{expected:#.4g} 95% confidence interval {low:#.4g} to {high:#.4g}" in Page(page).text
     names = "value", "interval_low", "interval_high"
     scraped = [float(re.search(rf"^streammetrics_{n}{{.*}} (.*)", series, re.M)[1]) for n in names]

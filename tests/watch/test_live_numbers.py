@@ -15,7 +15,7 @@ from streammetrics.cli.main import main
 from streammetrics.watch import folder, listing, log_file, ordering
 from streammetrics.watch.pages import pages_of
 from streammetrics.watch.progress import Progress
-from streammetrics.watch.server import serving
+from streammetrics.watch.server import Response, serving
 from streammetrics.watch.watcher import Watcher
 from tests.helpers import close, quietly
 from tests.integrations.test_prometheus import scraped
@@ -31,7 +31,7 @@ def served(monitor, reference=None, by=(), max_lag=0):
     with closing(watcher.folder):
         watcher.run(lambda: False, save_every=60, once=True)
         page, series = (
-            get().decode() for _, get in pages_of(watcher, reference, by, 0.95).values()
+            get("").content.decode() for get in pages_of(watcher, reference, by, 0.95).values()
         )
     return Page(page).text, series
 
@@ -183,7 +183,7 @@ def test_files_on_two_disks_may_share_an_inode(once, monkeypatch):
 
 def test_a_head_request_gets_the_headers():
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with serving("127.0.0.1", 0, {"/": ("text/plain", lambda: b"well")}) as address:
+    with serving("127.0.0.1", 0, {"/": lambda _: Response(b"well")}) as address:
         request = urllib.request.Request(f"{address}/", method="HEAD")
         with opener.open(request) as answer:
             assert (answer.status, answer.headers["Content-Length"]) == (200, "4")

@@ -23,6 +23,11 @@ class LabelKinds(KindCounters):
     def _is_binary(self) -> bool:
         return self.rule.binary and self.rule.pos_label is None
 
+    def weight_of_ones(self) -> float | None:
+        """Of the true labels. It is known only where no predicted label is counted with them."""
+        is_known = self._is_binary and self.rule.reading == "binary score"
+        return self.totals()[-1] / 2**64 if is_known else None
+
     def for_guard(self) -> "LabelKinds":
         return self.empty()
 

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,13 +52,14 @@ class Files:
 
     def __init__(self, databases: Sequence[Database]) -> None:
         self._databases = [own for own in databases if own.layout]
-        self.sources: dict[str, Source] = {}
         for database in self._databases:
             database.require_layout(self.layout)
-            for number, name in database.names().items():
-                source = Source(database, number, name)
-                _require_equal(self.sources.setdefault(name, source), source)
-        self._by_id = {(own.database, own.id): own for own in self.sources.values()}
+        self._copies: set[Source] = set()
+        firsts: dict[str, Source] = {}
+        for source in self._sources() if len(self._databases) > 1 else ():
+            if (first := firsts.setdefault(source.name, source)) is not source:
+                _require_equal(first, source)
+                self._copies.add(source)
 
     @property
     def layout(self) -> Layout:
@@ -67,8 +69,7 @@ class Files:
         raise _empty()
 
     def entries(self) -> list[Entry]:
-        found = (own.database.entry(name) for name, own in sorted(self.sources.items()))
-        return list(filter(None, found))
+        return sorted(filter(None, (own.database.entry(own.name) for own in self._sources())))
 
     def span(self) -> list[str]:
         """The first and the last period, if there are any."""
@@ -77,11 +78,13 @@ class Files:
 
     def places(self, choice: Choice) -> list[tuple[Source, Place]]:
         """The chosen states, in order of time."""
+        source_of = cache(lambda database, entry: Source(database, entry, database.name_of(entry)))
         found = [
-            (self._by_id[database, place.entry], place)
+            (source, place)
             for database in self._databases
-            for place in database.places(choice.start, choice.stop)
-            if (database, place.entry) in self._by_id and choice.takes(place)
+            for place in database.places(choice.start, choice.stop, of_totals=choice.needs_no_keys)
+            if choice.takes(place)
+            and (source := source_of(database, place.entry)) not in self._copies
         ]
         return sorted(found, key=lambda own: (own[1].position, own[0].name))
 
@@ -117,9 +120,13 @@ class Files:
             {(own.database.path, own.name): metadata[own] for own in dict(chosen)},
         )
 
+    def _sources(self) -> list[Source]:
+        found = (Source(own, *entry) for own in self._databases for entry in own.names().items())
+        return [source for source in found if source not in self._copies]
+
     def _stand_ins(self, choice: Choice) -> list[Source]:
         """The entries that give an answer without rows its metrics."""
-        if not (latest_first := list(self.sources.values())[::-1]):
+        if not (latest_first := self._sources()[::-1]):
             raise _empty()
         return latest_first if choice.metrics else latest_first[:1]
 
@@ -134,7 +141,9 @@ class Files:
 
         for position in choice.where:
             if unknown(position, {place.keys for _, place in chosen})[0]:
-                everywhere = {place.keys for own in self._databases for place in own.places()}
+                everywhere = {
+                    place.keys for own in self._databases for place in own.places(of_totals=False)
+                }
                 values, stored = unknown(position, everywhere)
                 for value in values[:1]:
                     near = difflib.get_close_matches(str(value)[:100].lower(), stored, 1, 0.5)
@@ -185,7 +194,7 @@ def _require_equal(first: Source, second: Source) -> None:
     def content(own: Source) -> object:
         return envelope.encode(own.database.template(own.id).document), own.database.digests(own.id)
 
-    if first is not second and content(first) != content(second):
+    if content(first) != content(second):
         raise MergeError(
             f"{first.database.path} and {second.database.path} have different entries named "
             f"{quote(first.name)}. Delete the outdated one or, if both should count, store one "

@@ -26,7 +26,8 @@ EARLIEST, LATEST = -(2**63), 2**63 - 1
 
 _APPLICATION_ID = int.from_bytes(b"smHi")
 _WAIT = 5  # seconds at a time, since SQLite does not notice Ctrl-C meanwhile
-_INDEXES = "by_position", "by_entry"
+_INDEXES = "by_position", "by_position_again"
+_IS_TOTAL = "(keys = '[]')"  # A period's total spares most questions the merging of its groups.
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {VERSION};
@@ -37,6 +38,7 @@ CREATE TABLE states (
     keys TEXT NOT NULL, rows INTEGER NOT NULL, digest BLOB NOT NULL, state BLOB NOT NULL
 );
 CREATE INDEX by_position ON states (position, period, keys, entry);
+CREATE INDEX by_position_again ON states (position, entry, period, keys);
 CREATE INDEX by_entry ON states (entry, position, period, keys, rows, digest)
 """
 
@@ -48,7 +50,7 @@ class Place(NamedTuple):
     entry: int
     position: int
     period: str
-    keys: str  # their values, as a JSON list
+    keys: str  # their values as a JSON list, which is empty for the period's total
 
 
 class Entry(NamedTuple):
@@ -80,10 +82,17 @@ class Database:
             raise damaged(self.path, "its entries' names are not distinct texts")
         return names
 
+    def name_of(self, entry: int) -> str:
+        match self._run("SELECT name FROM entries WHERE id = ?", [entry]).fetchone():
+            case (str(name),):
+                return name
+        raise damaged(self.path, "a state has no entry")
+
     def entry(self, name: str) -> Entry | None:
         if (number := self._id_of(name)) is None:
             return None
-        query = "SELECT period, rows FROM states WHERE entry = ? ORDER BY position"
+        query = f"SELECT period, rows FROM states WHERE entry = ? AND {self._is_group}"
+        query += " ORDER BY position"
         states = parse(self._run(query, [number]).fetchall(), list[tuple[str, int]])
         first, last = (states[at][0] if states else None for at in (0, -1))
         return Entry(name, first, last, len(states), sum(rows for _, rows in states))
@@ -101,15 +110,14 @@ class Database:
         query = "SELECT period FROM states ORDER BY position {} LIMIT 1"
         return [period for way in ("ASC", "DESC") for (period,) in self._run(query.format(way))]
 
-    def places(self, start: int = EARLIEST, stop: int = LATEST) -> list[Place]:
+    def places(self, start: int = EARLIEST, stop: int = LATEST, *, of_totals: bool) -> list[Place]:
         """No checksum covers an index, so the two must agree, or states might go missing."""
         query = (
             "SELECT id, entry, position, period, keys FROM states INDEXED BY {} "
-            "WHERE position >= ? AND position < ?"
+            f"WHERE position >= ? AND position < ? AND {_IS_TOTAL} = {of_totals}"
         )
         found, again = (self._run(query.format(own), [start, stop]).fetchall() for own in _INDEXES)
-        entries = self.names()
-        if Counter(found) != Counter(again) or not all(own[1] in entries for own in found):
+        if Counter(found) != Counter(again):
             raise damaged(self.path, "its lists of states disagree")
         return list(map(Place._make, found))
 
@@ -127,7 +135,7 @@ class Database:
             yield
         except (StateError, sqlite3.DatabaseError) as error:
             raise StateError(
-                f"{self.path}, entry {quote(self.names().get(entry))}: {error} Or store that entry "
+                f"{self.path}, entry {quote(self.name_of(entry))}: {error} Or store that entry "
                 "again, or delete it. The other entries can still be read."
             ) from None
 
@@ -164,7 +172,14 @@ class Database:
             "(SELECT entry FROM states GROUP BY entry HAVING max(position) < ?)",
             [before],
         )
-        return self._run("DELETE FROM states WHERE position < ?", [before]).rowcount
+        old = "DELETE FROM states WHERE position < ?"
+        deleted = self._run(f"{old} AND {self._is_group}", [before]).rowcount
+        self._run(old, [before])
+        return deleted
+
+    @property
+    def _is_group(self) -> str:
+        return f"NOT {_IS_TOTAL}" if self.layout and self.layout.keys else _IS_TOTAL
 
     def _id_of(self, name: str) -> int | None:
         found = self._run("SELECT id FROM entries WHERE name = ?", [name]) if self.layout else ()

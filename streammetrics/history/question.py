@@ -11,7 +11,6 @@ from streammetrics.forms.features import category_of
 from streammetrics.history.database import EARLIEST, LATEST, Place
 from streammetrics.history.layout import MOST_KEYS, Layout, checked_name, listed, rolled_up
 from streammetrics.states.stored import stored_key
-from streammetrics.values.period_names import key_parts
 from streammetrics.values.scalars import UnusableValueError, quote
 from streammetrics.wrappers.collection import MOST_MEMBERS
 
@@ -59,9 +58,12 @@ class Choice:
     def key_names(self) -> list[str]:
         return [self.layout.keys[position] for position in self.by]
 
+    @property
+    def needs_no_keys(self) -> bool:
+        return not (self.by or self.where)
+
     def takes(self, place: Place) -> bool:
-        keys = self.keys_in(place.keys)
-        return all(str(keys[position]) in values for position, values in self.where.items())
+        return all(str(self.keys_in(place.keys)[at]) in own for at, own in self.where.items())
 
     def groups_of(self, places: list[Place]) -> list[Any]:
         """Numbers become text where one key has both, as they do in a table."""
@@ -90,8 +92,9 @@ class Choice:
 
     def _read_keys(self, text: str) -> tuple[Any, ...]:
         with suppress(ValueError, TypeError, RecursionError):
-            if len(keys := json.loads(text)) == len(self.layout.keys):
-                return tuple(key_parts(stored_key(key))[0] for key in keys)
+            keys = json.loads(text)
+            if len(keys) == (0 if self.needs_no_keys else len(self.layout.keys)):
+                return tuple(map(stored_key, keys))
         raise StateError("A group's keys are damaged. Restore the file from a good copy.")
 
 

@@ -17,10 +17,12 @@ def template_of_a_group(accumulator: Any) -> Any:
 
 
 def stored_groups(accumulator: Any) -> Iterator[tuple[Key, int, object]]:
-    """Each group's key, rows and data."""
+    """Each group's key, rows and data. With several keys, the same follows for the first alone."""
     grouped = accumulator._by_group()
-    for group, view in grouped._each(list(grouped)):
-        yield group, view.count, view._dump()
+    has_several = isinstance(next(iter(grouped), None), tuple)
+    for own in (grouped, grouped.rollup(0)) if has_several else (grouped,):
+        for group, view in own._each(list(own)):
+            yield group, view.count, view._dump()
 
 
 class Gathering:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import streammetrics as sm
 from tests.benchmarks.jobs import ours
 from tests.benchmarks.joins import SQL, measured, median_round
-from tests.benchmarks.timing import against, duration, fastest, header, row
+from tests.benchmarks.timing import against, duration, fastest, header, row, typical
 
 DAYS, COUNTRIES, ROWS = 365, 50, 2000
 METRICS = {"default": (sm.ROCAUC(), 3), "1024": (sm.ROCAUC(max_bins=1024), 6)}
@@ -47,11 +47,11 @@ def write_year():
 
 def cells(name, target):
     history = sm.History(f"{name}.db")
-    (day, year), _ = fastest(
+    (day, year), _ = typical(
         lambda: history.get("2026-06-23", "2026-06-24", where={"country": "c7"}).result(),
         lambda: history.get().result(),
-        rounds=3,
     )
+    (by_country,), _ = fastest(lambda: history.get(by=["country"]).result(), rounds=2)
     (own, memory, found), (theirs, _, aucs) = median_round(
         lambda: measured(*ours(f"history {name}.db --every week")),
         lambda: measured("-c", SQL, AUC_BY_WEEK),
@@ -61,6 +61,7 @@ def cells(name, target):
     ratio, raw = theirs / own, sum(file.stat().st_size for file in Path("rows").iterdir())
     return (
         f"{duration(day)}, 1/{year / day:,.0f} of the year's{against(year / day >= 100, '1/100')}",
+        duration(by_country),
         f"{duration(own)}; DuckDB {duration(theirs)}; {ratio:.1f}×"
         + against(ratio >= target, f"{target}×"),
         f"{memory:,.0f} MB{against(memory < 300, 300)}",
@@ -71,6 +72,13 @@ def cells(name, target):
 def main():
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         write_year()
-        header("`max_bins`", "One country's day", "The year by week", "Its memory", "The file")
+        header(
+            "`max_bins`",
+            "One country's day",
+            "The year by country",
+            "By week",
+            "Its memory",
+            "The file",
+        )
         for name, (_, target) in METRICS.items():
             row(name, *cells(name, target))

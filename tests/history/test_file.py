@@ -157,7 +157,7 @@ def test_reading_makes_no_file(tmp_path):
         "UPDATE states SET state = substr(state, 1, 60) WHERE entry = 1",
         "UPDATE states SET state = zeroblob(length(state)) WHERE entry = 1",
         "UPDATE states SET state = 'text' WHERE entry = 1",
-        "UPDATE states SET keys = '[\"fr\", 7]' WHERE entry = 1",
+        "UPDATE states SET keys = '[\"fr\", 7]' WHERE entry = 1 AND keys != '[]'",
         "UPDATE entries SET template = x'00' WHERE id = 1",
     ],
 )
@@ -166,25 +166,28 @@ def test_a_damaged_state_names_its_entry_and_the_rest_can_be_read(tmp_path, dama
     history, first = filled(tmp_path / "h.db", sm.MAE(), rows=rows), rows.ts < "2026-10-16"
     run_sql(tmp_path / "h.db", damage)
     with pytest.raises(sm.StateError, match=r"entry '2026-10-15'.*store that entry again"):
-        history.get()
+        history.get(by=["shop"])
     assert history.get("2026-10-17") == scored(rows[rows.ts >= "2026-10-16 22:00Z"], sm.MAE())
     put(history, "2026-10-15", rows[first], sm.MAE())
     assert history.get() == scored(rows, sm.MAE())
 
 
+@pytest.mark.thorough
 def test_a_flipped_byte_gives_an_error_or_the_same_answer(tmp_path):
     history = filled(path := tmp_path / "h.db", sm.MAE(), rows=ROWS[:12])
-    whole, expected = path.read_bytes(), history.get(every="day", by=["country"])
+    questions = [{"every": "day"}, {"by": ["shop"], "where": {"country": "de"}}]
+    whole, expected = path.read_bytes(), [history.get(**own) for own in questions]
     used = np.flatnonzero(np.frombuffer(whole, np.uint8))
     for offset in np.random.default_rng(0).choice(used, 1500, replace=False):
         path.write_bytes(whole[:offset] + bytes([whole[offset] ^ 4]) + whole[offset + 1 :])
-        with contextlib.suppress(sm.StateError, sm.SettingError, OSError):
-            assert history.get(every="day", by=["country"]) == expected, offset
+        for question, answer in zip(questions, expected, strict=True):
+            with contextlib.suppress(sm.StateError, sm.SettingError, OSError):
+                assert history.get(**question) == answer, offset
 
 
 def test_a_file_of_version_1_opens(tmp_path):
     history = sm.History(shutil.copy(FOLDER / "v1" / "history.db", tmp_path))
-    assert history.names() == ["april", "march"]
+    assert (history.names(), history.get().result()) == (["april", "march"], {"mae": 3.75})
     assert history.get(every="month", by=["shop"]).result() == {
         ("2026-03-01", 7): {"mae": 1.0},
         ("2026-04-01", 7): {"mae": 3.0},

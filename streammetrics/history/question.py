@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from streammetrics.errors import InputError, SettingError, StateError
@@ -51,16 +51,15 @@ class Choice:
         if len(set(self.by)) < len(self.by):
             raise SettingError("by (--by) names a key twice. Name each once.")
         self.where = self._read_where({} if where is None else where)
+        self.needs_no_keys = not (self.by or self.where)
         self.metrics = None if metrics is None else _metric_names(metrics)
-        self.keys_in = cache(self._read_keys)
 
     @property
     def key_names(self) -> list[str]:
         return [self.layout.keys[position] for position in self.by]
 
-    @property
-    def needs_no_keys(self) -> bool:
-        return not (self.by or self.where)
+    def keys_in(self, text: str) -> tuple[Any, ...]:
+        return _read_keys(text, 0 if self.needs_no_keys else len(self.layout.keys))
 
     def takes(self, place: Place) -> bool:
         return all(str(self.keys_in(place.keys)[at]) in own for at, own in self.where.items())
@@ -90,12 +89,13 @@ class Choice:
                 spellings |= dict.fromkeys(_spellings(value), value)
         return found
 
-    def _read_keys(self, text: str) -> tuple[Any, ...]:
-        with suppress(ValueError, TypeError, RecursionError):
-            keys = json.loads(text)
-            if len(keys) == (0 if self.needs_no_keys else len(self.layout.keys)):
-                return tuple(map(stored_key, keys))
-        raise StateError("A group's keys are damaged. Restore the file from a good copy.")
+
+@lru_cache(2**16)
+def _read_keys(text: str, width: int) -> tuple[Any, ...]:
+    with suppress(ValueError, TypeError, RecursionError):
+        if len(keys := json.loads(text)) == width:
+            return tuple(map(stored_key, keys))
+    raise StateError("A group's keys are damaged. Restore the file from a good copy.")
 
 
 def _spellings(value: Any) -> set[str]:

@@ -40,6 +40,8 @@ def history(options: Namespace) -> int:
         flag = "--prune-before" if options.delete is None else "--delete"
         _refuse_unused(options, flag, *NAMES, *_ANSWER_OPTIONS, "json", "csv")
         return _remove(flag, options)
+    if options.explain and not options.every:
+        raise SettingError("--explain needs --every hour, day, week or month.")
     figure, cautions = prepare_outputs(options, options.files), list[str]()
     with noting_warnings(cautions), reading(options.files) as files:
         accumulator, provenance = answer(files, choices, options, Budget())

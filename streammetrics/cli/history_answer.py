@@ -35,4 +35,4 @@ def answer(files: Files, choices: Choices, options: Namespace, budget: Budget) -
     if question.every:
         time = merged.scored_columns.get("time", [question.every])
         columns |= {"time": time, "every": [question.every], "tz": [layout.tz]}
-    return Answered(accumulator, Provenance([], [], columns | {"by": key_names}, copies))
+    return Answered(accumulator, Provenance([], merged.inputs, columns | {"by": key_names}, copies))

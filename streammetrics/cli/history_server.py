@@ -72,8 +72,9 @@ def _page(query: str, first_choices: Choices, options: Namespace) -> Response:
 
 
 def _with_periods(choices: Choices, files: Files) -> Choices:
-    """Without --every, the shortest periods that fit on a chart."""
+    """By default, the shortest periods that fit on a chart, and all keys if that is quick."""
     first, last = map(position_of, files.span() or ["1970-01-01"] * 2)
     *shorter, longest = files.layout.longer_periods
     fitting = (own for own in shorter if last - first < _MOST_PERIODS_AT_FIRST * _SECONDS[own])
-    return {"every": [next(fitting, longest)]} | choices
+    is_small = sum(entry.states for entry in files.entries()) <= BUDGET.groups // 2
+    return {"every": [next(fitting, longest)], "by": [*files.layout.keys] * is_small} | choices

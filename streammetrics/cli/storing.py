@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from streammetrics.cli.provenance import Columns, MergeChecks, Provenance
-from streammetrics.errors import MergeError, SettingError, StateError
+from streammetrics.errors import InputWarning, MergeError, SettingError, StateError, warn
 from streammetrics.history import history
 from streammetrics.history.database import Database, Entry, opened
 from streammetrics.history.layout import Layout, checked_name
@@ -34,6 +34,9 @@ def layout_for(scored: Sequence[Columns], options: Namespace) -> Layout:
             "A new history must know its periods, but these states were not saved by eval or "
             "compare with --every. Store the first one from Python, with History.put()."
         )
+    if not all(own.get("every") for own in scored):
+        message = f"A state does not say how it was scored, so it is taken to have {layouts[0]}."
+        warn(InputWarning(f"{message} If it has not, delete this entry."))
     return layouts[0]
 
 

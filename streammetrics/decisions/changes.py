@@ -9,9 +9,10 @@ import numpy as np
 from streammetrics.arrays.adapters import Array
 from streammetrics.decisions.segment_tests import Segment
 from streammetrics.metrics.counting import hypergeometric
+from streammetrics.metrics.student import student_tails
 
 FEWEST_PERIODS = 8
-RUNS = 199
+LEVEL, RUNS = 0.05, 199
 
 _MEDIAN_SQUARED_STEP = 0.91  # between two normal values of variance 1
 _PLAUSIBLE = 7.35  # Siegmund's (1988) 95% limit for the date
@@ -66,6 +67,19 @@ def find_change(
     is_plausible = (gains.max() - gains) * (1 - memory) <= _PLAUSIBLE * noise * (1 + memory)
     first, last = (np.flatnonzero(is_plausible)[[0, -1]] + 1).tolist() if at is None else (at, at)
     return Change(p_value, split, first, last, float(after - before))
+
+
+def is_beyond_noise(periods: Sequence[Segment], split: int, level: float) -> bool:
+    """Whether the noise between periods fails to explain a step, where sampling has."""
+    if len(periods) < FEWEST_PERIODS or split in (0, len(periods)):
+        return True
+    values, variances, weights = _scaled(periods)
+    weights, freedom = weights if variances is None else 1 / variances, len(values) - 2
+    (gains,), (least_left,) = _gains(values[None], weights)
+    noise = least_left + (gains.max() - gains[split - 1]) / freedom
+    if not noise or (variances is not None and noise < 1 + math.sqrt(2 / freedom)):
+        return True
+    return student_tails(math.sqrt(gains[split - 1] / noise), freedom) / 2 <= level
 
 
 def _scaled(periods: Sequence[Segment]) -> tuple[Array, Array | None, Array]:

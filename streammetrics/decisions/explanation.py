@@ -1,89 +1,34 @@
 """What `explain` found about one number, and the sentences that say it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from streammetrics.core.records import Record
-from streammetrics.decisions.changes import FEWEST_PERIODS
 from streammetrics.decisions.mix import Contribution
-from streammetrics.decisions.segments import Path, Segments
-from streammetrics.metrics.results import printable
-from streammetrics.values.period_names import key_parts, start_of
-
-_MOST_NAMED = 5
-_COUNTS = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
-_MONTHS = (  # `strftime` would follow the locale.
-    *("January", "February", "March", "April", "May", "June", "July"),
-    *("August", "September", "October", "November", "December"),
-)
+from streammetrics.decisions.phrases import Phrases, counted, from_to, listed
+from streammetrics.decisions.segments import Segments
 
 
-class Terms(NamedTuple):
-    """What the sentences need, besides the findings."""
+class Remarks(NamedTuple):
+    """What the sentences say beside the attributes."""
 
-    path: Path
-    metric: Any
-    periods: list[str]
-    key_names: Sequence[str] | None
+    why_untested: str = ""
+    undefined: Sequence[str] = ()  # periods that have rows, but no value
     is_consistent: bool = True  # Merged, an AUC also ranks rows of different periods.
-
-    @property
-    def name(self) -> str:
-        path = dict(self.path)
-        name, own_class = path.pop("metric"), type(self.metric).__name__
-        if name in (self.metric.name, "auc"):
-            spoken = own_class if own_class.isupper() else name.replace("_", " ").capitalize()
-            name = "AUC" if own_class == "ROCAUC" else spoken
-        return printable(name) + "".join(f" [{printable(key)}]" for key in path.values())
-
-    @property
-    def unit(self) -> str:
-        starts = list(map(start_of, self.periods))
-        if len(self.periods[0]) > len("2026-06-24"):
-            return "hour"
-        if all(start.day == 1 for start in starts):
-            return "month"
-        return "day" if any(start.weekday() for start in starts) else "week"
-
-    def when(self, period: str) -> str:
-        preposition = {"hour": "at", "day": "on"}.get(self.unit, "in")
-        return f"{preposition} {self.spoken(period)}"
-
-    def spoken(self, period: str) -> str:
-        start = start_of(period)
-        month, has_one_year = _MONTHS[start.month - 1], self.periods[0][:4] == self.periods[-1][:4]
-        day = f"{start.day} {month}" + f" {start.year}" * (not has_one_year)
-        return {
-            "hour": f"{start:%H:%M} on {day}",
-            "day": day,
-            "week": f"the week of {day}",
-            "month": f"{month} {start.year}",
-        }[self.unit]
-
-    def segments(self, count: int) -> str:
-        """Such as "five countries"."""
-        names = self.key_names or ()
-        noun = (
-            names[1] if len(names) == 2 and names[1].isalpha() and names[1].isascii() else "segment"
-        )
-        if count != 1 and noun[-1] != "s":
-            is_like_city = noun[-1] == "y" and noun[-2:-1] not in "aeiou"
-            noun = (
-                noun[:-1] + "ies"
-                if is_like_city
-                else noun + "es" * noun.endswith(("ch", "sh", "x"))
-            )
-            noun += "s" * (noun[-1] != "s")
-        return f"{_COUNTS[count] if count < len(_COUNTS) else f'{count:,}'} {noun}"
+    noisy: Sequence[Any] = ()  # flagged segments that moved no more than their periods vary
+    new: Sequence[Any] = ()
+    gone: Sequence[Any] = ()
+    undefined_since: Mapping[Any, str] = {}  # by segment
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
     """Whether one number changed, when and where. It prints as a few sentences."""
 
-    _terms: Terms
+    _phrases: Phrases
+    _remarks: Remarks
     changed: bool
     """Whether its level changed once, beyond sampling and period-to-period noise."""
     p_value: float
@@ -104,71 +49,83 @@ class Explanation:
     """For a ratio of sums, the part of the change that comes from the segments' shares."""
     rate: Contribution | None = None
     """The part that comes from the segments' own values."""
+    worse: Segments = field(default_factory=Segments)
+    """The segments that the sentences name. One that has its own `at` broke at another time."""
 
     def __repr__(self) -> str:
         return " ".join([self._total(), *self._about_segments(), *self._reservations()])
 
     def _total(self) -> str:
-        name, periods = self._terms.name, self._terms.periods
-        if math.isnan(self.p_value):
-            return f"{name} was not tested, since fewer than {FEWEST_PERIODS} periods define it."
+        say, remarks = self._phrases, self._remarks
+        if remarks.why_untested:
+            return f"{say.name} was not tested, since {remarks.why_untested}."
         if self.at is None or self.before is None or self.after is None:
-            return f"No change was shown in {name} over these {len(periods):,} {self._terms.unit}s."
-        step, when = _from_to(self.before, self.after), self._terms.when(self.at)
+            tested, which = len(say.periods) - len(remarks.undefined), "that define it"
+            span = f"the {tested:,} {say.unit}s {which}" if remarks.undefined else None
+            return (
+                f"No change was shown in {say.name} over {span or f'these {tested:,} {say.unit}s'}."
+            )
+        step, when = from_to(self.before, self.after), say.when(self.at)
         if not self.changed:
-            return f"{name} went {step} {when}, which noise may explain."
+            return f"{say.name} went {step} {when}, which noise may explain."
         verb = "rose" if self.after > self.before else "fell"
-        return f"{name} {verb if self._terms.is_consistent else 'moved'} {step} {when}."
+        return f"{say.name} {verb if remarks.is_consistent else 'moved'} {step} {when}."
 
     def _about_segments(self) -> Iterator[str]:
-        noun, verb = ("fall", "fell") if self._terms.metric.higher_is_better else ("rise", "rose")
-        own = [record for record in self.segments if record.get("key") is None]
-        worse = [record for record in own if record["flagged"]]
-        untested = sum(math.isnan(record["p_value"]) for record in own)
-        alone = [each for each in self.segments if each["flagged"] and each.get("key") is not None]
+        say, remarks = self._phrases, self._remarks
+        noun, verb = ("fall", "fell") if say.metric.higher_is_better else ("rise", "rose")
+        worse = [record for record in self.worse if record.get("key") is None]
+        named = {
+            *(own["group"] for own in worse),
+            *remarks.noisy,
+            *remarks.new,
+            *remarks.undefined_since,
+        }
+        others = [
+            own for own in self.segments if own.get("key") is None and own["group"] not in named
+        ]
+        untested = [own["group"] for own in others if math.isnan(own["p_value"])]
         if worse:
-            yield f"It {verb} in {self._listed(worse)}."
-        if others := len(own) - len(worse) - untested:
-            which = "the other" if worse else "the" if others == 1 else "any of the"
-            counted = self._terms.segments(others)
-            yield f"No {noun} was shown in {which} {counted.removeprefix('one ')}."
-        if untested:
-            counted = self._terms.segments(untested).capitalize()
-            yield f"{counted} had too few rows or periods to test."
-        if alone:
-            yield f"By each key alone, it {verb} in {self._listed(alone)}."
+            yield f"It {verb} in {listed(list(map(self._named, worse)))}."
+        if count := len(others) - len(untested):
+            which = "the other" if named or untested else {1: "the", 2: "either of the"}.get(count)
+            segments = counted(count, say.noun).removeprefix("one ")
+            yield f"No {noun} was shown in {which or 'any of the'} {segments}."
+        if alone := [self._named(record) for record in self.worse if record.get("key") is not None]:
+            yield f"By each key alone, it {verb} in {listed(alone)}."
+        for sentence, groups in {
+            f"A {noun} in {{}} is within the noise between {say.unit}s.": remarks.noisy,
+            "New since then: {}.": remarks.new,
+            "Gone since then: {}.": remarks.gone,
+            "Too few rows or periods to test: {}.": untested,
+        }.items():
+            yield from [sentence.format(listed(list(map(say.segment, groups))))] if groups else ()
+        if since := remarks.undefined_since.items():
+            places = [f"{say.segment(group)} since {say.period(first)}" for group, first in since]
+            yield f"It has been undefined in {listed(places)}."
 
-    def _listed(self, records: list[Record]) -> str:
-        names = []
-        for record in records[:_MOST_NAMED]:
-            name = "/".join(map(printable, key_parts(record["group"])))
-            if isinstance(record.get("key"), str):
-                name = f"{printable(record['key'])} {name}"
-            if "at" in record:
-                step = _from_to(record["baseline"], record["value"])
-                name += f" ({step} {self._terms.when(record['at'])})"
-            names.append(name)
-        *others, last = names + [f"{len(records) - len(names):,} more"] * (
-            len(records) > len(names)
-        )
-        return f"{', '.join(others)} and {last}" if others else last
+    def _named(self, record: Record) -> str:
+        name = self._phrases.segment(record["group"], record.get("key"))
+        if "at" not in record:
+            return name
+        step = from_to(record["baseline"], record["value"])
+        return f"{name} ({step} {self._phrases.when(record['at'])})"
 
     def _reservations(self) -> Iterator[str]:
+        say, undefined = self._phrases, self._remarks.undefined
+        if undefined and not self._remarks.why_untested:
+            if list(undefined) == say.periods[-len(undefined) :]:
+                yield f"It has been undefined since {say.period(undefined[0])}, despite rows."
+            else:
+                yield f"It is undefined {listed(list(map(say.when, undefined)))}, despite rows."
         if self.mix and self.rate and (self.mix.low > 0 or self.mix.high < 0):
-            mix, rate = (
-                f"{v:+.2g} ({low:+.2g} to {high:+.2g})" for v, low, high in (self.mix, self.rate)
-            )
+            mix, rate = map(_with_interval, (self.mix, self.rate))
             yield f"Of the change, {mix} is due to the mix of segments, and {rate} to their values."
         if self.earliest and self.latest and self.earliest != self.latest:
-            first, last = map(self._terms.spoken, (self.earliest, self.latest))
+            first, last = map(say.period, (self.earliest, self.latest))
             yield f"The change may have begun anywhere from {first} to {last}."
 
 
-def _from_to(before: float, after: float) -> str:
-    """With two digits, or as many as it takes to show the difference."""
-    size, step = max(abs(before), abs(after)), abs(after - before)
-    if not (1e-6 < size < 1e12):
-        return f"from {before:.3g} to {after:.3g}"
-    needed = min(-math.floor(math.log10(step)), 6) if step else 0
-    decimals = max(1 - math.floor(math.log10(size * 0.999)), needed, 0)
-    return f"from {before:,.{decimals}f} to {after:,.{decimals}f}"
+def _with_interval(part: Contribution) -> str:
+    value, low, high = part
+    return f"{value:+.2g}" + f" ({low:+.2g} to {high:+.2g})" * (not math.isnan(low))

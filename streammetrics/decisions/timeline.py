@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
-from streammetrics.core.accumulator import Accumulator
+from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.readings import Reading, by_label
 from streammetrics.core.structure import has_layer, has_window, readings
 from streammetrics.decisions.changes import FEWEST_PERIODS
@@ -61,7 +61,8 @@ class Timeline:
             )
         self.grouped, self.all_keys = grouped, tuple(range(1, len(keys[0])))
         self._position = {period: position for position, period in enumerate(self.periods)}
-        self.whole = _numbers({(): grouped.overall()})
+        overall = grouped.overall()
+        self.whole, self.doubled = (_numbers({(): merge([overall] * times)}) for times in (1, 2))
         self.by_period, self.by_side = cache(self._by_period), cache(self._by_side)
         self.by_bucket = cache(self._by_bucket)
 
@@ -95,12 +96,12 @@ class Timeline:
 
         return groups_of(regrouped(self.grouped, new_key))
 
-    def around(self, splits: dict[tuple[Any, ...], int], keys: Keys) -> Numbers:
-        """As `by_side`, for some segments that each have a split of their own."""
+    def around(self, splits: dict[tuple[Any, ...], int], keys: Keys, span: range) -> Numbers:
+        """As `by_side`, within some periods, for segments that each have their own split."""
 
         def new_key(own: tuple[Any, ...]) -> tuple[Any, ...] | None:
-            at = splits.get(segment := _picked(own, keys))
-            return None if at is None else (int(self._position[own[0]] >= at), *segment)
+            at, place = splits.get(segment := _picked(own, keys)), self._position[own[0]]
+            return None if at is None or place not in span else (int(place >= at), *segment)
 
         return _numbers(groups_of(regrouped(self.grouped, new_key)))
 
@@ -112,6 +113,11 @@ def series_of(numbers: dict[Any, Number], *, by_jackknife: bool) -> dict[Any, di
         if math.isfinite(numbers[key].value):
             series[key[1:]][key[0]] = numbers[key].measure(by_jackknife)
     return series
+
+
+def split_in(series: dict[int, Segment], at: int) -> int:
+    """How many of its periods lie before a position."""
+    return sum(place < at for place in series)
 
 
 def _picked(key: tuple[Any, ...], positions: Keys) -> tuple[Any, ...]:

@@ -148,6 +148,7 @@ class Files:
                 for value in values[:1]:
                     near = difflib.get_close_matches(str(value)[:100].lower(), stored, 1, 0.5)
                     hint = "".join(f" Did you mean {quote(own)}?" for own in near)
+                    hint = " Give each value by itself." if "," in str(value) else hint
                     key = quote(self.layout.keys[position])
                     warn(InputWarning(f"No stored state has {quote(value)} as its {key}.{hint}"))
 
@@ -182,12 +183,20 @@ def _kinds_of(sources: list[Source]) -> tuple[dict[Source, Kind], dict[Source, d
     for source in sources:
         document, metadata[source] = source.database.template(source.id)
         if (encoded := envelope.encode(document)) not in by_template:
-            with source.database.naming(source.id), as_state_errors():
-                check_template(template := restore(document))
-                by_template[encoded] = Kind(template)
+            by_template[encoded] = _kind_of(source, document)
         kinds[source] = by_template[encoded]
         kinds[source].entries.append(source.name)
     return kinds, metadata
+
+
+def _kind_of(source: Source, document: object) -> Kind:
+    """Its checksum was right, so the likely fault is a class that has not been imported."""
+    try:
+        with as_state_errors():
+            check_template(template := restore(document))
+            return Kind(template)
+    except StateError as error:
+        raise StateError(f"{source.database.path}, entry {quote(source.name)}: {error}") from None
 
 
 def _require_equal(first: Source, second: Source) -> None:
@@ -197,8 +206,8 @@ def _require_equal(first: Source, second: Source) -> None:
     if content(first) != content(second):
         raise MergeError(
             f"{first.database.path} and {second.database.path} have different entries named "
-            f"{quote(first.name)}. Delete the outdated one or, if both should count, store one "
-            "under another name."
+            f"{quote(first.name)}. Delete the outdated one, or prune both alike. If they hold "
+            "different rows, store one under another name."
         )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.checks import at_most
 from streammetrics.core.structure import has_layer, has_window
-from streammetrics.errors import SettingError
+from streammetrics.errors import InputWarning, SettingError, warn
 from streammetrics.tables.names import folded
 from streammetrics.tables.periods import Every, Periods, first_day, read_zone
 from streammetrics.tables.time_text import read_time_text
@@ -28,6 +28,10 @@ _ADDS_UP_TO: dict[str, tuple[str, ...]] = {
     "week": ("week",),
     "month": ("month",),
 }
+_LONGER_PERIODS = (
+    "The state's periods are all Mondays or all firsts of a month, but are stored as days. If it "
+    'was scored by week or month, score it with every="day" and store it again.'
+)
 _LONGEST_PERIOD = 32 * 86_400  # seconds
 
 
@@ -78,6 +82,12 @@ class Layout:
                     f"The state has the period {quote(period)}, which is not one of the "
                     f"{self.every}s in {self.tz}. Pass the every= and tz= that it was scored with."
                 )
+        starts = list(map(start_of, {group[0] for group in groups}))
+        look_longer = not any(own.weekday() for own in starts) or all(
+            own.day == 1 for own in starts
+        )
+        if self.every == "day" and len(starts) > 2 and look_longer:
+            warn(InputWarning(_LONGER_PERIODS))
 
     def position_of_key(self, name: Any, argument: str) -> int:
         with suppress(ValueError):

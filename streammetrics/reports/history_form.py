@@ -32,8 +32,8 @@ def fields_of(choices: Choices, layout: Layout | None) -> list[Field]:
         ]
 
     return [
-        *fields("start", "From", "2026-03-01", 1),
-        *fields("stop", "Before", "2026-04-01", 1),
+        *fields("start", "From (date)", "the first", 1),
+        *fields("stop", "Before (date)", "no end", 1),
         *fields("every", "For each", "whole range", 1, periods),
         *fields("by", "By", "nothing", len(keys), keys),
         *fields("where", "Only where", f"{''.join(keys[:1])}=…", MOST_FIELDS * bool(keys)),

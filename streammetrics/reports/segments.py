@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,10 @@ from streammetrics.wrappers.parts import regrouped
 
 MOST_GRIDS, MOST_GRID_PERIODS, MOST_GRID_SEGMENTS = 4, 62, 200
 _SHADES = 4
+_LASTING_SHARE = 1 / 3  # of a segment's gap, in the first and in the last quarter of the periods
 _ABOUT_CHANGES = (
     "A segment became worse if it lost against its own past. It is harder if it scores below the "
-    "other segments, and always harder if it did so in the early periods too."
+    "other segments, and always harder if it does so both early and late."
 )
 
 
@@ -61,28 +63,44 @@ def _add_base_rates(table: Table, segments: list[Results]) -> None:
 
 def _with_changes(survey: Survey, harder: Flags, changes: Changes) -> Flags:
     """The segments that became worse come first."""
-    became_worse = {
+    flags = {
         (record["group"], _series(record)): Flag(record["baseline"], "became worse")
         for explanation in changes.found.values()
-        for record in explanation.segments
-        if record["flagged"] and record.get("key") is None
+        for record in explanation.worse
+        if record.get("key") is None
     }
-    early: Flags = {}
-    if harder and survey.grouped is not None:
-        dates = (own.at for own in changes.found.values() if own.at)
-        periods = list(survey.periods)
-        first = set(periods[: min([len(periods) // 2, *map(periods.index, dates)])])
-        rows = regrouped(survey.grouped, lambda key: _segment(key) if key[0] in first else None)
-        early, _ = _tested(Results(rows), None)
-    return became_worse | {
-        place: Flag(flag.baseline, "always harder" if place in early else "harder", "harder")
-        for place, flag in harder.items()
-        if place not in became_worse
-    }
+    harder = {place: flag for place, flag in harder.items() if place not in flags}
+    periods, changed = list(survey.periods), {group for group, _ in flags}
+    ends = periods[: len(periods) // 4], periods[-(len(periods) // 4) :]
+    at_ends = [_gaps(survey, harder, set(own), changed) for own in ends] if harder else []
+    for (group, series), flag in harder.items():
+        gap = flag.baseline - survey.by_segment[group].scores[series].value
+        is_lasting = all(own.get((group, series), 0) / gap > _LASTING_SHARE for own in at_ends)
+        flags[group, series] = Flag(flag.baseline, "always " * is_lasting + "harder", "harder")
+    return flags
 
 
-def _segment(key: tuple[Any, ...]) -> Any:
-    return key[1] if len(key) == 2 else key[1:]
+def _gaps(
+    survey: Survey, places: Flags, periods: set[str], without: set[Any]
+) -> dict[tuple[Any, Any], float]:
+    """The other segments' median minus each value, in some periods and among some segments."""
+
+    def segment_of(key: tuple[Any, ...]) -> Any:
+        segment = key[1] if len(key) == 2 else key[1:]
+        return segment if key[0] in periods and segment not in without else None
+
+    assert survey.grouped is not None
+    values: dict[Any, dict[Any, float]] = {}
+    for group, own in Results(regrouped(survey.grouped, segment_of)).groups.items():
+        for series, score in row_of(own, values_only=True).scores.items():
+            values.setdefault(series, {}).update(
+                {} if math.isnan(score.value) else {group: score.value}
+            )
+    return {
+        (group, series): median(other for name, other in own.items() if name != group) - own[group]
+        for group, series in places
+        if group in (own := values.get(series, {})) and len(own) > 1
+    }
 
 
 def _tested(segments: Results, before: Accumulator | None) -> tuple[Flags, str]:

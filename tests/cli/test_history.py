@@ -111,8 +111,18 @@ def test_merge_points_to_a_history_and_stores_in_one(ran, answer, refusal):
     assert "Score them all alike" in refusal("merge old.sm berlin.sm --history new.db --as a")
     sm.load("old.sm").save("python.sm")
     assert "History.put()" in refusal("merge python.sm --history new.db --as a")
-    answer("merge python.sm --history h.db --as more")
+    assert "taken to have days in UTC" in ran("merge python.sm --history h.db --as more")[2]
     assert answer("history h.db")["count"] == 1400
+
+
+def test_a_saved_answer_is_not_stored_beside_its_own_rows(answer, refusal):
+    answer(f"{EVAL} {DAY} --history h.db --as 25")
+    answer("history h.db --every day --by country --save copy.sm")
+    assert "counted twice" in refusal("merge copy.sm --history h.db --as copy")
+    assert (
+        answer("merge copy.sm --history new.db --as copy")["count"]
+        == answer("history h.db")["count"]
+    )
 
 
 def test_several_files_are_read_as_one(answer, refusal):
@@ -154,6 +164,7 @@ def test_entries_are_listed_pruned_and_deleted(ran, answer):
         ("history h.db --save h.db", "would be overwritten"),
         ("history h.db --delete 25 --where country=br", "no effect with --delete"),
         ("history h.db --serve --html a.html", "no effect with --serve"),
+        ("history h.db --explain", "needs --every"),
         ("history h.db --port 80", "need --serve"),
         ("history h.db --where br", "like country=br"),
         ("history h.db -m brier", "metrics: roc_auc"),

@@ -96,6 +96,7 @@ def test_each_key_is_also_tested_alone():
     marked = {(own["key"], own["group"]) for own in found.segments if own["flagged"]}
     assert {(None, ("br", "ios")), (None, ("br", "web")), (1, "br")} <= marked
     assert (1, "es") not in marked
+    assert "By each key alone, it fell in key 1: br." in str(found)
 
 
 @pytest.mark.parametrize("metric", [sm.LogLoss(), sm.Jackknife(sm.LogLoss())])
@@ -172,7 +173,7 @@ HOURS = pd.date_range("2026-10-24 23:00", periods=8, freq="h", tz="Europe/Berlin
 @pytest.mark.parametrize(
     ("periods", "words"),
     [
-        ([own.isoformat() for own in HOURS], "at 02:00 on 25 October"),
+        ([own.isoformat() for own in HOURS], "at 02:00 UTC+01:00 on 25 October"),
         (pd.date_range("2026-12-28", periods=8).date, "on 1 January 2027"),
         (pd.date_range("2026-06-01", periods=8, freq="7D").date, "in the week of 29 June"),
         (pd.date_range("2026-01-01", periods=8, freq="MS").date, "in May 2026"),
@@ -218,3 +219,67 @@ def test_periods_without_positives_are_not_taken_for_a_recall_of_zero():
 def test_what_cannot_be_explained_is_refused(state, at, message):
     with pytest.raises(sm.SettingError, match=message):
         sm.explain(state, at)
+
+
+def levels_by_day(levels, rows=1000):
+    """The accuracy of days × countries at these true levels. NaN stands for no rows."""
+    random, state = np.random.default_rng(0), sm.Grouped(sm.Accuracy())
+    for (day, country), level in np.ndenumerate(levels):
+        size, group = 0 if np.isnan(level) else rows, (day_names(day + 1)[-1], "abcdef"[country])
+        state.update([1] * size, random.random(size) < level, group=[group] * size)
+    return state
+
+
+def test_daily_noise_gets_no_other_segment_named():
+    random, blamed, noisy = np.random.default_rng(0), 0, 0
+    for _ in range(12):
+        levels = random.normal(0.85, 0.03, (30, 6))
+        levels[23:, 0] -= 0.3
+        found = sm.explain(levels_by_day(levels, 500))
+        assert found.worse[0]["group"] == "a"
+        blamed, noisy = blamed + (len(found.worse) > 1), noisy + ("within the noise" in str(found))
+    assert (blamed <= 2, noisy >= 4) == (True, True)
+
+
+def test_an_old_change_of_the_total_hides_no_fresh_break():
+    levels = np.full((60, 6), 0.8)
+    levels[20:], levels[54:, 1] = 0.9, 0.6
+    assert "on 21 June. It fell in b (from 0.90 to 0.60 on 25 July)." in str(
+        sm.explain(levels_by_day(levels))
+    )
+
+
+def test_new_and_vanished_segments_are_named():
+    levels = np.array([[0.9, np.nan]] * 6 + [[np.nan, 0.5]] * 6)
+    text = str(sm.explain(levels_by_day(levels)))
+    assert ("New since then: b. Gone since then: a." in text, "nan" in text) == (True, False)
+
+
+def test_a_segment_that_has_recovered_is_not_always_harder():
+    levels = np.full((40, 4), 0.9)
+    levels[:10, 0], levels[:, 1] = 0.6, 0.8
+    rows = {row[0]: row[2] for row in Page(levels_by_day(levels).to_html()).table("group")}
+    assert (rows["a"].startswith("harder"), rows["b"].startswith("always harder")) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("is_dead", "words"),
+    [
+        (MONTH.country != "", "over the 23 days that define it"),
+        (MONTH.country != "", "It has been undefined since 24 June"),
+        (MONTH.country == "br", "It has been undefined in br since 24 June"),
+    ],
+)
+def test_a_model_that_flags_nothing_is_not_called_unchanged(is_dead, words):
+    rows = MONTH.assign(p=MONTH.p.mask(is_dead & (MONTH.day >= "2026-06-24"), 0))
+    assert words in str(sm.explain(scored(rows, sm.MCC(threshold=0.3))))
+
+
+def test_totals_and_one_sided_dates_are_not_tested():
+    class Cost(Share):
+        def score(self, sums, weight):
+            return sums["missed"]
+
+    assert "it is a total" in str(sm.explain(scored(MONTH, Cost())))
+    rows = MONTH[(MONTH.day < "2026-06-20") | (MONTH.y == 0)]
+    assert "on one side" in str(sm.explain(scored(rows, sm.ROCAUC()), "2026-06-24"))

@@ -260,3 +260,8 @@ def test_labels_that_do_not_merge_name_their_entry(history):
     put(history, "words", LATE, sm.Accuracy(), y_true="country", y_pred="country")
     with pytest.raises(sm.MergeError, match="entry 'words' does not go with"):
         history.get()
+
+
+def test_weeks_that_are_stored_as_days_draw_a_warning(history):
+    with pytest.warns(sm.InputWarning, match="all Mondays"):
+        history.put("a", scored(ROWS, sm.MAE(), "week"), every="day", tz=ZONE)

@@ -70,7 +70,7 @@ def segments_found(runs, metric, broken):
             random, 300_000, broken, sizes / sizes.sum(), [f"c{n}" for n in range(50)]
         )
         state = sm.evaluate(rows, metric, y_true="y", y_pred="p", group=["day", "country"])
-        named = {own["group"] for own in sm.explain(state).segments if own["flagged"]}
+        named = {own["group"] for own in sm.explain(state).worse}
         outcomes.append((broken in named, bool(named - {broken})))
     return np.mean(outcomes, axis=0)
 

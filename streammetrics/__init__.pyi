@@ -131,7 +131,7 @@ from .metrics.spearman import Spearman
 from .metrics.text import CharErrorRate, WordErrorRate
 from .metrics.translation import BLEU, TER, BLEUDetails, ChrF
 from .metrics.values import Categories, Distribution, DistributionSummary, Mean
-from .monitoring.join import Dropped, JoinCounts, JoinDetails
+from .monitoring.join import Corrections, Dropped, JoinCounts, JoinDetails
 from .monitoring.monitor import Monitor
 from .reports import to_html
 from .states.computed.edit_counts import Edits
@@ -196,6 +196,7 @@ __all__ = [
     "ConfusionMetric",
     "ConfusionTable",
     "Contribution",
+    "Corrections",
     "DefectivePairs",
     "DemographicParity",
     "Dice",

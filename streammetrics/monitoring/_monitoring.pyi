@@ -20,7 +20,7 @@ _Event: TypeAlias = tuple[Key, int, Any, int, Any]
 class EventLog:
     def live(self, flags: bytes, start: int, stop: int) -> list[_Event]: ...
 
-_Held: TypeAlias = tuple[int, Key, Any, int, Any]
+_Held: TypeAlias = tuple[int, Key, Any, int, Any, Any]
 
 FAR_AHEAD: int
 LONGEST_RUN: int
@@ -64,6 +64,7 @@ class Feed:
     def __init__(self, window: TimeWindow, takes_keys: bool) -> None: ...
     def admits(self, truth: Any, predictions: list[Any]) -> bool: ...
     def defer(self, id: Any, truth: Any, prediction: Any, moment: int, context: Any) -> None: ...
+    def retract(self, id: Any, truth: Any, prediction: Any, moment: int, context: Any) -> int: ...
     def score_deferred(self) -> int: ...
 
 def score_row(window: TimeWindow, row: tuple[Any, ...]) -> None: ...
@@ -78,11 +79,16 @@ class Join:
     predictions: WaitingRoom
     labels: WaitingRoom
     done: WaitingRoom
+    correctable: WaitingRoom
     held: HeldEvents
+    pairs: list[Any] | None
+    features: list[Any] | None
     scored: Feed
     unlabelled: Feed | None
     predicted: PaneCounts
     covered: PaneCounts
+    revised: PaneCounts
+    answered: PaneCounts
     def __init__(
         self,
         scored: Feed,
@@ -92,12 +98,21 @@ class Join:
         capacity: int,
         default_label: Any,
         on_overflow: Callable[[int], None] | None,
+        corrections: int,
+        first_model: str | None,
     ) -> None: ...
     @property
     def clock(self) -> int: ...
     def settle(self) -> None: ...
     def log_one(
-        self, side: int, id: Key, value: Any, moment: int, context: Any, wall_clock: int
+        self,
+        side: int,
+        id: Key,
+        value: Any,
+        moment: int,
+        context: Any,
+        wall_clock: int,
+        features: Any = None,
     ) -> None: ...
     def log_many(
         self,
@@ -107,4 +122,5 @@ class Join:
         moments: Array,
         contexts: list[Any],
         wall_clock: int,
+        features: list[Any] | None = None,
     ) -> None: ...

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import msgspec
 
+from streammetrics.arrays.times import MICROSECONDS
 from streammetrics.core.envelope import Contents, encode_list
 from streammetrics.core.loading import from_bytes, restore
 from streammetrics.errors import StateError
@@ -24,7 +25,7 @@ from streammetrics.monitoring._monitoring import (
     Waiting,
 )
 from streammetrics.monitoring.contexts import Context
-from streammetrics.monitoring.join import dropped_of
+from streammetrics.monitoring.join import corrections_of, dropped_of
 from streammetrics.states.stored import Count, parse, require, stored_key
 from streammetrics.tree.kept_rows import dump_value, load_value
 from streammetrics.wrappers.time_window import TimeWindow, axis_of, newest_pane, until
@@ -46,6 +47,14 @@ class _Prediction(msgspec.Struct, array_like=True, omit_defaults=True, forbid_un
     moment: int
     group: Any
     weight_and_key: tuple[float | None, Any] | None = None
+    challengers: Any = None
+
+
+class _Corrections(msgspec.Struct, forbid_unknown_fields=True):
+    seconds: float
+    counts: tuple[Count, Count, Count]  # corrected, forgotten, and scored before the window began
+    pairs: Any  # each a prediction, its label, that one's time, and the pair's number
+    label_times: Any  # of the waiting labels
 
 
 class _Additions(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -56,6 +65,7 @@ class _Additions(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
     held: list[tuple[Side, Any]] = []  # each like a prediction, as are those in the run
     run: list[tuple[Side, Any]] = []
     trusts_run: bool = False
+    corrections: _Corrections | None = None
 
 
 class _Stored(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
@@ -79,6 +89,8 @@ class Capture:
         self._overflow = dropped_of(join)
         self._refused = sum(feed.refused for feed in (join.scored, join.unlabelled) if feed)
         self._rooms = [room.snapshot() for room in (join.predictions, join.labels, join.done)]
+        self._correctable, self._corrections = join.correctable.snapshot(), corrections_of(join)
+        self._correction_time = join.correctable.timeout / MICROSECONDS
         self._held = list(join.held.heap), join.held.run, join.held.trusts_run
         kept = axis_of(self.window).panes
         self._panes = [_newest(each.by_pane, kept) for each in (join.predicted, join.covered)]
@@ -113,10 +125,20 @@ class Capture:
             None if self._unlabelled is None else self._unlabelled.to_bytes(),
             self._counts["defaulted"],
             self._refused,
-            [_dump_held(*event) for _, _, event in sorted(heap)],
-            [_dump_held(*event) for event in run],
+            [_dump_held(*event[:5]) for _, _, event in sorted(heap)],
+            [_dump_held(*event[:5]) for event in run],
             trusts_run,
+            self._of_corrections() if self._correction_time else None,
         )
+
+    def _of_corrections(self) -> _Corrections:
+        corrected, _, forgotten = self._corrections
+        counts = corrected, forgotten, self._counts["before_window"]
+        pairs, times = (
+            _encoded(self._correctable, _dump_pair),
+            _encoded(self._rooms[1], itemgetter(3)),
+        )
+        return _Corrections(self._correction_time, counts, pairs, times)
 
 
 def _newest(by_pane: dict[int, int], panes: int) -> list[tuple[int, int]]:
@@ -130,9 +152,16 @@ def _encoded(waiting: Waiting, dump: Callable[[Any], object]) -> msgspec.Raw:
 
 
 def _dump_prediction(event: Any) -> object:
-    id, arrival, y_pred, moment, (group, weight, key) = event
+    id, arrival, y_pred, moment, (group, weight, key, *challengers) = event
     row = id, arrival, dump_value(y_pred), moment, group
+    if challengers:
+        return *row, (weight, key), list(map(dump_value, challengers))
     return row if weight is None and key is None else (*row, (weight, key))
+
+
+def _dump_pair(event: Any) -> object:
+    *prediction, (context, y_true, labelled_at, number) = event
+    return _dump_prediction((*prediction, context)), dump_value(y_true), labelled_at, number
 
 
 def _dump_label(event: Any) -> object:
@@ -179,6 +208,7 @@ class Checkpoint(NamedTuple):
     def arguments(self) -> dict[str, Any]:
         """Those of the monitor. A lag that is the default is left to follow changed settings."""
         default_label = load_value(self.stored.additions.default_label)
+        corrections = self.stored.additions.corrections
         usual_lag = 0 if default_label is None else self.settings["timeout"]
         return {
             **self.window.settings,
@@ -186,6 +216,7 @@ class Checkpoint(NamedTuple):
             "lag": None if self.settings["lag"] == usual_lag else self.settings["lag"],
             "default_label": default_label,
             "on_prediction": self.unlabelled and self.unlabelled.metric,
+            "corrections": corrections and corrections.seconds,
         }
 
     def require_windows(self, kept: TimeWindow, unlabelled: TimeWindow | None) -> None:
@@ -193,7 +224,7 @@ class Checkpoint(NamedTuple):
         require(own == (kept, unlabelled), "the window does not fit the monitor")
 
     def windows_like(self, kept: TimeWindow, unlabelled: Any) -> tuple[TimeWindow, Any]:
-        return _carried(self.window, kept), unlabelled and _carried(self.unlabelled, unlabelled)
+        return carried(self.window, kept), unlabelled and carried(self.unlabelled, unlabelled)
 
     def fill(self, join: Join, admit: Callable[[Any, Context], Context]) -> None:
         """`admit` sees each waiting prediction, and returns the context to keep with it."""
@@ -205,6 +236,8 @@ class Checkpoint(NamedTuple):
         join.counts = join.counts | known | dict(zip(_COUNTS, counts, strict=True))
         join.scored.refused = additions.refused
         require(all(self._restored(join, admit)), "an id is there twice")
+        if additions.corrections and join.correctable.timeout:
+            self._fill_corrections(join, additions.corrections, admit)
         require(len(additions.run) <= LONGEST_RUN, "too many events are held in a row")
         held, run = (
             [_held(*each, admit) for each in own] for own in (additions.held, additions.run)
@@ -216,13 +249,36 @@ class Checkpoint(NamedTuple):
             for pane, count in panes:
                 counter.add(pane, count)
 
+    def _fill_corrections(
+        self, join: Join, stored: _Corrections, admit: Callable[[Any, Context], Context]
+    ) -> None:
+        require(max(stored.counts) < 2**62, "a count is too large")
+        corrected, join.correctable.overflow, before_window = stored.counts
+        if not carries(self.window, join.scored.window):
+            before_window = join.counts["joined"] + join.counts["defaulted"]
+        join.counts = join.counts | {"corrected": corrected, "before_window": before_window}
+        for row, y_true, time, number in parse(
+            stored.pairs, list[tuple[_Prediction, Any, int, Count]]
+        ):
+            id, y_pred, moment, context = _loaded(row)
+            rest = admit(None, context), load_value(y_true), _time(time), number
+            is_new = join.correctable.restore(id, _time(row.arrival), y_pred, moment, rest)
+            require(is_new, "an id is there twice")
+
     def _restored(self, join: Join, admit: Callable[[Any, Context], Context]) -> Iterator[bool]:
         for row in self.stored.predictions:
             id, y_pred, moment, context = _loaded(row)
             context = admit(y_pred, context)
             yield join.predictions.restore(id, _time(row.arrival), y_pred, moment, context)
-        for id, arrival, y_true in self.stored.labels:
-            yield join.labels.restore(stored_key(id), _time(arrival), load_value(y_true))
+        labels, corrections = self.stored.labels, self.stored.additions.corrections
+        times = (
+            parse(corrections.label_times, list[int]) if corrections else [row[1] for row in labels]
+        )
+        require(len(times) == len(labels), "a label has no time")
+        for (id, arrival, y_true), time in zip(labels, times, strict=True):
+            yield join.labels.restore(
+                stored_key(id), _time(arrival), load_value(y_true), _time(time)
+            )
         for id, arrival in self.stored.done:
             yield join.done.restore(stored_key(id), _time(arrival))
 
@@ -231,7 +287,7 @@ def carries(saved: TimeWindow | None, new: TimeWindow) -> bool:
     return saved is not None and (saved.metric, saved.step) == (new.metric, new.step)
 
 
-def _carried(saved: Any, like: TimeWindow) -> TimeWindow:
+def carried(saved: Any, like: TimeWindow) -> TimeWindow:
     if not carries(saved, like):
         return like.empty()
     return saved if saved.empty() == like else until(saved, newest_pane(saved), like)
@@ -248,12 +304,13 @@ def _loaded(row: _Prediction) -> tuple[Any, Any, int, Context]:
     require(abs(row.moment) < UNTIMED, "a prediction lies outside time")
     require(weight is None or math.isnan(weight) or 0 <= weight < 2**63, "a weight is out of range")
     context = stored_key(row.group), weight, None if key is None else stored_key(key)
-    return stored_key(row.id), load_value(row.y_pred), row.moment, context
+    challengers = map(load_value, parse(row.challengers or [], list[Any]))
+    return stored_key(row.id), load_value(row.y_pred), row.moment, (*context, *challengers)
 
 
 def _held(side: Side, data: object, admit: Callable[[Any, Context], Context]) -> Any:
     id, value, moment, context = _loaded(parse(data, _Prediction))
-    return side, id, value, moment, None if side == Side.LABEL else admit(value, context)
+    return side, id, value, moment, None if side == Side.LABEL else admit(value, context), None
 
 
 def _time(microseconds: int) -> int:

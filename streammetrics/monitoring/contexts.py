@@ -1,7 +1,7 @@
 """What waits with a prediction: its group, weight and key."""
 
 from itertools import repeat
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from streammetrics.arrays.keys import Key, KeyColumn, as_coded
 from streammetrics.batch._batch import kinds_of
 from streammetrics.errors import InputError
 
-Context: TypeAlias = tuple[Key, float | None, Key | None]
+Context: TypeAlias = tuple[Any, ...]  # group, weight, key, and in `watch` any challengers' scores
 
 _MOST_SHARED = 100_000
 

@@ -2,7 +2,8 @@
 
 A row is (truth, prediction, weight, moment, group, key, number). The caller's own rows have their
 numbers in its batch, and are scored all or none. Others, such as those that time out meanwhile, are
-deferred: if the window refuses one, that is no fault of this call, so it is only counted.
+deferred: if the window refuses one, that is no fault of this call, so it is only counted. A row
+whose label is corrected is added anew, and then its old form is taken back.
 """
 
 cimport cython
@@ -30,6 +31,7 @@ from streammetrics.monitoring.plans import (
     plan_if_accepted,
     plan_one,
     plan_one_by_one,
+    take_back,
 )
 
 
@@ -44,7 +46,7 @@ cdef class Feed:
     cdef readonly Router window
     cdef list truths, predictions, weights, groups, keys
     cdef array.array moments, numbers
-    cdef list deferred  # whole rows
+    cdef list deferred, retracted  # whole rows
     cdef public int64_t refused
     cdef bint takes_keys, takes_values
     cdef Py_ssize_t own_rows
@@ -52,6 +54,7 @@ cdef class Feed:
     def __init__(self, Router window not None, bint takes_keys):
         self.window, self.takes_keys, self.deferred = window, takes_keys, []
         self.truths, self.predictions, self.weights, self.groups, self.keys = [], [], [], [], []
+        self.retracted = []
         self.moments, self.numbers = array.array("q"), array.array("q")
         self.takes_values = window._intake.takes_values
 
@@ -72,7 +75,7 @@ cdef class Feed:
     cdef int add(
         self, id, truth, prediction, int64_t moment, tuple context, Py_ssize_t row
     ) except -1:
-        group, weight, key = context
+        group, weight, key = context[0], context[1], context[2]
         self.truths.append(NO_TRUTH if self.takes_values else truth)
         self.predictions.append(prediction)
         self.weights.append(weight)
@@ -96,6 +99,14 @@ cdef class Feed:
         """For rows that no call brings."""
         self.add(id, truth, prediction, moment, context, DEFERRED)
         self.keep_deferred()
+
+    cpdef int retract(self, id, truth, prediction, int64_t moment, tuple context) except -1:
+        """The row leaves once the deferred ones are scored."""
+        group, weight, key = context[:3]
+        key = (id if key is None else key) if self.takes_keys else None
+        truth = NO_TRUTH if self.takes_values else truth
+        self.retracted.append((truth, prediction, weight, moment, group, key, DEFERRED))
+        return 0
 
     cdef int clear(self) except -1:
         for column in self.columns() if self.truths else ():
@@ -144,6 +155,8 @@ cdef class Feed:
         finally:
             if done:
                 del self.deferred[:done]
+        if self.retracted:
+            take_back(self.window, self.retracted)
         return 0
 
     cdef bint score_or_refuse(self, tuple row, set full_panes) except -1:

@@ -1,6 +1,6 @@
 """Events whose times are far ahead, and which would empty every window if they moved the clock.
 
-An event is (side, id, value, moment, context).
+An event is (side, id, value, moment, context, features).
 """
 
 cimport cython

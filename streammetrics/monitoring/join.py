@@ -34,6 +34,20 @@ class Dropped(NamedTuple):
     labels: int
 
 
+class Corrections(NamedTuple):
+    """What `corrections=` has done. A label that corrects another counts as a duplicate too."""
+
+    corrected: int  # labels that replaced a different one, or the default
+    correctable: int  # pairs that are remembered
+    forgotten: int  # pairs that `max_pending` had no room for, and so cannot be corrected
+
+
+def corrections_of(join: Join) -> Corrections:
+    return Corrections(
+        join.counts["corrected"], join.correctable.waiting, join.correctable.overflow
+    )
+
+
 def dropped_caution(count: int) -> str:
     return (
         f"{count:,} waiting event{'s were' if count > 1 else ' was'} dropped since the start, as "

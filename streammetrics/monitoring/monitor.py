@@ -1,7 +1,7 @@
 """A grouped time window, fed by predictions and labels that arrive apart."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, takewhile
 from typing import Any, Self
 
@@ -29,9 +29,11 @@ from streammetrics.monitoring._monitoring import FAR_AHEAD, UNTIMED, Side
 from streammetrics.monitoring.checkpoint import Capture, Checkpoint
 from streammetrics.monitoring.contexts import Context, Contexts, Extras
 from streammetrics.monitoring.join import (
+    Corrections,
     Dropped,
     JoinCounts,
     JoinDetails,
+    corrections_of,
     counts_of,
     details_of,
     dropped_of,
@@ -59,7 +61,8 @@ class Monitor:
     Either side waits for the other for `timeout` (by default `length`) of event time, and at most
     `max_pending` of each wait. A prediction that times out is scored with `default_label`, if there
     is one. With `lag`, snapshots hold only predictions at least that old. `on_prediction` needs no
-    labels, and is fed at once. All methods are thread-safe.
+    labels, and is fed at once. Until `corrections` after a prediction, a later label replaces the
+    earlier one or the default. All methods are thread-safe.
 
     >>> from streammetrics import Accuracy
     >>> monitor = Monitor(Accuracy(), length=3600, step=60)
@@ -81,10 +84,11 @@ class Monitor:
         default_label: Any = None,
         max_ahead: Any = 86_400,
         on_prediction: Accumulator | None = None,
+        corrections: Any = None,
     ) -> None:
-        settings = self._settings = MonitorSettings(
-            metric, length, step, timeout, max_pending, lag, default_label, max_ahead, on_prediction
-        )
+        of_join = timeout, max_pending, lag, default_label, max_ahead
+        settings = MonitorSettings(metric, length, step, *of_join, on_prediction, corrections)
+        self._settings = settings
         self._start(settings.kept.empty(), settings.unlabelled and settings.unlabelled.empty())
         self._form, self._contexts = settings.form, Contexts()
         self._plausible = 0  # Times up to this are not past `max_ahead`.
@@ -95,6 +99,8 @@ class Monitor:
 
     def _start(self, window: TimeWindow, unlabelled: TimeWindow | None) -> None:
         self._join = self._settings.new_join(window, unlabelled)
+        self._log_one: Callable[..., None] = self._join.log_one  # A subclass may add to the events.
+        self._log_many: Callable[..., None] = self._join.log_many
         self._screen = Screen(self._join.scored, self._settings.default_label)
 
     @property
@@ -128,7 +134,7 @@ class Monitor:
         key = None if key is None else rows.one_key("key", self._allowed(key))
         with self._lock:
             context = self._admitted(value, (group, weight, key), self._is_afresh(moment))
-            self._join.log_one(Side.PREDICTION, id, value, moment, context, wall_clock)
+            self._log_one(Side.PREDICTION, id, value, moment, context, wall_clock)
 
     def log_label(self, id: Any, y_true: Any, *, time: Any = None) -> None:
         """Log the truth for a prediction. Without `time`, it does not move the clock."""
@@ -192,7 +198,7 @@ class Monitor:
         with self._lock:
             contexts = np.empty(len(labels), object)
             contexts[~labels] = object_array(self._all_admitted(y_pred, moments[~labels], extras))
-            self._join.log_many(labels.tobytes(), ids, values, moments, contexts.tolist(), now())
+            self._log_many(labels.tobytes(), ids, values, moments, contexts.tolist(), now())
 
     def snapshot(self, at: Any = None) -> TimeWindow:
         """A copy of the window, which merges with those of other replicas.
@@ -204,22 +210,32 @@ class Monitor:
 
     def _snapshot(self, at: Any, copies: Copies) -> TimeWindow:
         """Snapshots that are taken with the same `copies` share panes, and must not be changed."""
-        moment, settings = None if at is None else self._moment(at), self._settings
+        moment = None if at is None else self._moment(at)
         with self._lock:
             self._join.settle()
-            last, window = self._last_pane(moment), self._join.scored.window
-            is_moved = settings.lag or at is not None
-            window = until(window, last, settings.shown) if is_moved else window
-            # Each row that a pane takes adds to its count of covered predictions.
-            window = copy_of_changes(window, self._join.covered.by_pane, copies)
-            due = self._overdue(moment, last)
+            window, due = self._shown(
+                self._join.scored.window, self._settings.shown, moment, copies
+            )
+        return self._with_defaults(window, due)
+
+    def _shown(
+        self, kept: TimeWindow, like: TimeWindow, at: int | None, copies: Copies
+    ) -> tuple[TimeWindow, Iterator[Any]]:
+        """Under the lock: a copy of the panes to show, and the predictions that are overdue."""
+        last, join = self._last_pane(at), self._join
+        window = until(kept, last, like) if self._settings.lag or at is not None else kept
+        # Each change to a pane adds to one of these two counts.
+        versions = {p: (n, join.revised.by_pane.get(p)) for p, n in join.covered.by_pane.items()}
+        return copy_of_changes(window, versions, copies), self._overdue(at, last)
+
+    def _with_defaults(self, window: TimeWindow, due: Iterable[Any]) -> TimeWindow:
         if overdue := list(due):
             window = window.copy()
             feed = feed_of(window)
             for id, _, y_pred, made, context in overdue:
-                feed.defer(id, settings.default_label, y_pred, made, context)
+                feed.defer(id, self._settings.default_label, y_pred, made, context)
             feed.score_deferred()
-        return with_lag(window, settings.lag)
+        return with_lag(window, self._settings.lag)
 
     def predictions(self, at: Any = None) -> TimeWindow:
         """A copy of the window of `on_prediction`, which has no lag. `at` moves it on."""
@@ -243,6 +259,11 @@ class Monitor:
         """How many predictions and labels left before their timeout, because of `max_pending`."""
         with self._lock:
             return dropped_of(self._join)
+
+    def corrections(self) -> Corrections:
+        """How many labels were corrected, and how many pairs can be or no longer can."""
+        with self._lock:
+            return corrections_of(self._join)
 
     def coverage(self, at: Any = None) -> float:
         """The share of the window's predictions that have a label or the default; NaN if none."""

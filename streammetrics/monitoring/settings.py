@@ -8,6 +8,7 @@ from streammetrics.core.checks import optional, whole
 from streammetrics.core.settings import checked
 from streammetrics.core.structure import form_of, has_window, keywords_of
 from streammetrics.errors import InputError, SettingError
+from streammetrics.forms.models import ModelsForm
 from streammetrics.monitoring._monitoring import Feed, Join
 from streammetrics.monitoring.checkpoint import Settings
 from streammetrics.monitoring.join import warn_of_dropped
@@ -31,6 +32,7 @@ class MonitorSettings:
         default_label: Any,
         max_ahead: Any,
         on_prediction: Any,
+        corrections: Any,
     ) -> None:
         self.shown = TimeWindow(_grouped("metric", metric), length, step, max_ahead=max_ahead)
         self.form, self.axis = form_of(self.shown), axis_of(self.shown)
@@ -50,6 +52,12 @@ class MonitorSettings:
         immature = -(-self.lag // self.axis.step) + 1 if self.lag else 0
         self.span = (self.axis.panes + immature) * self.axis.step
         self.kept = self._kept()
+        self.corrections = checked("corrections", corrections, optional(seconds)) or 0
+        if self.corrections and has_window(self.shown.metric):
+            raise SettingError(
+                "corrections cannot take a row back out of a Rolling. Leave that out, since a "
+                "Monitor is a window already."
+            )
         self.unlabelled = self._unlabelled(on_prediction)
         self.takes_keys = any(map(takes_keys, filter(None, (self.shown, self.unlabelled))))
 
@@ -58,7 +66,14 @@ class MonitorSettings:
         limits = self.timeout, self.stored["max_pending"]
         # The rows that wait longest are those that a default label is for.
         on_overflow = None if self.default_label is None else warn_of_dropped
-        return Join(*feeds, axis_of(window), *limits, self.default_label, on_overflow)
+        corrections = round(self.corrections * MICROSECONDS)
+        axis, label, model = axis_of(window), self.default_label, self._first_model()
+        return Join(*feeds, axis, *limits, label, on_overflow, corrections, model)
+
+    def _first_model(self) -> str | None:
+        """Whose predictions `on_prediction` takes, unless it takes those of all models."""
+        takes_all = self.unlabelled is not None and isinstance(form_of(self.unlabelled), ModelsForm)
+        return self.form.models[0] if isinstance(self.form, ModelsForm) and not takes_all else None
 
     def _kept(self) -> TimeWindow:
         """The shown window, with the panes that are too young to show."""

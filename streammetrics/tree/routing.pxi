@@ -213,6 +213,7 @@ cdef class Routing:
         cdef Py_ssize_t i, codes_used, emptied = 0
         if level.is_given:
             split.axis.count(&change, stop - start, self.skipped(rows, start, stop), True)
+            change.taken, change.skipped = self.sign * change.taken, self.sign * change.skipped
         else:
             change.position = self.number_by_position(split, level, rows, start, stop)
         codes_used = level.sort(rows, start, stop)

@@ -25,7 +25,7 @@ from streammetrics.wrappers.points import points_at
 
 MOST_PANES = 1_000_000
 
-Copies = dict[int, tuple[int | None, Part]]  # of panes, each with its version
+Copies = dict[int, tuple[object, Part]]  # of panes, each with its version
 
 
 class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
@@ -201,7 +201,9 @@ def until(window: TimeWindow, last: int, like: TimeWindow) -> TimeWindow:
     return shorter
 
 
-def copy_of_changes(window: TimeWindow, versions: Mapping[int, int], copies: Copies) -> TimeWindow:
+def copy_of_changes(
+    window: TimeWindow, versions: Mapping[int, object], copies: Copies
+) -> TimeWindow:
     """A copy that shares those panes with the last one whose version is the same."""
     split = window._split
     for pane in list(copies):
@@ -212,3 +214,9 @@ def copy_of_changes(window: TimeWindow, versions: Mapping[int, int], copies: Cop
     copy = split.with_parts({pane: copies[pane][1] for pane in split.parts})
     copy.set_counters(split.counters)
     return window._over(copy)
+
+
+def forget_expired_row(window: TimeWindow) -> None:
+    """Takes back one of the rows that are only counted, since they have left the window."""
+    counters = window._split.counters
+    window._split.set_counters(counters | {"taken": counters["taken"] - bool(window.expired)})

@@ -95,8 +95,21 @@ cdef inline double number_ranked(int64_t rank) noexcept:
     return number_of(rank) if rank >= 0 else -number_of(-rank)
 
 
+cdef inline double likely_next_edge(double edge, int shift) noexcept:
+    cdef int64_t mask = <int64_t>((<uint64_t>1 << shift) - 1)
+    if 0.5 <= edge < 1:
+        return 1 - number_of((bits_of(1 - edge) - 1) & ~mask)
+    if edge < 0:
+        return -number_of((bits_of(-edge) - 1) & ~mask)
+    return number_of(<int64_t>(<uint64_t>(bits_of(edge) | mask) + 1))
+
+
 cdef double highest_on(const Grid* grid, double edge) noexcept:
-    """Bisects over all floats, ranked by their bits."""
+    """Unless the likely answer is right, it bisects over all floats, ranked by their bits."""
+    cdef double beyond = likely_next_edge(edge, grid.shift), last = nextafter(beyond, -INFINITY)
+    cdef bint is_inside = isfinite(beyond) and number_of(edge_on(grid, last)) == edge
+    if is_inside and number_of(edge_on(grid, beyond)) > edge:
+        return last
     cdef int64_t low = bits_of(edge) if edge >= 0 else -bits_of(-edge)
     cdef int64_t middle, high = bits_of(DBL_MAX)
     while low < high:
@@ -309,10 +322,15 @@ cdef class Bins:
         self.settle()
         return number_of(edge_on(&self.grid, score))
 
-    def highest_in(self, double edge):
-        """The highest score that the cell with this edge may hold."""
+    def highest_in(self, const double[::1] edges not None):
+        """The highest score that the cell with each of these edges may hold."""
+        cdef double[::1] highest = np.empty(len(edges))
+        cdef Py_ssize_t i
         self.settle()
-        return highest_on(&self.grid, edge) if self.grid.shift and isfinite(edge) else edge
+        for i in range(len(edges)):
+            is_exact = self.grid.shift == 0 or not isfinite(edges[i])
+            highest[i] = edges[i] if is_exact else highest_on(&self.grid, edges[i])
+        return np.asarray(highest)
 
     cdef bint has(self, double score, bint positive, Weight weight) except -1:
         cdef CountCell counted

@@ -172,7 +172,7 @@ class ValueHistogram(ValueBinning):
 
     def highest_in(self, edge: float) -> float:
         """The highest value that the cell with this edge may hold."""
-        return self.bins.highest_in(edge)
+        return float(self.bins.highest_in(np.array([edge], np.float64))[0])
 
     def ranges(self, shift: int = 0) -> Ranges:
         """The cells and their weights, on a grid that is at least as coarse as `shift`."""
@@ -220,7 +220,7 @@ def _ascending(bins: Bins) -> tuple[Array, Array]:
 
 def _ranges(bins: Bins) -> tuple[Array, Array, Array]:
     edges, weights = _ascending(bins)
-    return edges, np.array(list(map(bins.highest_in, edges.tolist()))), as_floats(weights)
+    return edges, bins.highest_in(edges), as_floats(weights)
 
 
 def _ranking(bins: Bins, cuts: bytes) -> Ranking:

@@ -214,6 +214,12 @@ def _add_watch(command: Parser) -> None:
     _add_metrics(command)
     _add_fields(command)
     _add_join(command)
+    command.never_abbreviated = "--challenger", "--feature", "--corrections", "--every", "--tz"
+    add = partial(command.add_argument_group("history").add_argument, action=Once)
+    add("--history", type=Path, metavar="FILE", help="store each period's states there")
+    add("--every", choices=_PERIODS[:2], help="the history's periods")
+    add("--tz", metavar="ZONE", help="of those periods, such as Europe/Berlin")
+    add("--as", dest="entry", metavar="NAME", help="entries are under NAME/ (default: watch)")
     add = partial(command.add_argument_group("running").add_argument, action=Once)
     add("--state", type=Path, required=True, metavar="FILE", help="the checkpoint")
     add("--save-every", type=duration, default=10, metavar="TIME", help="default: 10s")
@@ -229,6 +235,8 @@ def _add_fields(command: Parser) -> None:
     add_needed("--id", help="what a prediction and its label share")
     add_needed("--pred", action="append", help="a line that has it is a prediction")
     add("--true", action="append", metavar="COL", help="a line that has it is a label")
+    add("--challenger", action="append", metavar="COL", help="another model's --pred; repeatable")
+    add("--feature", action="append", metavar="COL", help="test it for drift; repeatable")
     add_needed("--time", help="epoch seconds, or text such as 2026-03-29T14:05:00Z")
     add("--time-format", action=Once, metavar="FORMAT", help="such as %%d/%%m/%%Y, or epoch_ms")
     add("--by", action="append", metavar="COL", help="score each group; repeat it for more keys")
@@ -249,6 +257,7 @@ def _add_join(command: Parser) -> None:
     add_time(
         "--lag", help="show only predictions this old (default: --timeout with a default label)"
     )
+    add_time("--corrections", help="until when after a prediction a label replaces an earlier one")
     add_time("--max-lag", default=5, help="how far files may lag each other (default: 5s)")
     add("--default-label", metavar="LABEL", help="for predictions that time out")
     add(

@@ -15,7 +15,7 @@ from streammetrics.errors import InputError, LimitError, SettingError
 from streammetrics.metrics.values import Categories, Distribution
 from streammetrics.results.drift import Sample
 from streammetrics.results.views import Results
-from streammetrics.tables.column_kinds import Kind, are_numbers, kind_of
+from streammetrics.tables.column_kinds import Kind, kind_of, named_kind
 from streammetrics.tables.columns import request
 from streammetrics.tables.files import pieces_of, score_pieces
 from streammetrics.tables.fingerprints import warn_of_copies
@@ -49,10 +49,8 @@ class _Table:
         for name, values in first_values(self._files, names, self._reading).items():
             if name in categorical:
                 kinds[name] = Kind.CATEGORICAL
-            elif (kind := kind_of(name, values)) in _DESCRIBED or not self._options.column:
-                kinds[name] = kind
             else:
-                kinds[name] = Kind.NUMERIC if are_numbers(values) else Kind.CATEGORICAL
+                kinds[name] = (named_kind if self._options.column else kind_of)(name, values)
         return kinds
 
     def sample(self, kinds: Mapping[str, Kind]) -> Sample:

@@ -3,6 +3,7 @@
 import sys
 import threading
 from argparse import Namespace
+from collections.abc import Callable
 from http import HTTPStatus
 
 from streammetrics.cli.history_answer import answer
@@ -31,6 +32,13 @@ def serve(first_choices: Choices, options: Namespace) -> int:
     require_report_extra()
     with reading(options.files) as files:
         Choice(question_of(first_choices), files.layout)
+    with serving(options.host, options.port, {"/": responder(first_choices, options)}) as address:
+        print(f"streammetrics: serving the history. See {address}/", file=sys.stderr, flush=True)
+        threading.Event().wait()
+    return 0
+
+
+def responder(first_choices: Choices, options: Namespace) -> Callable[[str], Response]:
     turn = threading.Lock()
 
     def respond(query: str) -> Response:
@@ -41,10 +49,7 @@ def serve(first_choices: Choices, options: Namespace) -> int:
         finally:
             turn.release()
 
-    with serving(options.host, options.port, {"/": respond}) as address:
-        print(f"streammetrics: serving the history. See {address}/", file=sys.stderr, flush=True)
-        threading.Event().wait()
-    return 0
+    return respond
 
 
 def _page(query: str, first_choices: Choices, options: Namespace) -> Response:

@@ -5,9 +5,9 @@ import os
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from streammetrics.cli.gate import judge
 from streammetrics.cli.gate_rules import gate_of
@@ -26,6 +26,14 @@ from streammetrics.results.views import Results
 from streammetrics.tables.models import compared_with_itself
 
 GATE_FAILED = 3
+
+
+class Beside(NamedTuple):
+    """More results, in each output's form."""
+
+    data: Mapping[str, Any] = {}
+    text: str = ""
+    sections: Iterable[Any] = ()
 
 
 def prepare_outputs(options: Namespace, inputs: list[Path]) -> Any:
@@ -63,6 +71,7 @@ def write_outputs(
     figure: Any,
     cautions: Sequence[str] = (),
     tally: Any = None,
+    beside: Beside = Beside(),  # noqa: B008
 ) -> int:
     """Returns the exit status. `cautions` were given already, and go on the page too.
 
@@ -88,12 +97,16 @@ def write_outputs(
 
         changes = changes_in(accumulator, names)
         explained = "\n".join(changes.paragraphs())
-    notes = [text for text in (tally and str(tally), explained, verdict and str(verdict)) if text]
+    notes = [
+        text
+        for text in (tally and str(tally), beside.text, explained, verdict and str(verdict))
+        if text
+    ]
     if options.csv:
         has_intervals = options.interval or "differences" in summary
         print_data(as_csv(results, name, names, has_intervals, options.mean))
     elif options.json:
-        summary |= {tally.heading: tally} if tally else {}
+        summary |= ({tally.heading: tally} if tally else {}) | dict(beside.data)
         summary |= {"explanation": changes.summary()} if changes else {}
         print_data(as_json(summary | ({"gate": verdict.summary()} if verdict else {})))
     else:
@@ -114,6 +127,7 @@ def write_outputs(
             cautions=cautions,
             verdict=verdict.lines() if verdict else None,
             changes=changes,
+            last=beside.sections,
         )
         write_atomically(options.html, render(results, request).encode())
     if figure is not None:

@@ -43,6 +43,7 @@ class Provenance:
     scored_columns: Columns = field(default_factory=dict)
     copies_of_baseline: list[str] = field(default_factory=list)  # models, which pass no gate
     cautions: list[str] = field(default_factory=list)  # from the monitors that were merged
+    watched_period: str = ""  # of a history's entry that `watch` stored
 
     @classmethod
     def of_state(cls, state: Any, metadata: Mapping[str, Any]) -> Self:

@@ -11,7 +11,10 @@ from streammetrics.errors import InputWarning, MergeError, SettingError, StateEr
 from streammetrics.history import history
 from streammetrics.history.database import Database, Entry, opened
 from streammetrics.history.layout import Layout, checked_name
+from streammetrics.results.text import some_of
+from streammetrics.values.period_names import key_parts
 from streammetrics.values.scalars import quote
+from streammetrics.wrappers.grouped import grouped_view
 
 
 def layout_for(scored: Sequence[Columns], options: Namespace) -> Layout:
@@ -45,6 +48,7 @@ def store(accumulator: Any, layout: Layout, provenance: Provenance, options: Nam
         others = _provenances(database, besides=options.entry)
         if not options.allow_duplicates:
             _refuse_stored_inputs(provenance, others, options)
+        _warn_of_watched_periods(accumulator, others)
         checks = MergeChecks(allow_duplicates=True, ignore_columns=options.ignore_columns)
         for name in [name for name, own in others.items() if own.scored_columns][-1:]:
             checks.add(f"The entry {quote(name)}", others[name])
@@ -70,6 +74,20 @@ def _provenances(database: Database, besides: str) -> dict[str, Provenance]:
             if name != besides:
                 found[name] = Provenance.of_entry(database.template(number).metadata)
     return found
+
+
+def _warn_of_watched_periods(accumulator: Any, others: dict[str, Provenance]) -> None:
+    """Which files `watch` has read is not known, so the rows may be the same."""
+    periods = {key_parts(group)[0] for group in grouped_view(accumulator) or ()}
+    if names := [name for name, own in others.items() if own.watched_period in periods]:
+        message = (
+            f"watch has stored some of these periods too, as {some_of(list(map(quote, names)), 3)}"
+        )
+        warn(
+            InputWarning(
+                f"{message}. Both count. If the rows are the same, --delete those entries."
+            )
+        )
 
 
 def _refuse_stored_inputs(

@@ -91,10 +91,15 @@ def version_of(accumulator: Accumulator) -> tuple[Any, ...]:
     return id(part), part._changes, part  # The part is kept so that its id is not used again.
 
 
-def plan_update(wrapper: Any, y_true: Any, y_pred: Any, weight: Any, keys: dict[str, Any]) -> Plan:
-    """A wrapper's `update`, not yet made, so that it can be committed with other changes."""
+def plan_update(
+    wrapper: Any, y_true: Any, y_pred: Any, weight: Any, keys: dict[str, Any], sign: int = 1
+) -> Plan:
+    """A wrapper's `update`, not yet made, so that it can be committed with other changes.
+
+    With a `sign` of -1 it takes rows out, which in a window must not have left it.
+    """
     try:
-        plan: Plan = wrapper._plan_update(y_true, y_pred, weight, keys, 1)
+        plan: Plan = wrapper._plan_update(y_true, y_pred, weight, keys, sign)
     except InputError as error:
         wrapper._intake.reword(error)
         raise

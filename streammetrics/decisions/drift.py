@@ -57,6 +57,7 @@ class Drift(DriftFields):
 
     # These are no fields, so that they are neither unpacked nor compared.
     _binned: Binned | None = None
+    _missing_rate: Rate | None = None
 
     missing: tuple[float, float] = (math.nan, math.nan)
     """The shares of the reference's rows and of the current ones that lack a value."""
@@ -151,12 +152,8 @@ def drift_between(
     current: Metric,
     tolerance: float = TOLERANCE,
     tests: Iterable[Reason] = REASONS,
-    among: int = 1,
 ) -> Drift:
-    """Of two plain samples. Categories that are numbers on one side only are compared as text.
-
-    `among` so many pairs of samples, the tests' levels hold for all together (Bonferroni).
-    """
+    """Of two plain samples. Categories that are numbers on one side only are compared as text."""
     bin_rows = bin_numbers if isinstance(reference, Distribution) else bin_categories
     skipped = [reference.skipped, current.skipped]
     binned = bin_rows(reference, current).with_bin("(skipped)", skipped)
@@ -169,17 +166,28 @@ def drift_between(
     if binned.has_uneven_weights and any(map(has_fractional_weights, (reference, current))):
         warn(WeightWarning(_UNEVEN_WEIGHTS))
     n, m = (side.count + side.skipped for side in (reference, current))
-    found = {
-        "distribution": p_value < SIGNIFICANCE / among,
-        "tails": any_changed(binned.tail_rates, LEVEL / among),
-        "unseen": binned.unseen_p_value < LEVEL / among,
-        "missing": any_changed([Rate(reference.skipped, n, current.skipped, m)], LEVEL / among),
-    }
+    rate = Rate(reference.skipped, n, current.skipped, m)
+    found = _findings(binned, p_value, rate, among=1)
     reasons = tuple(name for name in tests if found[name])
     result = Drift(psi, binned.ks, distance, binned.wasserstein, unseen, p_value, bool(reasons))
     missing = reference.skipped / n if n else math.nan, current.skipped / m if m else math.nan
-    vars(result).update(_binned=binned, reasons=reasons, missing=missing)
+    vars(result).update(_binned=binned, _missing_rate=rate, reasons=reasons, missing=missing)
     return result
+
+
+def stands_out(drift: Drift, among: int) -> bool:
+    """Whether it drifted at a level that holds for so many tests together (Bonferroni)."""
+    binned, rate = vars(drift)["_binned"], vars(drift)["_missing_rate"]
+    return drift.drifted and any(_findings(binned, drift.p_value, rate, among).values())
+
+
+def _findings(binned: Binned, p_value: float, missing: Rate, among: int) -> dict[Reason, bool]:
+    return {
+        "distribution": p_value < SIGNIFICANCE / among,
+        "tails": any_changed(binned.tail_rates, LEVEL / among),
+        "unseen": binned.unseen_p_value < LEVEL / among,
+        "missing": any_changed([missing], LEVEL / among),
+    }
 
 
 def _paired_names(before: Found, now: Found) -> list[tuple[str, str]]:

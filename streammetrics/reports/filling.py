@@ -44,9 +44,11 @@ def filled(
     description: str = "",
     level: str = "",
     form: Form | None = None,
+    is_live: bool = False,
 ) -> str:
     """`description` names the accumulator, and `level` is that of its intervals."""
     style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    script += (_TEMPLATES / "live.js").read_text("utf-8") if is_live else ""
     page: str = _template().render(
         title=wording.text(title),
         totals=totals,
@@ -57,7 +59,7 @@ def filled(
         style=style,
         script=script,
         form=form,
-        policy=_policy(style, script, "self" if form else "none"),
+        policy=_policy(style, script, is_served=is_live or form is not None),
     )
     return page
 
@@ -75,13 +77,16 @@ def _template() -> Any:
     return environment.get_template("page.html")
 
 
-def _policy(style: str, script: str, form_target: str) -> str:
-    """Only the page's own style and script count, and nothing is fetched."""
+def _policy(style: str, script: str, *, is_served: bool) -> str:
+    """Only the page's own style and script count, and only a served page reaches its server."""
     style_hash, script_hash = (
         base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
         for code in (style, script)
     )
+    server = "self" if is_served else "none"
     return (
         f"default-src 'none'; img-src data:; style-src 'sha256-{style_hash}'; "
-        f"script-src 'sha256-{script_hash}'; base-uri 'none'; form-action '{form_target}'"
+        f"script-src 'sha256-{script_hash}'; base-uri 'none'; form-action '{server}'"
+        + "; connect-src 'self'"
+        * is_served
     )

@@ -51,16 +51,6 @@ class Card(NamedTuple):
     is_estimate: bool = False
 
 
-class Section(NamedTuple):
-    name: str
-    lead: str = ""
-    cards: Sequence[Card] = ()
-    charts: Sequence[Chart] = ()
-    tables: Sequence[Table] = ()
-    items: Sequence[str] = ()  # of a list under the lead
-    findings: Sequence[str] = ()  # paragraphs that stand out
-
-
 class Field(NamedTuple):
     name: str
     label: str
@@ -75,6 +65,18 @@ class Form(NamedTuple):
     fields: Sequence[Field]
     note: str = ""
     problem: str = ""
+
+
+class Section(NamedTuple):
+    name: str
+    lead: str = ""
+    cards: Sequence[Card] = ()
+    charts: Sequence[Chart] = ()
+    tables: Sequence[Table] = ()
+    items: Sequence[str] = ()  # of a list under the lead
+    findings: Sequence[str] = ()  # paragraphs that stand out
+    form: Form | None = None
+    style: str = ""
 
 
 def left_out(shown: int, total: int, what: str, which: str = "first") -> str:

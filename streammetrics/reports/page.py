@@ -1,7 +1,8 @@
 """The page: its sections in order."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
@@ -31,6 +32,7 @@ from streammetrics.reports.panels import (
     difference_panels,
     history_panels,
 )
+from streammetrics.reports.references import Reference
 from streammetrics.reports.score_tables import difference_cell, score_table
 from streammetrics.reports.scores import Row
 from streammetrics.reports.segments import segments_section
@@ -55,12 +57,17 @@ class Request(NamedTuple):
     verdict: Sequence[str] | None = None  # a gate's, in lines
     changes: Changes | None = None  # if they are known already
     form: Form | None = None
+    first: Iterable[Section | None] = ()  # Generators of these are run while charts can be drawn.
+    last: Iterable[Section | None] = ()
+    is_live: bool = False
 
 
 def render(results: Results, request: Request) -> str:
     survey = Survey(results)
     with drawing() as noted:
-        sections = [section for section in _sections(survey, request) if section]
+        sections = list(
+            filter(None, chain(request.first, _sections(survey, request), request.last))
+        )
     cautions = list(dict.fromkeys([*results.cautions, *noted]))[:MOST_WARNINGS]
     return filled(
         request.title or _default_title(survey),
@@ -70,6 +77,7 @@ def render(results: Results, request: Request) -> str:
         description=wording.text(repr(results.accumulator.empty())),
         level=percent(results.confidence),
         form=request.form,
+        is_live=request.is_live,
     )
 
 
@@ -101,11 +109,11 @@ def _sections(survey: Survey, request: Request) -> Iterator[Section | None]:
     yield _headline(survey)
     if request.facts:
         yield Section("Facts", tables=[table_of("", listed(request.facts, "name"))])
-    yield _comparison(survey)
+    yield comparison_section(survey)
     yield _history(survey, names[0] if survey.periods else "pane (UTC)")
     yield segments_section(survey, names[bool(survey.periods) :], request.before, changes)
     if request.reference is not None:
-        yield from reference_sections(survey, request.reference, request.estimate)
+        yield from reference_sections(survey, Reference(request.reference), request.estimate)
     if panels := curve_panels(survey, both_curves=True):
         yield Section("Curves and matrices", charts=charts_of(panels, "square"))
     if tables := list(detail_tables(survey.whole, set(survey.overall.scores))):
@@ -149,7 +157,7 @@ def _headline(survey: Survey) -> Section | None:
     return Section("Results", tables=[table])
 
 
-def _comparison(survey: Survey) -> Section | None:
+def comparison_section(survey: Survey) -> Section | None:
     if not (models := models_of(survey.accumulator)) or not survey.accumulator.count:
         return None
     first, level = wording.text(models[0]), percent(survey.confidence)

@@ -1,6 +1,8 @@
 """Drift and estimates against a reference, over all rows and by segment."""
 
 import math
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
@@ -14,7 +16,9 @@ from streammetrics.metrics.ranking import ROCAUC
 from streammetrics.metrics.values import Categories, Distribution
 from streammetrics.reports import wording
 from streammetrics.reports.survey import Survey
+from streammetrics.results.text import some_of
 from streammetrics.results.views import Results
+from streammetrics.values.period_names import key_parts
 from streammetrics.wrappers.collection import Collection
 from streammetrics.wrappers.parts import groups_of
 
@@ -31,14 +35,18 @@ class Reference:
     """A `Distribution` or `Categories` in it gives drift, and a `ROCCurve` gives estimates.
 
     Answers come with their paths. Those for all rows come first, and have no "group".
+
+    A segment is tested against itself, or else against the rows that share its leading keys. A
+    reference without groups tests none, which may always have been unusual, unless it is told to.
     """
 
-    def __init__(self, accumulator: Accumulator) -> None:
+    def __init__(self, accumulator: Accumulator, *, tests_segments: bool = False) -> None:
         found = find("reference", accumulator, Distribution, Categories, ROCCurve)
         members = found.templates.values()
         self.curve = next((each for each in members if isinstance(each, ROCCurve)), None)
         self.has_values = any(not isinstance(each, ROCCurve) for each in members)
         self._then = Survey(Results(accumulator))
+        self._tests_segments = tests_segments or self._then.segments is not None
 
     @property
     def default_metric(self) -> Metric | None:
@@ -60,28 +68,63 @@ class Reference:
         return Collection(members) if members else self.default_metric
 
     def drifts(self, now: Survey) -> list[tuple[Path, Drift]]:
-        """A segment is tested only against itself, since it may always have been unusual."""
         found = list(drifts(self._then.whole, now.whole, by_name=False))
-        if now.segments is not None and self._then.segments is not None:
-            found += drifts(self._then.segments, now.segments, by_name=False)
+        for group, rows, baseline in self._pairs(now):
+            tested = drifts(baseline, rows, by_name=False)
+            found += (({"group": group} | path, drift) for path, drift in tested)
         return found
-
-    def untested(self, now: Survey, found: list[tuple[Path, Drift]]) -> Untested:
-        """The segments with rows that `drifts` could not test."""
-        segments = {} if now.segments is None else groups_of(now.segments)
-        if self._then.segments is None:  # A lone segment is all the rows, which were tested.
-            return Untested(len(segments) * (len(segments) > 1), "the reference has no groups")
-        tested = {path.get("group") for path, drift in found if not math.isnan(drift.p_value)}
-        count = sum(bool(part.count) for group, part in segments.items() if group not in tested)
-        return Untested(count, "the reference lacks them")
 
     def estimates(self, metric: Any, now: Survey) -> list[tuple[Path, float]]:
-        then = self._then
-        found: list[tuple[Path, float]] = list(estimates(metric, then.whole, now.whole))
-        if now.segments is not None:
-            labelled = then.whole if then.segments is None else then.segments
-            found += estimates(metric, labelled, now.segments)
+        found: list[tuple[Path, float]] = list(estimates(metric, self._then.whole, now.whole))
+        for group, rows in _segments_of(now).items():
+            own = estimates(metric, self._baselines[self._leading_keys(group)], rows)
+            found += (({"group": group} | path, value) for path, value in own)
         return found
+
+    def untested(self, now: Survey) -> Untested:
+        """A lone segment is all the rows, which were tested."""
+        count = 0 if self._tests_segments else len(_segments_of(now))
+        return Untested(count * (count > 1), "the reference has no groups")
+
+    def rolled_up(self, now: Survey) -> dict[Any, tuple[str, ...]]:
+        """The segments that the reference lacks, each with the keys that it is tested against."""
+        leading = ((group, self._leading_keys(group)) for group, _, _ in self._pairs(now))
+        return {group: keys for group, keys in leading if len(keys) < len(key_parts(group))}
+
+    def _pairs(self, now: Survey) -> Iterator[tuple[Any, Accumulator, Accumulator]]:
+        """Each segment, its rows, and those of the reference that it is tested against."""
+        for group, rows in _segments_of(now).items() if self._tests_segments else ():
+            yield group, rows, self._baselines[self._leading_keys(group)]
+
+    def _leading_keys(self, group: Any) -> tuple[str, ...]:
+        keys = tuple(map(str, key_parts(group)))
+        return next(keys[:n] for n in range(len(keys), -1, -1) if keys[:n] in self._baselines)
+
+    @cached_property
+    def _baselines(self) -> dict[tuple[str, ...], Any]:
+        """By leading keys. Those are text, since a table's are numbers only until one is not."""
+        baselines: dict[tuple[str, ...], Any] = {(): self._then.whole}
+        segments = self._then.segments
+        width = max(map(len, map(key_parts, segments or ())), default=0)
+        for count in range(1, width + 1):
+            assert segments is not None
+            rolled = segments if count == width else segments.rollup(*range(count))
+            baselines |= {
+                tuple(map(str, key_parts(k))): own for k, own in groups_of(rolled).items()
+            }
+        return baselines
+
+
+def about_rolled_up(rolled_up: dict[Any, tuple[str, ...]]) -> str:
+    pairs = [
+        f"{wording.group_name(group)} against {wording.group_name(keys) or 'all rows'}"
+        for group, keys in rolled_up.items()
+    ]
+    return f"The reference lacks some segments, so it tests {some_of(pairs)}." if pairs else ""
+
+
+def _segments_of(survey: Survey) -> dict[Any, Accumulator]:
+    return {} if survey.segments is None else groups_of(survey.segments)
 
 
 def _without_stand_in(metric: Metric) -> Metric:

@@ -91,8 +91,8 @@ def _gaps(
 
     assert survey.grouped is not None
     values: dict[Any, dict[Any, float]] = {}
-    for group, own in Results(regrouped(survey.grouped, segment_of)).groups.items():
-        for series, score in row_of(own, values_only=True).scores.items():
+    for group, results in Results(regrouped(survey.grouped, segment_of)).groups.items():
+        for series, score in row_of(results, values_only=True).scores.items():
             values.setdefault(series, {}).update(
                 {} if math.isnan(score.value) else {group: score.value}
             )

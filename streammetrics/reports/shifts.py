@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from streammetrics.core.accumulator import Accumulator
 from streammetrics.decisions.drift import Drift, verdict_of
 from streammetrics.errors import SettingError
 from streammetrics.reports import wording
 from streammetrics.reports.charts import charts_of
 from streammetrics.reports.layout import MOST_ROWS, Card, Cell, Column, Section, Table, left_out
 from streammetrics.reports.panels import Panel
-from streammetrics.reports.references import Reference, Untested
+from streammetrics.reports.references import Reference, Untested, about_rolled_up
 from streammetrics.reports.survey import Survey
 
 MOST_DRIFT_CHARTS = 6
@@ -19,18 +18,17 @@ _ALL = "(all rows)"
 _DRIFT_COLUMNS = "PSI", "KS", "Jensen-Shannon", "Wasserstein", "unseen", "p"
 
 
-def reference_sections(now: Survey, accumulator: Accumulator, metric: Any) -> Iterator[Section]:
-    reference = Reference(accumulator)
+def reference_sections(now: Survey, reference: Reference, metric: Any) -> Iterator[Section]:
     if reference.has_values:
         try:
-            found = reference.drifts(now)
-            yield drift_section(found, reference.untested(now, found))
+            rolled_up = about_rolled_up(reference.rolled_up(now))
+            yield drift_section(reference.drifts(now), reference.untested(now), rolled_up)
         except SettingError as error:
             if reference.curve is None:
                 raise
             yield Section("Drift", f"Drift is not tested: {error}")
     if (metric := reference.default_metric if metric is None else metric) is not None:
-        yield _estimates_section(reference.estimates(metric, now), now.segments is not None)
+        yield estimates_section(reference.estimates(metric, now), now.segments is not None)
 
 
 def drift_panels(found: list[tuple[dict[str, Any], Drift]]) -> list[Panel]:
@@ -42,8 +40,10 @@ def drift_panels(found: list[tuple[dict[str, Any], Drift]]) -> list[Panel]:
     return list(panels)[:MOST_DRIFT_CHARTS]
 
 
-def drift_section(found: list[tuple[dict[str, Any], Drift]], untested: Untested) -> Section:
-    found.sort(key=lambda item: not item[1].drifted)
+def drift_section(
+    found: list[tuple[dict[str, Any], Drift]], untested: Untested, note: str = ""
+) -> Section:
+    found = sorted(found, key=lambda item: not item[1].drifted)
     columns = [Column("values", False), Column("segment", False), *map(Column, _DRIFT_COLUMNS)]
     columns += [Column("missing", note="before, now"), Column("verdict", False)]
     rows = [_drift_cells(*item) for item in found[:MOST_ROWS]]
@@ -58,7 +58,7 @@ def drift_section(found: list[tuple[dict[str, Any], Drift]], untested: Untested)
     )
     return Section(
         "Drift",
-        lead + f" {untested}." * bool(untested.segments),
+        lead + f" {untested}." * bool(untested.segments) + f" {note}".rstrip(),
         charts=charts_of(drift_panels(found)),
         tables=[Table(columns, rows, note=left_out(len(rows), len(found), "rows"))],
     )
@@ -73,9 +73,7 @@ def _drift_cells(path: dict[str, Any], drift: Drift) -> list[Cell]:
     return [name, Cell(segment), psi, *others, missing, Cell(verdict_of(drift))]
 
 
-def _estimates_section(
-    estimates: list[tuple[dict[str, Any], float]], has_segments: bool
-) -> Section:
+def estimates_section(estimates: list[tuple[dict[str, Any], float]], has_segments: bool) -> Section:
     cards = [
         Card(wording.name_of(path.items()), wording.number(value), is_estimate=True)
         for path, value in estimates

@@ -53,6 +53,17 @@ def bounds(ends: Interval) -> str:
     return f"{low:#.6g} to {high:#.6g}"
 
 
+def duration(seconds: float) -> str:
+    """As it would be typed, in up to two units: 90s is "1m 30s"."""
+    if 0 < seconds < 1:
+        return f"{seconds * 1000:.0f}ms"
+    rest, parts = round(max(seconds, 0)), list[tuple[int, str]]()
+    for unit, size in (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1)):
+        count, rest = divmod(rest, size)
+        parts += [(count, unit)] if count or parts else []
+    return " ".join(f"{count}{unit}" for count, unit in parts[:2] if count) or "0s"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

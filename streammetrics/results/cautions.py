@@ -10,6 +10,19 @@ _MOST_ORPHANS = 0.1  # as a share of the labels that were joined
 
 
 def cautions_of(monitors: Sequence[Monitor], at: Any = None) -> list[str]:
+    return [*_about_the_join(monitors, at), *_about_corrections(monitors)]
+
+
+def _about_corrections(monitors: Sequence[Monitor]) -> list[str]:
+    if not (forgotten := sum(monitor.corrections().forgotten for monitor in monitors)):
+        return []
+    return [
+        f"Pairs that were forgotten for lack of room, and so miss their corrections: {forgotten:,} "
+        "since the start. Raise max_pending (--max-pending), or shorten --corrections."
+    ]
+
+
+def _about_the_join(monitors: Sequence[Monitor], at: Any) -> list[str]:
     if dropped := sum(sum(monitor.dropped()) for monitor in monitors):
         return [dropped_caution(dropped), *_lack_of_labels(monitors, at, has_dropped=True)]
     return [*_lack_of_labels(monitors, at, has_dropped=False), *_late_labels(monitors)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from streammetrics.decisions.drift import Drift, DriftFields, drift_between, verdict_of
+from streammetrics.decisions.drift import Drift, DriftFields, drift_between, stands_out, verdict_of
 from streammetrics.errors import SettingError
 from streammetrics.metrics.results import aligned, printable
 from streammetrics.results.spreadsheet import csv_text, unlike
@@ -74,8 +74,7 @@ class ColumnDrift:
         among = len(self.overall.drifts) * (
             len(self.groups) - len(self.untested_groups) if key else 1
         )
-        samples = (self.groups[key] if key else self.overall).drifted[column]
-        return drift_between(*samples, among=among).drifted
+        return stands_out((self.groups[key] if key else self.overall).drifts[column], among)
 
     def summary(self) -> Summary:
         summary = _summary(self.overall) | {"left_out": self.left_out}
@@ -137,11 +136,12 @@ class ColumnDrift:
         return Tested(reference_rows, rows, drifts, drifted)
 
 
+def drift_fields(drift: Drift) -> Summary:
+    return drift._asdict() | {"missing": drift.missing, "reasons": drift.reasons}
+
+
 def _summary(tested: Tested) -> Summary:
-    drifts = {
-        column: drift._asdict() | {"missing": drift.missing, "reasons": drift.reasons}
-        for column, drift in tested.drifts.items()
-    }
+    drifts = {column: drift_fields(drift) for column, drift in tested.drifts.items()}
     return {"count": tested.rows, "reference_count": tested.reference_rows, "drift": drifts}
 
 

@@ -63,6 +63,13 @@ def kind_of(name: str, values: Sequence[Any]) -> Kind:
     return Kind.CATEGORICAL
 
 
+def named_kind(name: str, values: Sequence[Any]) -> Kind:
+    """For a column that was asked for, and so is numeric or categorical whatever it holds."""
+    if (kind := kind_of(name, values)) in (Kind.NUMERIC, Kind.CATEGORICAL):
+        return kind
+    return Kind.NUMERIC if are_numbers(values) else Kind.CATEGORICAL
+
+
 def are_numbers(values: Sequence[Any]) -> bool:
     """A few words among many numbers are faults, for the reader to name. 007 is a code."""
     some = list(dict.fromkeys(filter(_is_plain, values[: 5 * _READ_VALUES])))[:_READ_VALUES]

@@ -25,10 +25,12 @@ class Events:
     group: Array
     weight: Array
     key: Array
+    challengers: Array  # a tuple of their predictions, or None
+    features: Array  # likewise
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[Any]]) -> Self:
-        types = np.int64, object, np.int64, np.int64, bool, object, object, np.int64, *[object] * 3
+        types = np.int64, object, np.int64, np.int64, bool, object, object, np.int64, *[object] * 5
         return cls(*(object_array([row[i] for row in rows]).astype(t) for i, t in enumerate(types)))
 
     @classmethod

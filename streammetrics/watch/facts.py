@@ -3,14 +3,38 @@
 import math
 from typing import Any
 
-from streammetrics.core.accumulator import Accumulator
 from streammetrics.decisions.drift import verdict_of
 from streammetrics.reports import wording
-from streammetrics.reports.references import Reference
-from streammetrics.reports.survey import Survey
+from streammetrics.reports.references import about_rolled_up
 from streammetrics.results.cautions import cautions_of
-from streammetrics.results.current import Current
+from streammetrics.watch.live import Live
 from streammetrics.watch.watcher import Watcher
+
+MEANINGS = {
+    "files": "Files that are followed",
+    "lines": "Lines read, without blank ones",
+    "bad lines": "Lines that could not be used",
+    "possible losses": "Files that were truncated or removed, perhaps before all was read",
+    "waiting for slower files": "Events that are read, but not yet applied",
+    "applied early": "Events that were applied before slower files had been read as far",
+    "joined": "Predictions that got a label in time",
+    "defaulted": "Predictions that timed out, and were scored with the default label",
+    "never labelled": "Predictions that timed out, and are not scored",
+    "pending predictions": "Predictions that wait for a label",
+    "held predictions": "Predictions whose times are far ahead",
+    "duplicate predictions": "Predictions whose id had come before",
+    "dropped predictions": "Predictions that --max-pending had no room for",
+    "corrections": "Labels that replaced a different one, or the default",
+    "pending labels": "Labels that wait for their prediction",
+    "held labels": "Labels whose times are far ahead",
+    "duplicate labels": "Labels whose id had one, and that changed nothing",
+    "orphan labels": "Labels that timed out without a prediction",
+    "dropped labels": "Labels that --max-pending had no room for",
+    "correctable pairs": "Scored pairs that are remembered for --corrections",
+    "forgotten pairs": "Scored pairs that --max-pending had no room to remember",
+    "refused": "Defaulted or once held events that the metric then refused",
+    "refused by the history": "Rows that an entry's earlier metrics could not take",
+}
 
 
 def accounts(watcher: Watcher) -> dict[str, int]:
@@ -24,9 +48,27 @@ def accounts(watcher: Watcher) -> dict[str, int]:
         "waiting for slower files": watcher.ordering.count,
         "applied early": counts.applied_early,
     }
-    of_join = monitor.counts()._asdict() | monitor.details()._asdict()
-    of_join |= {f"dropped_{side}": count for side, count in monitor.dropped()._asdict().items()}
-    return named | {name.replace("_", " "): count for name, count in of_join.items()}
+    join, details, dropped = monitor.counts(), monitor.details(), monitor.dropped()
+    corrected, correctable, forgotten = monitor.corrections()
+    return named | {
+        "joined": join.joined,
+        "defaulted": details.defaulted,
+        "never labelled": join.never_labelled - details.defaulted - dropped.predictions,
+        "pending predictions": join.pending_predictions - details.held_predictions,
+        "held predictions": details.held_predictions,
+        "duplicate predictions": join.duplicate_predictions,
+        "dropped predictions": dropped.predictions,
+        "corrections": corrected,
+        "pending labels": join.pending_labels - details.held_labels,
+        "held labels": details.held_labels,
+        "duplicate labels": join.duplicate_labels - corrected,
+        "orphan labels": join.orphan_labels - dropped.labels,
+        "dropped labels": dropped.labels,
+        "correctable pairs": correctable,
+        "forgotten pairs": forgotten,
+        "refused": details.refused,
+        "refused by the history": monitor.archive.refused if monitor.archive else 0,
+    }
 
 
 def cautions(watcher: Watcher, at: Any) -> list[str]:
@@ -34,21 +76,29 @@ def cautions(watcher: Watcher, at: Any) -> list[str]:
     return cautions_of([watcher.monitor], at) + watcher.tally.counts.cautions()
 
 
-def against(reference: Accumulator, current: Current, is_grouped: bool) -> dict[str, str]:
+def against(live: Live) -> dict[str, str]:
     """Drift and estimates over all predictions, and the groups that drifted or had no test."""
-    then, predictions = Reference(reference), current.predictions or current.scores
-    now, found = Survey(predictions if is_grouped else predictions.overall), {}
-    drifts = then.drifts(now) if then.has_values else []
-    for path, drift in drifts:
-        group = f" in {wording.group_name(path['group'])}" if "group" in path else ""
-        if drift.drifted or not group:
-            figures = f", PSI {drift.psi:.3g}, p = {drift.p_value:.2g}"
-            is_tested = not math.isnan(drift.p_value)
-            found[f"predictions{group}"] = verdict_of(drift) + figures * is_tested
-    if drifts and (untested := then.untested(now, drifts)).segments:
-        found["predictions by segment"] = str(untested)
-    if (metrics := then.estimable_in(current.scores.accumulator)) is not None:
-        for path, value in then.estimates(metrics, now):
+    found = {}
+    for shifts in filter(None, (live.predictions, live.features)):
+        are_features = shifts is live.features
+        for path, drift in shifts.drifts:
+            group = f" in {wording.group_name(path['group'])}" if "group" in path else ""
+            if drift.drifted or not group:
+                figures = f", PSI {drift.psi:.3g}, p = {drift.p_value:.2g}"
+                name = f"feature {wording.text(path['metric'])}" if are_features else "predictions"
+                found[name + group] = verdict_of(drift) + figures * (not math.isnan(drift.p_value))
+        untested = shifts.reference.untested(shifts.survey)
+        note = (
+            str(untested)
+            if shifts.drifts and untested.segments
+            else about_rolled_up(shifts.rolled_up)
+        )
+        found |= (
+            {f"{'features' if are_features else 'predictions'} by segment": note} if note else {}
+        )
+    own = live.predictions
+    if own and (metrics := own.reference.estimable_in(live.shown.accumulator)) is not None:
+        for path, value in own.reference.estimates(metrics, own.survey):
             if "group" not in path:
                 found[f"estimated {path['metric']}"] = f"{wording.number(value)}, from scores alone"
     return found

@@ -4,18 +4,24 @@
 a comma means. Here each value is read alone, and one that does not go with the others is refused.
 """
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from enum import Enum, auto
 from itertools import chain
 from types import NoneType
 from typing import Any
 
 import msgspec
+import numpy as np
 
+from streammetrics.arrays.adapters import Array
+from streammetrics.arrays.coded import Coded
 from streammetrics.arrays.instants import standard_spelling
-from streammetrics.batch._batch import numbers_alike
+from streammetrics.batch._batch import number_objects, numbers_alike
 from streammetrics.errors import InputError
+from streammetrics.forms.features import category_of
 from streammetrics.forms.form import Form
 from streammetrics.forms.outputs import OutputForm
 from streammetrics.tables.roles import (
@@ -27,7 +33,7 @@ from streammetrics.tables.roles import (
     roles_of,
 )
 from streammetrics.values.ids import LONGEST_KEY, WHOLE_NUMBER, check_small, one_spelling
-from streammetrics.values.scalars import refusal
+from streammetrics.values.scalars import UnusableValueError, refusal
 from streammetrics.values.text import (
     MAYBE_THOUSANDS,
     NOT_A_NUMBER,
@@ -137,6 +143,39 @@ def read_weights(values: list[Any]) -> list[Any]:
         return _number("sample_weight", value)
 
     return [float("nan") if own is None else own for own in _each(weight, values, True)]
+
+
+def scalars_or_none(values: list[Any]) -> list[Any]:
+    if set(map(type, values)).isdisjoint((list, dict)):
+        return values
+    return [None if type(value) in (list, dict) else value for value in values]
+
+
+def numeric_feature(values: Sequence[Any]) -> Array:
+    """What is no number is missing."""
+
+    def number(value: Any) -> float:
+        with suppress(InputError, TypeError, OverflowError):
+            return float(_number("y_pred", value))
+        return math.nan
+
+    with suppress(OverflowError):
+        if set(map(type, values)) <= _NO_TEXT:
+            return np.array(values, np.float64)
+    return np.array(list(map(number, values)))
+
+
+def categorical_feature(values: Sequence[Any]) -> Coded:
+    """What is no category is missing."""
+
+    def category(value: Any) -> str | None:
+        with suppress(InputError, UnusableValueError, ValueError):
+            check_small("y_pred", value)
+            return category_of(value)
+        return None
+
+    codes, distinct = number_objects(list(values))
+    return Coded(codes, list(map(category, distinct)))
 
 
 def read_groups(values: list[Any], missing: str | None, spelling: Spelling) -> list[Any]:

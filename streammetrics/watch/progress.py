@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import msgspec
 
@@ -20,9 +20,12 @@ from streammetrics.states.stored import require
 from streammetrics.watch.events import Events
 from streammetrics.watch.field_values import Spelling
 from streammetrics.watch.folder import Positions
+from streammetrics.watch.monitor import StoredFollowers
 from streammetrics.watch.tally import Counts
 
 _StoredEvent = tuple[int, str, int, int, bool, Any, Any, int, Any, Any, Any]  # a row of `Events`
+_Attached = tuple[list[Any] | None, list[Any] | None]  # its last two, if it has either
+_SHORT = len(get_args(_StoredEvent))
 
 
 class Progress(msgspec.Struct, forbid_unknown_fields=True):
@@ -35,11 +38,12 @@ class Progress(msgspec.Struct, forbid_unknown_fields=True):
     waiting: str = "[]"  # JSON, since a line may hold numbers that MessagePack cannot
     latest: tuple[int, int] | None = None  # the latest time applied, and the wall clock then
     spelling: Spelling = Spelling()
+    followers: StoredFollowers | msgspec.UnsetType = msgspec.UNSET  # Earlier releases refuse it.
 
     @classmethod
     def of(cls, offset: Any) -> Self:
         try:
-            return msgspec.convert(offset, cls)
+            return msgspec.convert(offset, cls, builtin_types=[bytes])
         except msgspec.ValidationError:
             raise StateError("Another program wrote this checkpoint. Name a new --state.") from None
 
@@ -48,12 +52,18 @@ class Progress(msgspec.Struct, forbid_unknown_fields=True):
 
     def events(self) -> Events:
         try:
-            rows = msgspec.convert(json.loads(self.waiting), list[_StoredEvent])
-            events = Events.of_rows(rows)
+            stored = msgspec.convert(json.loads(self.waiting), list[list[Any]])
+            rows = msgspec.convert([row[:_SHORT] for row in stored], list[_StoredEvent])
+            rests = msgspec.convert([row[_SHORT:] or [None] * 2 for row in stored], list[_Attached])
+            events = Events.of_rows([row + rest for row, rest in zip(rows, rests, strict=True)])
         except (ValueError, OverflowError):
             raise StateError("The lines that wait in this checkpoint are damaged.") from None
         require(len({row[:5] for row in rows}) == len(rows), "a line waits twice")
         return replace(events, group=_keys(events.group), key=_keys(events.key))
+
+
+def dump_events(events: Events) -> str:
+    return json.dumps([row if any(row[_SHORT:]) else row[:_SHORT] for row in events.rows()])
 
 
 def _keys(stored: Array) -> Array:

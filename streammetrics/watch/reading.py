@@ -27,6 +27,7 @@ from streammetrics.watch.field_values import (
     read_groups,
     read_ids,
     read_weights,
+    scalars_or_none,
 )
 from streammetrics.watch.log_file import LONGEST_LINE, Position
 from streammetrics.watch.tally import Tally
@@ -47,6 +48,8 @@ class Fields(NamedTuple):
     by: Sequence[str] = ()
     weight: str | None = None
     key: Sequence[str] = ()
+    challengers: Sequence[str] = ()
+    features: Sequence[str] = ()
 
     def describe(self, error: InputError) -> str:
         """The error, with the field in place of the monitor's argument."""
@@ -80,6 +83,15 @@ class _Table:
             values[rows] = object_array(joined) if kind is object else joined
         return values
 
+    def attached(self, names: Sequence[str], rule: Rule, wanted: Array) -> Array:
+        """Tuples for the wanted rows, from fields whose faults do not cost a line."""
+        values: Array = np.empty(len(wanted), object)
+        if names and wanted.any():
+            is_wanted = wanted.tolist()
+            columns = (rule(list(compress(self.columns[name], is_wanted))) for name in names)
+            values[wanted] = np.fromiter(zip(*columns, strict=True), object)
+        return values
+
     def _read(self, values: list[Any], rule: Rule, rows: Array) -> Any:
         try:
             return rule(values) if values else []
@@ -107,7 +119,7 @@ class EventReader:
         self._groups = partial(read_groups, missing=missing_group, spelling=spelling)
         self._times, self._omits_missing = TimeReader(time_format), form.omits_missing
         self._names = [fields.id, *fields.pred, *fields.true, fields.time, *fields.by, *fields.key]
-        self._names += filter(None, [fields.weight])
+        self._names += [*filter(None, [fields.weight]), *fields.challengers, *fields.features]
         self._parser = LineParser()
 
     def read(self, lines: list[bytes], first: int, file: Position, tally: Tally) -> Events:
@@ -129,9 +141,10 @@ class EventReader:
 
     def restored(self, events: Events) -> Events:
         """From a checkpoint, whose JSON has turned the classes of scores back into text."""
-        return replace(
-            events, value=object_array(list(map(self._rules.with_classes, events.value)))
-        )
+        with_classes = self._rules.with_classes
+        challengers = [own and tuple(map(with_classes, own)) for own in events.challengers]
+        value = object_array(list(map(with_classes, events.value)))
+        return replace(events, value=value, challengers=object_array(challengers))
 
     def _events(
         self, table: _Table, line_of: Callable[[int], bytes], numbers: Array, file: Position
@@ -171,7 +184,17 @@ class EventReader:
             groups[rows],
             weights[rows],
             keys[rows],
+            table.attached(fields.challengers, self._scores_or_none, is_prediction)[rows],
+            table.attached(fields.features, scalars_or_none, is_prediction)[rows],
         )
+
+    def _scores_or_none(self, values: list[Any]) -> list[Any]:
+        try:
+            return self._rules.read("y_pred", values)
+        except InputError:
+            return (
+                [None] if len(values) == 1 else [self._scores_or_none([own])[0] for own in values]
+            )
 
     def _sides_of_missing(self, line: bytes) -> tuple[bool, bool]:
         pred, true = self.fields.pred, self.fields.true

@@ -1,45 +1,118 @@
 """The labelled rows that new predictions are compared with."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.loading import is_state, load
-from streammetrics.core.structure import form_of, plain_members
-from streammetrics.errors import SettingError
+from streammetrics.core.structure import form_of, has_layer, has_window, layers_of, plain_members
+from streammetrics.errors import LimitError, SettingError
+from streammetrics.forms.form import Form
+from streammetrics.forms.outputs import OutputForm
 from streammetrics.forms.shaped import ShapedForm
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.curves import ROCCurve
 from streammetrics.metrics.values import Categories, Distribution
+from streammetrics.tables.column_kinds import Kind, named_kind
 from streammetrics.tables.evaluation import evaluate
+from streammetrics.tables.formats.sources import ReadOptions
+from streammetrics.tables.listing import data_files, list_files
+from streammetrics.tables.names import find_columns
+from streammetrics.tables.nested import has_field
+from streammetrics.tables.samples import columns_in, first_values
+from streammetrics.values.scalars import quote
 from streammetrics.watch.reading import Fields
 from streammetrics.wrappers.collection import Collection
+from streammetrics.wrappers.comparison import Comparison
+from streammetrics.wrappers.fading import Fading
+from streammetrics.wrappers.gathering import narrowed
+from streammetrics.wrappers.members import members_of, with_members
+from streammetrics.wrappers.multi_output import MultiOutput
+from streammetrics.wrappers.profile import Profile
+
+MOST_FEATURES = 200
 
 
-def read_reference(path: Path, metric: Accumulator, fields: Fields, **reading: Any) -> Accumulator:
+class References(NamedTuple):
+    of_predictions: Any = None
+    of_features: Any = None
+    has_all_keys: bool = True  # A table may lack the last of the --by fields.
+
+
+def read_references(path: Path, metric: Accumulator, fields: Fields, **reading: Any) -> References:
     """A saved state as it is, or a table scored to suit `metric`. `reading` is for `evaluate`."""
-    if isinstance(form := form_of(metric), ShapedForm) and form.kinds[1] not in ("number", "text"):
-        raise SettingError(
-            f"--reference compares single predictions, but here each is a {form.kinds[1]}. Watch "
-            "one field for drift in a run of its own, with -m distribution."
-        )
+    if len(fields.features) > MOST_FEATURES:
+        raise LimitError(f"--feature cannot name over {MOST_FEATURES} fields.")
+    if (why_not := _why_not_compared(form_of(metric))) and not fields.features:
+        raise SettingError(why_not)
     if is_state(path):
-        state: Accumulator = load(path)
-        return state
-    template = Collection(list(_members(metric)))
-    truth = None if form_of(template).takes_values else fields.true
-    groups = list(fields.by) or None
-    scored: Accumulator = evaluate(
-        path,
-        template,
-        y_true=truth,
-        y_pred=fields.pred,
-        group=groups,
-        sample_weight=fields.weight,
-        **reading,
+        return _of_state(load(path), fields.features)
+    with data_files(list_files([path])) as files:
+        known = [*fields.features[:1]] or fields.pred
+        present = columns_in(files, known, ReadOptions())
+        samples = first_values(files, fields.features, ReadOptions())
+    by = list(takewhile(lambda name: has_field(name, present), fields.by))
+    reading = (reading if by else {}) | {"group": by or None}
+    has_scores, has_truth = (
+        all(has_field(own, present) for own in names) for names in (fields.pred, fields.true)
     )
-    return scored
+    of_predictions = of_features = None
+    if not fields.features or (has_scores and not why_not):
+        members = list(_members(metric))
+        template = Collection(members if has_truth or not fields.features else members[:1])
+        truth = None if form_of(template).takes_values else fields.true
+        columns: Any = {"y_true": truth, "y_pred": fields.pred, "sample_weight": fields.weight}
+        of_predictions = evaluate(path, template, **columns, **reading)
+    if fields.features:
+        of_features = evaluate(path, _profile_of(samples), **reading)
+    return References(of_predictions, of_features, len(by) == len(fields.by))
+
+
+def _why_not_compared(form: Form) -> str | None:
+    kind = (
+        form.kinds[1]
+        if isinstance(form, ShapedForm)
+        else "vector"
+        if isinstance(form, OutputForm)
+        else "number"
+    )
+    if kind in ("number", "text"):
+        return None
+    return (
+        f"--reference compares single predictions, but here each is a {kind}. Watch one field for "
+        "drift with --feature, or in a run of its own with -m distribution."
+    )
+
+
+def _of_state(state: Any, features: Sequence[str]) -> References:
+    if has_layer(state, MultiOutput) or has_layer(state, Comparison):
+        raise SettingError(
+            "--reference has several outputs or models, but a line has one prediction. For "
+            "features, save a Profile, as `streammetrics drift --save` does, or name a table."
+        )
+    profile = layers_of(state)[-1]
+    if isinstance(profile, Profile) != bool(features):
+        raise SettingError(
+            "--feature needs a table or a saved Profile as --reference."
+            if features
+            else f"--reference is a Profile. Name some of {quote(list(profile))} with --feature."
+        )
+    if not features:
+        return References(state)
+    if has_window(state) or has_layer(state, Fading):
+        raise SettingError("--reference is a window of profiles. Save its rows, from window().")
+    members, names = members_of(profile), list(profile)
+    chosen = (names[at] for at in find_columns(features, names, "In --reference, ").values())
+    return References(None, narrowed(state, with_members(profile, {n: members[n] for n in chosen})))
+
+
+def _profile_of(samples: dict[str, list[Any]]) -> Profile:
+    for name in (name for name, values in samples.items() if not values):
+        raise SettingError(f"--reference has no value of {quote(name)}, and so not its kind.")
+    numeric = [name for name, own in samples.items() if named_kind(name, own) is Kind.NUMERIC]
+    return Profile(numeric=numeric, categorical=[name for name in samples if name not in numeric])
 
 
 def on_prediction_for(reference: Accumulator, omits_missing: bool) -> Accumulator:

@@ -2,7 +2,6 @@
 
 import gc
 import heapq
-import json
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -11,14 +10,15 @@ from typing import Any, cast
 
 from streammetrics.arrays.times import MICROSECONDS, now
 from streammetrics.errors import InputError, StreamMetricsError
-from streammetrics.monitoring.monitor import Monitor
 from streammetrics.watch.events import Events
 from streammetrics.watch.folder import Folder
 from streammetrics.watch.log_file import LogFile
+from streammetrics.watch.monitor import WatchedMonitor
 from streammetrics.watch.ordering import Ordering
-from streammetrics.watch.progress import Progress
+from streammetrics.watch.progress import Progress, dump_events
 from streammetrics.watch.reading import EventReader
 from streammetrics.watch.tally import Tally
+from streammetrics.watch.vitals import Vitals
 
 _POLL, _LONGEST_POLL, _LONGEST_WITHOUT_COLLECTING = 0.1, 1.0, 1.0  # seconds
 _IDLE_SHARE = 0.03  # of a processor, for searching a folder in which nothing is new
@@ -44,7 +44,7 @@ class Watcher:
         self,
         folder: Path,
         state: Path,
-        monitor: Monitor,
+        monitor: WatchedMonitor,
         progress: Progress,
         reader: EventReader,
         *,
@@ -56,13 +56,14 @@ class Watcher:
         self.folder = Folder(folder, [state, *ignored], progress.positions, self.tally)
         waiting = reader.restored(progress.events())
         self.ordering = Ordering(max_lag, waiting, self.tally.applied_early)
-        self._state, self._reader, self._max_lag = state, reader, max_lag
+        self._state, self._reader, self.max_lag = state, reader, max_lag
         self._flags, self._latest, self._spelling = (
             progress.flags,
             progress.latest,
             progress.spelling,
         )
         self._scanned_at, self._last_bad = -float("inf"), (0, 0)
+        self.vitals = Vitals(folder, read_at=time.time())
 
     def run(self, is_stopped: Callable[[], bool], *, save_every: float, once: bool) -> None:
         """Until it is stopped, or with `once` until all that is there is logged. Then it saves."""
@@ -70,6 +71,7 @@ class Watcher:
         while not is_stopped():
             started, lines = time.thread_time(), self.tally.counts.lines
             is_behind = self._catch_up(is_stopped, min(save_every, _LONGEST_WITHOUT_COLLECTING))
+            self.vitals.read_at = time.time()
             if once and not is_behind:
                 self._log(self.ordering.take_all())
                 break
@@ -99,12 +101,20 @@ class Watcher:
 
     @_without_garbage_collection()
     def save(self) -> None:
-        waiting, positions = json.dumps(list(self.ordering.waiting().rows())), self.folder.positions
         progress = Progress(
-            1, self._flags, positions, self.tally.counts, waiting, self._latest, self._spelling
+            *(1, self._flags, self.folder.positions, self.tally.counts),
+            *(dump_events(self.ordering.waiting()), self._latest, self._spelling),
+            self.monitor.stored_followers(),
         )
-        if (offset := progress.as_offset()) != self.monitor.offset:
+        if (offset := progress.as_offset()) != self.monitor.offset or not self._state.exists():
             self.monitor.save(self._state, offset=offset)
+        self.vitals.saved_at = time.time()
+        self.monitor.write_history()
+
+    @property
+    def last_event(self) -> float | None:
+        """Its own time, in epoch seconds."""
+        return None if self._latest is None else self._latest[0] / MICROSECONDS
 
     def clock(self) -> float:
         """The latest time logged, moved on by the silence since, in epoch seconds.
@@ -115,7 +125,7 @@ class Watcher:
         if self._latest is None:
             return 0.0
         moment, logged_at = self._latest
-        return min((moment + now() - logged_at) / MICROSECONDS, time.time() - self._max_lag)
+        return min((moment + now() - logged_at) / MICROSECONDS, time.time() - self.max_lag)
 
     @_without_garbage_collection()
     def _catch_up(self, is_stopped: Callable[[], bool], seconds: float) -> bool:
@@ -129,8 +139,14 @@ class Watcher:
     def _try_to_save(self) -> None:
         try:
             self.save()
-        except OSError as error:  # such as a full disk, which the logs' own rotation may cure
-            self.tally.tell(f"cannot save {self._state}, and will try again: {error.strerror}.")
+            self.vitals.save_error = None
+        except (OSError, StreamMetricsError) as error:  # The logs' rotation may cure a full disk.
+            if isinstance(error, OSError) and error.strerror:
+                problem = f"cannot save {self._state}, and will try again: {error.strerror}."
+            else:
+                problem = f"cannot save, and will try again: {error}"
+            self.vitals.save_error = problem
+            self.tally.tell(problem)
 
     def _behind(self) -> list[LogFile]:
         """The files with more to read, the furthest behind first."""
@@ -170,6 +186,7 @@ class Watcher:
 
     def _log_batch(self, events: Events) -> None:
         fields, predictions = self._reader.fields, ~events.is_label
+        self.monitor.attach(events.challengers.tolist(), events.features.tolist())
         self.monitor.log_events(
             cast(Any, events.is_label),
             events.id.tolist(),
@@ -180,13 +197,17 @@ class Watcher:
             key=events.key[predictions] if fields.key else None,
         )
         self._reach(int(events.place[-1]))
+        for place in events.place[events.is_label][-1:].tolist():
+            self.vitals.note_label(place / MICROSECONDS)
 
     def _log_one(self, event: tuple[Any, ...]) -> None:
-        place, log, serial, line, is_label, id, value, moment, group, weight, key = event
+        place, log, serial, line, is_label, id, value, moment, group, weight, key, *attached = event
         seconds = moment / MICROSECONDS
+        self.monitor.attach(attached[:1], attached[1:])
         try:
             if is_label:
                 self.monitor.log_label(id, value, time=seconds)
+                self.vitals.note_label(place / MICROSECONDS)
             else:
                 self.monitor.log_prediction(
                     id, value, time=seconds, group=group, sample_weight=weight, key=key

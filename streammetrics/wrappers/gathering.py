@@ -7,8 +7,10 @@ from streammetrics.arrays.keys import Key
 from streammetrics.core._core import Part
 from streammetrics.tree._tree import Split
 from streammetrics.tree.walks import transposed
-from streammetrics.wrappers.grouped import Grouped
+from streammetrics.wrappers.grouped import Grouped, grouped_view
 from streammetrics.wrappers.jackknife import Jackknife
+from streammetrics.wrappers.members import narrowing
+from streammetrics.wrappers.parts import groups_of
 
 
 def template_of_a_group(accumulator: Any) -> Any:
@@ -65,3 +67,13 @@ def _fill_buckets(buckets: Split, groups: dict[Any, Split]) -> None:
         buckets.parts[bucket] = buckets.axis.blank.with_parts(parts)
     unkeyed = sum(group.counters["position"] for group in groups.values())
     buckets.set_counters(buckets.counters | {"position": unkeyed})
+
+
+def narrowed(accumulator: Any, target: Any) -> Any:
+    """A new one with the same rows and any groups, and only the members of `target`."""
+    grouped, gathering = grouped_view(accumulator), Gathering(target)
+    views = {(): accumulator} if grouped is None else groups_of(grouped)
+    for group, view in views.items():
+        for piece in narrowing(view.empty(), target)(view._dump()):
+            gathering.add(group, piece)
+    return gathering.only_group() if grouped is None else gathering.grouped_like(grouped)

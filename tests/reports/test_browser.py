@@ -1,23 +1,18 @@
 """The page in Chromium. A second page frames it narrowly, uses it and says what it saw."""
 
 import json
-import os
 import shutil
 import subprocess
 
 import pytest
 
 import streammetrics as sm
+from tests.reports import chromium
 from tests.reports.pages import MARKUP, Page, shops
 
 pytestmark = pytest.mark.slow
 
-FLAGS = [
-    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-    "--allow-file-access-from-files",  # so that the frame can be read
-    *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
-]
+FLAGS = [*chromium.FLAGS, "--allow-file-access-from-files"]  # so that the frame can be read
 FRAME = """<!doctype html><meta charset="utf-8"><body><script>
 function look(frame) {
   const page = frame.contentDocument, table = page.querySelector("table");

@@ -19,13 +19,13 @@ from streammetrics.results.current import Latest
 from streammetrics.results.spreadsheet import as_csv
 from streammetrics.results.summary import as_json, summarize
 from streammetrics.results.text import as_table
-from streammetrics.watch.pages import pages_of
+from streammetrics.watch.monitor import WatchedMonitor
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.watcher import Watcher
 from tests.helpers import close, quietly
 from tests.reports.pages import Page
 from tests.results.test_pinned import printed, write_rows
-from tests.watch.conftest import reader_for
+from tests.watch.conftest import reader_for, shown
 
 TIMES = list(range(0, 3000, 5))
 TRUTH = [int(t % 3 == 0) for t in TIMES]
@@ -38,7 +38,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def monitor_of(metric, lag=0):
-    monitor = sm.Monitor(metric, 1200, 60, lag=lag, timeout=4000)
+    monitor = WatchedMonitor(metric, 1200, 60, lag=lag, timeout=4000)
     monitor.log_predictions(TIMES, SCORES, time=TIMES, group="a")
     monitor.log_labels(TIMES, TRUTH, time=TIMES)
     return monitor
@@ -76,9 +76,7 @@ def test_every_output_shows_the_window_as_of_the_time(lag, at, start, stop):
     )
     watcher.clock = lambda: at
     with closing(watcher.folder):
-        page, series = (
-            get("").content.decode() for get in pages_of(watcher, None, ["g"], 0.95).values()
-        )
+        page, series = shown(watcher, None, ["g"])
     assert f"{expected:#.4g} 95% confidence interval {low:#.4g} to {high:#.4g}" in Page(page).text
     names = "value", "interval_low", "interval_high"
     scraped = [float(re.search(rf"^streammetrics_{n}{{.*}} (.*)", series, re.M)[1]) for n in names]
@@ -163,7 +161,7 @@ def test_a_page_repeats_the_warnings_of_results_that_it_did_not_compute(capsys):
 @pytest.mark.parametrize("metric", [sm.Brier(), sm.Rolling(sm.Brier(), 3)], ids=repr)
 def test_kept_panes_follow_late_labels_defaults_and_the_clock(metric):
     chance, latest = random.Random(0), Latest(0.95)
-    monitor = sm.Monitor(metric, 300, 60, timeout=200, default_label=0, lag=60)
+    monitor = WatchedMonitor(metric, 300, 60, timeout=200, default_label=0, lag=60)
     for now in range(0, 1500, 7):
         if now % 500 < 300:
             monitor.log_prediction(now, chance.random(), time=now)

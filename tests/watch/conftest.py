@@ -6,12 +6,16 @@ import pytest
 from streammetrics import Monitor
 from streammetrics.cli.main import main
 from streammetrics.core.structure import form_of
+from streammetrics.reports.references import Reference
 from streammetrics.watch.field_values import Spelling
+from streammetrics.watch.live import Showing
+from streammetrics.watch.pages import pages_of
 from streammetrics.watch.reading import EventReader, Fields
 
 START = 1_700_000_000
-FLAGS = "--id id --pred p --true y --time t --length 1h --step 1m --state state"
-COMMAND = ["watch", "logs", *FLAGS.split()]
+FLAGS = "--id id --pred p --true y --time t --state state"
+WINDOW = ["--length", "1h", "--step", "1m"]
+COMMAND = ["watch", "logs", *FLAGS.split(), *WINDOW]
 
 
 def append(name, *lines):
@@ -29,6 +33,12 @@ def encoded(line):
 def reader_for(monitor, by=()):
     fields = Fields("id", ["p"], ["y"], "t", by)
     return EventReader(fields, form_of(monitor.snapshot()), Spelling(True))
+
+
+def shown(watcher, reference=None, by=()):
+    """The page and the series."""
+    pages = pages_of(watcher, Showing(by, of_predictions=reference and Reference(reference)))
+    return (pages[path]("").content.decode() for path in ("/", "/metrics"))
 
 
 def pairs(first, last):
@@ -58,7 +68,8 @@ def logs(tmp_path, monkeypatch):
 @pytest.fixture
 def once(capsys):
     def once(*flags, metric="accuracy", status=0):
-        assert main([*COMMAND, "-m", metric, "--once", "--json", *flags]) == status
+        command = COMMAND[: -len(WINDOW)] if "--length" in flags else COMMAND
+        assert main([*command, "-m", metric, "--once", "--json", *flags]) == status
         return capsys.readouterr().err if status else Outcome(capsys.readouterr())
 
     return once

@@ -179,7 +179,7 @@ def test_the_default_label_is_typed_like_the_labels(once, default, no, yes):
     append("a.jsonl", *(line | {"t": 0} for line in lines), {"id": 3, "p": no, "y": yes, "t": 900})
     outcome = once("--default-label", default, "--timeout", "5m")
     assert (outcome.result["count"], outcome.result["results"]) == (3, {"accuracy": 2 / 3})
-    assert "last 300 seconds are left out" in outcome.messages
+    assert "last 5m are left out" in outcome.messages
 
 
 def test_waiting_rows_carry_over_to_changed_flags(once):

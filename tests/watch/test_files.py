@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from streammetrics import Accuracy, LogLoss, Monitor
+from streammetrics import Accuracy, LogLoss
 from streammetrics.watch import ordering
+from streammetrics.watch.monitor import WatchedMonitor
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.watcher import Watcher
 from tests.helpers import close
@@ -20,7 +21,7 @@ from tests.watch.conftest import append, encoded, pairs, reader_for
 @pytest.fixture
 def running(logs):
     """Lets one watcher catch up, and gives its pairs, lines and possible losses."""
-    reader = reader_for(monitor := Monitor(Accuracy(), 3600, 60))
+    reader = reader_for(monitor := WatchedMonitor(Accuracy(), 3600, 60))
     watcher = Watcher(logs, Path("state"), monitor, Progress(1), reader, max_lag=0, tell=print)
 
     def catch_up():
@@ -170,7 +171,7 @@ def test_the_state_may_lie_among_the_logs(running, logs):
 
 
 def one_step(logs, metric, max_lag):
-    reader = reader_for(monitor := Monitor(metric, 3600, 60))
+    reader = reader_for(monitor := WatchedMonitor(metric, 3600, 60))
     watcher = Watcher(
         logs, Path("state"), monitor, Progress(1), reader, max_lag=max_lag, tell=print
     )
@@ -214,7 +215,7 @@ def test_files_past_the_limit_are_reported_and_leave_room_to_save(few_descriptor
 
 
 def test_lines_written_while_it_stalls_keep_their_order(logs):
-    monitor = Monitor(Accuracy(), 3600, 60, timeout=5)
+    monitor = WatchedMonitor(Accuracy(), 3600, 60, timeout=5)
     reader = reader_for(monitor)
     watcher = Watcher(logs, Path("state"), monitor, Progress(1), reader, max_lag=5, tell=print)
     append("a.jsonl", {"id": 0, "p": 1, "t": 0})

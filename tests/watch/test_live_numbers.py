@@ -13,14 +13,14 @@ from sklearn.metrics import roc_auc_score
 import streammetrics as sm
 from streammetrics.cli.main import main
 from streammetrics.watch import folder, listing, log_file, ordering
-from streammetrics.watch.pages import pages_of
+from streammetrics.watch.monitor import WatchedMonitor
 from streammetrics.watch.progress import Progress
 from streammetrics.watch.server import Response, serving
 from streammetrics.watch.watcher import Watcher
 from tests.helpers import close, quietly
 from tests.integrations.test_prometheus import scraped
 from tests.reports.pages import Page
-from tests.watch.conftest import append, pairs, reader_for
+from tests.watch.conftest import append, pairs, reader_for, shown
 
 
 def served(monitor, reference=None, by=(), max_lag=0):
@@ -30,16 +30,14 @@ def served(monitor, reference=None, by=(), max_lag=0):
     watcher = Watcher(*arguments, max_lag=max_lag, tell=[].append)
     with closing(watcher.folder):
         watcher.run(lambda: False, save_every=60, once=True)
-        page, series = (
-            get("").content.decode() for get in pages_of(watcher, reference, by, 0.95).values()
-        )
+        page, series = shown(watcher, reference, by)
     return Page(page).text, series
 
 
 def test_no_output_shows_an_old_result_after_labels_stop(once, capsys):
     append("a.jsonl", *({"id": t, "p": t % 2, "y": t % 2, "t": t} for t in range(100)))
     append("a.jsonl", *({"id": t, "p": 1, "t": t} for t in range(100, 7400, 20)))
-    monitor = sm.Monitor(sm.ROCAUC(), 3600, 60)
+    monitor = WatchedMonitor(sm.ROCAUC(), 3600, 60)
     page, series = served(monitor)
     assert "There are no rows in the window" in page
     assert "No prediction in the window has a label" in page
@@ -85,7 +83,7 @@ def test_the_number_of_files_does_not_matter(once, monkeypatch, files):
 def test_events_that_are_applied_early_are_counted_and_shown(once, monkeypatch):
     monkeypatch.setattr(ordering, "MOST_WAITING", 3000)
     backlog(2)
-    page, series = served(sm.Monitor(sm.Brier(), 3600, 60), max_lag=3600)
+    page, series = served(WatchedMonitor(sm.Brier(), 3600, 60), max_lag=3600)
     assert "5,000 events were applied before slower files" in page
     assert "streammetrics_watch_early_events_total 5000.0" in series
     Path("state").unlink()
@@ -101,7 +99,7 @@ def test_predictions_without_room_are_counted_apart_and_shown():
     append("a.jsonl", {"id": -1, "y": 1, "t": 3000})
 
     def monitor(room):
-        return sm.Monitor(sm.Brier(), 3600, 60, timeout=1200, default_label=0, max_pending=room)
+        return WatchedMonitor(sm.Brier(), 3600, 60, timeout=1200, default_label=0, max_pending=room)
 
     with pytest.warns(sm.InputWarning, match="Raise max_pending") as caught:
         page, series = served(monitor(50))
@@ -114,7 +112,7 @@ def test_predictions_without_room_are_counted_apart_and_shown():
 
 
 def test_a_warning_that_is_an_error_drops_nothing():
-    monitor = sm.Monitor(sm.Brier(), 3600, 60, default_label=0, max_pending=2)
+    monitor = WatchedMonitor(sm.Brier(), 3600, 60, default_label=0, max_pending=2)
     with pytest.raises(sm.InputWarning, match="max_pending"):
         monitor.log_predictions([1, 2, 3], [0.1] * 3, time=0)
     assert (monitor.dropped(), sum(monitor.counts())) == ((0, 0), 0)
@@ -144,7 +142,7 @@ def test_an_old_checkpoint_among_the_logs_is_no_log(capsys):
     ("groups", "note", "count"),
     [
         (None, "3 segments not tested, since the reference has no groups", 3),
-        ("a", "2 segments not tested, since the reference lacks them", 2),
+        ("a", "so it tests b against all rows; c against all rows", 0),
     ],
 )
 def test_segments_without_a_test_are_said_to_have_none(groups, note, count):
@@ -153,7 +151,7 @@ def test_segments_without_a_test_are_said_to_have_none(groups, note, count):
     reference = sm.evaluate(
         {"p": scores, "g": [groups] * 300}, sm.Distribution(), y_pred="p", group=groups and "g"
     )
-    monitor = sm.Monitor(sm.Brier(), 3600, 60, on_prediction=sm.Distribution())
+    monitor = WatchedMonitor(sm.Brier(), 3600, 60, on_prediction=sm.Distribution())
     page, series = served(monitor, reference, ["g"])
     assert note in page
     assert f"streammetrics_drift_untested_groups {count}.0" in series
@@ -164,7 +162,7 @@ def test_the_reasons_for_drift_are_shown():
     scores = [n / 2000 for n in range(2000)]
     broken = [-999 if n % 20 == 0 else p for n, p in enumerate(scores)]
     append("a.jsonl", *({"id": n, "p": p, "t": n} for n, p in enumerate(broken)))
-    monitor = sm.Monitor(sm.ROCAUC(), 3600, 60, on_prediction=sm.Distribution())
+    monitor = WatchedMonitor(sm.ROCAUC(), 3600, 60, on_prediction=sm.Distribution())
     page, series = served(monitor, reference := sm.Distribution().update(scores))
     assert "drifted (tails)" in page
     assert "drifted (tails)" in Page(monitor.predictions().to_html(reference=reference)).text
@@ -228,7 +226,7 @@ def test_labels_that_come_after_the_default_are_pointed_out(once):
 
 def test_a_snapshot_and_a_checkpoint_merge_in_either_order(capsys):
     for name in "ab":
-        monitor = sm.Monitor(sm.Brier(), 600, 60, timeout=600, default_label=0)
+        monitor = WatchedMonitor(sm.Brier(), 600, 60, timeout=600, default_label=0)
         times = range(0, 3000, 10)
         monitor.log_predictions(list(times), [0.1 if name == "a" else 0.3] * 300, time=list(times))
         (monitor.snapshot() if name == "a" else monitor).save(name)

@@ -7,7 +7,7 @@ from streammetrics.watch.events import Events
 
 
 def events(times, log=""):
-    return Events.of_rows([(t, log, 0, 0, False, 0, 0, t, None, None, None) for t in times])
+    return Events.of_rows([(t, log, 0, 0, False, 0, 0, t, *[None] * 5) for t in times])
 
 
 @pytest.fixture

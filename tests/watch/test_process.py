@@ -16,7 +16,10 @@ import pytest
 
 import streammetrics
 from streammetrics import Monitor
-from tests.watch.conftest import COMMAND, append
+from tests.reports.chromium import opened_tab
+from tests.watch import test_history
+from tests.watch.conftest import COMMAND, START, append
+from tests.watch.test_followers import ROWS, TRAINING, log
 
 pytestmark = pytest.mark.slow
 
@@ -133,3 +136,67 @@ def test_kills_and_rotation_change_nothing(once):
     assert killed.tally["bad_lines"] == workers.bad_lines
     assert sum(killed.counts) + killed.counts.joined == workers.lines
     assert all(killed.counts)
+
+
+def test_the_history_equals_eval_after_fifty_kills_and_a_change_of_metrics(once):
+    """Each life finds more lines, in rotated files, and is killed while it reads or saves."""
+    lines, chance = test_history.traffic(12_000, 5), random.Random()
+    flags = [*test_history.FLAGS.split(), "--max-lag", "0"]
+    serving, size = [*COMMAND, *flags, "--port", "0", "--save-every", "0.01s"], len(lines) // 50 + 1
+    stored = set()
+    for first, metrics in [(0, ["-m", "roc_auc", "-m", "brier"]), (25, ["-m", "roc_auc"])]:
+        with python("-c", LIVES, *serving, *metrics) as lives:
+            for life in range(first, first + 25):
+                append("a.jsonl", *lines[life * size :][:size])
+                if life % 7 == 3:
+                    Path("logs/a.jsonl").rename(f"logs/a.jsonl.{life}")
+                print(file=lives.stdin)
+                child = int(wait_for(r"^(\d+)$", lives))
+                time.sleep(chance.uniform(0.2, 1))
+                os.kill(child, signal.SIGKILL)
+                assert wait_for(r"ended (\S+)", lives) == "-9"
+                stored.add(Path("h.db").exists() and Path("h.db").stat().st_mtime_ns)
+    expected = test_history.evaluated(streammetrics.Collection([streammetrics.ROCAUC()]))
+    append("a.jsonl", test_history.DAYS_LATER)
+    once(*flags, metric="roc_auc")
+    assert len(stored) > 10
+    with pytest.warns(streammetrics.InputWarning, match="'brier'"):
+        assert test_history.stored() == expected
+
+
+def test_the_page_in_chromium_is_healthy_drifting_stale_and_without_its_server(tmp_path):
+    TRAINING.to_parquet("training.parquet")
+    flags = (
+        "-m roc_auc --by g --port 0 --max-lag 0.1s --reference training.parquet --feature amount"
+    )
+    flags += " --length 30s --step 1s --history h.db --every hour --save-every 0.5s"
+
+    def log_now(rows):
+        log(rows.assign(t=time.time() - START - 1))
+
+    with (
+        python("-m", "streammetrics", *COMMAND, *flags.split()) as watch,
+        opened_tab(tmp_path / "profile") as tab,
+    ):
+        address = wait_for(r"(http://127.0.0.1:\d+)/", watch)
+        log_now(ROWS[:1500])
+        tab.open(address)
+        tab.wait_for_text("All is well")
+        counters = "document.querySelector('section:last-child table')"
+        tab.run(f"{counters}.tHead.rows[0].cells[0].click(); {counters}.scrollIntoView()")
+        tab.run("document.querySelector('[name=where]').value = 'g=br'")
+        place = f"Math.round({counters}.getBoundingClientRect().top)"
+        tab.run("scrollBy(0, -500)")
+        before = tab.run(place)
+        log_now(ROWS[1500:].assign(amount=ROWS.amount * 100))
+        tab.wait_for_text("The feature amount has drifted")
+        assert abs(tab.run(place) - before) < 60
+        assert tab.run(f"{counters}.tBodies[0].rows[0].cells[0].textContent") == "applied early"
+        tab.run("document.querySelector('form').submit()")
+        tab.wait_for_text(f"{(ROWS.g == 'br').sum():,} rows")
+        assert "where=g%3Dbr" in tab.run("location.href")
+        tab.open(address)
+        tab.wait_for_text("The data is stale")
+        assert get(f"{address}/healthz") == "ok\n"
+        watch.kill()
+        tab.wait_for_text("The server does not answer")

@@ -13,7 +13,7 @@ def waiting(*events):
 
 
 def test_waiting_events_come_back():
-    assert list(Progress.of(waiting(EVENT)).events().rows()) == [tuple(EVENT)]
+    assert list(Progress.of(waiting(EVENT)).events().rows()) == [(*EVENT, None, None)]
 
 
 @pytest.mark.parametrize(

@@ -24,10 +24,7 @@ _OF_A_RESULT = {
     "difference_high": "Upper end of the difference's confidence interval",
     "difference_p_value": "Two-sided p-value of the difference",
 }
-_SCOPED = {
-    **_OF_A_RESULT,
-    **{f"prediction_{name}": f"{text}, without labels" for name, text in _OF_A_RESULT.items()},
-    "estimated_value": "An estimate from scores alone, which is neither measured nor bounded",
+_OF_A_DRIFT = {
     "drift_psi": "Population stability index against the reference",
     "drift_ks": "Largest gap between the distribution and the reference's",
     "drift_jensen_shannon": "Jensen-Shannon distance from the reference",
@@ -41,6 +38,18 @@ _SCOPED = {
     "drift_flagged_unseen": "1 if many rows are in categories that the reference lacks",
     "drift_flagged_missing": "1 if missing values tripled, or fell under a third",
 }
+_SCOPED = {
+    **_OF_A_RESULT,
+    **{f"prediction_{name}": f"{text}, without labels" for name, text in _OF_A_RESULT.items()},
+    "estimated_value": "An estimate from scores alone, which is neither measured nor bounded",
+    **_OF_A_DRIFT,
+    **{f"feature_{name}": f"{text}, for a feature" for name, text in _OF_A_DRIFT.items()},
+    **{
+        f"challenger_{name}": f"{text}, on the rows that all models scored"
+        for name, text in _OF_A_RESULT.items()
+        if not name.startswith("difference")
+    },
+}
 _HELP = {
     **{name: f"{text}, by group." for name, text in _SCOPED.items()},
     **{f"overall_{name}": f"{text}, over all rows." for name, text in _SCOPED.items()},
@@ -48,6 +57,12 @@ _HELP = {
     "worse_segment_q_value": "The lowest false discovery rate at which the group is flagged.",
     "worse_segment_baseline": "The result that the group is tested against.",
     "drift_untested_groups": "Groups with rows that the reference has none to test against.",
+    "drift_rolled_up": "1 if the reference lacks the group, and a wider one stands in.",
+    "feature_drift_rolled_up": "1 if the features' reference lacks the group, likewise.",
+    "feature_drift_omitted_groups": "Groups past the limit, whose features have no series.",
+    "corrected_labels_total": "Labels that replaced a different one, or the default.",
+    "correctable_pairs": "Scored pairs that are remembered for corrections.",
+    "forgotten_pairs_total": "Pairs that max_pending had no room to remember for corrections.",
     "predictions_total": "Settled predictions, by outcome.",
     "pending_predictions": "Waiting predictions.",
     "labels_total": "Settled labels, by outcome.",

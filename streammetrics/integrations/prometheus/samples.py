@@ -1,7 +1,7 @@
 """The numbers that a collector exports, apart from how they are written."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain, groupby, repeat
 from typing import Any
@@ -14,7 +14,7 @@ from streammetrics.decisions.support import positives, undefined_labels
 from streammetrics.errors import SettingError
 from streammetrics.integrations.prometheus.families import Sample
 from streammetrics.metrics.values import Distribution
-from streammetrics.monitoring.join import Dropped, JoinCounts, JoinDetails
+from streammetrics.monitoring.join import Corrections, Dropped, JoinCounts, JoinDetails
 from streammetrics.monitoring.monitor import Monitor
 from streammetrics.reports.references import Reference
 from streammetrics.reports.survey import Survey
@@ -39,15 +39,26 @@ def _against(reference: Reference, now: Current) -> Iterator[Sample]:
         raise SettingError("reference needs a Monitor with on_prediction=, such as Distribution().")
     unlabelled = Survey(now.scores if now.predictions is None else now.predictions)
     if reference.has_values:
-        found = reference.drifts(unlabelled)
-        for path, drift in found:
-            yield from (_scoped(f"drift_{name}", path, value) for name, value in _of_drift(drift))
+        yield from of_drifts(reference.drifts(unlabelled), reference.rolled_up(unlabelled), "")
         if unlabelled.segments is not None:
-            untested = reference.untested(unlabelled, found)
-            yield Sample("drift_untested_groups", {}, untested.segments)
+            yield Sample("drift_untested_groups", {}, reference.untested(unlabelled).segments)
     if (metrics := reference.estimable_in(now.scores.accumulator)) is not None:
         for path, value in reference.estimates(metrics, unlabelled):
             yield _scoped("estimated_value", path, value)
+
+
+def of_drifts(
+    found: Iterable[tuple[dict[str, Any], Drift]], rolled_up: Iterable[Any], kind: str
+) -> Iterator[Sample]:
+    for path, drift in found:
+        yield from (_scoped(f"{kind}drift_{name}", path, value) for name, value in _of_drift(drift))
+    yield from (Sample(f"{kind}drift_rolled_up", {"group": group}, 1) for group in rolled_up)
+
+
+def of_challengers(comparison: Results) -> Iterator[Sample]:
+    """Their values have names of their own, so that rules about the model do not match them."""
+    for name, path, value in _by_group_and_overall(comparison, "challenger_"):
+        yield Sample(name.replace("challenger_difference", "difference"), path, value)
 
 
 def _of_drift(drift: Drift) -> Iterator[tuple[str, float]]:
@@ -62,6 +73,7 @@ def of_joins(monitors: Sequence[Monitor], at: Any) -> Iterator[Sample]:
     counts = JoinCounts(*_summed([monitor.counts() for monitor in monitors]))
     details = JoinDetails(*_summed([monitor.details() for monitor in monitors]))
     dropped = Dropped(*_summed([monitor.dropped() for monitor in monitors]))
+    corrections = Corrections(*_summed([monitor.corrections() for monitor in monitors]))
     covered, predicted = _summed([monitor.coverage_counts(at) for monitor in monitors])
     for name, outcome, count in [
         ("predictions_total", "joined", counts.joined),
@@ -78,6 +90,9 @@ def of_joins(monitors: Sequence[Monitor], at: Any) -> Iterator[Sample]:
         "held_predictions": details.held_predictions,
         "held_labels": details.held_labels,
         "defaulted_predictions_total": details.defaulted,
+        "corrected_labels_total": corrections.corrected,
+        "correctable_pairs": corrections.correctable,
+        "forgotten_pairs_total": corrections.forgotten,
         "dropped_predictions_total": dropped.predictions,
         "dropped_labels_total": dropped.labels,
         "refused_events_total": details.refused,

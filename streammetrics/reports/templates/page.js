@@ -38,7 +38,7 @@ function addFilter(table) {
   table.parentElement.before(input);
 }
 
-for (const table of document.querySelectorAll("table")) {
+function enhance(table) {
   for (const heading of table.tHead.rows[0].cells) {
     const button = document.createElement("button");
     button.append(...heading.childNodes);
@@ -49,3 +49,5 @@ for (const table of document.querySelectorAll("table")) {
   // The latest periods matter most.
   if (table.closest(".grid")) table.parentElement.scrollLeft = table.scrollWidth;
 }
+
+document.querySelectorAll("table").forEach(enhance);

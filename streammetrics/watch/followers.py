@@ -1,0 +1,109 @@
+"""Windows beside the monitor's own: of the challengers, and of the features.
+
+They take what the join has accepted, so nothing that they refuse can cost a line.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from streammetrics.arrays.coded import Coded
+from streammetrics.batch._batch import number_objects
+from streammetrics.core.loading import from_bytes
+from streammetrics.core.structure import version_of
+from streammetrics.errors import StreamMetricsError
+from streammetrics.monitoring.checkpoint import carried, carries
+from streammetrics.monitoring.settings import feed_of
+from streammetrics.states.stored import Count, require
+from streammetrics.watch.field_values import categorical_feature, numeric_feature
+from streammetrics.wrappers.comparison import Comparison
+from streammetrics.wrappers.grouped import Grouped
+from streammetrics.wrappers.profile import Profile
+from streammetrics.wrappers.time_window import TimeWindow
+
+
+class StoredWindow(msgspec.Struct):
+    window: bytes
+    pairs_before: Count  # how many the join had scored when this window began
+
+
+class Follower:
+    """Its window goes on from a stored one if the metric and the step are the same."""
+
+    def __init__(
+        self, metric: Any, like: TimeWindow, stored: StoredWindow | None, pairs: int
+    ) -> None:
+        empty, saved = _window_like(like, metric), from_bytes(stored.window) if stored else None
+        require(isinstance(saved, TimeWindow | None), "a follower has no window")
+        self.window = carried(saved, empty)
+        self._pairs_before = stored.pairs_before if stored and carries(saved, empty) else pairs
+        self._saved: tuple[object, bytes] = None, b""
+
+    def stored(self) -> StoredWindow:
+        if self._saved[0] != (version := version_of(self.window)):
+            self._saved = version, self.window.to_bytes()
+        return StoredWindow(self._saved[1], self._pairs_before)
+
+
+class Challengers(Follower):
+    def __init__(
+        self,
+        comparison: Comparison[Any],
+        windows: tuple[TimeWindow, TimeWindow],
+        stored: StoredWindow | None,
+        pairs: int,
+    ) -> None:
+        """`windows` are the monitor's: the one that it keeps, and the one that it shows."""
+        super().__init__(comparison, windows[0], stored, pairs)
+        self.shown, self._feed = _window_like(windows[1], comparison), feed_of(self.window)
+        self._models = comparison.models
+        # Waiting predictions may hold the scores of an earlier run's challengers.
+        self._mark = zlib.crc32(repr(self._models).encode())
+
+    def context_with(self, context: Any, scores: Sequence[Any] | None) -> Any:
+        return context if not scores or None in scores else (*context, self._mark, *scores)
+
+    def take(self, pairs: Iterable[Any]) -> None:
+        for sign, number, id, truth, y_pred, moment, context in pairs:
+            if number > self._pairs_before and (scores := self._by_model(y_pred, context)):
+                (self._feed.defer if sign > 0 else self._feed.retract)(
+                    id, truth, scores, moment, context
+                )
+        self._feed.score_deferred()
+
+    def of_waiting(self, predictions: Iterable[Any]) -> Iterator[Any]:
+        for id, arrival, y_pred, moment, context in predictions:
+            if scores := self._by_model(y_pred, context):
+                yield id, arrival, scores, moment, context
+
+    def _by_model(self, y_pred: Any, context: Any) -> dict[str, Any] | None:
+        if context[3:4] != (self._mark,) or len(context) != 3 + len(self._models):
+            return None
+        return dict(zip(self._models, (y_pred, *context[4:]), strict=True))
+
+
+class Features(Follower):
+    def __init__(self, profile: Profile, like: TimeWindow, stored: StoredWindow | None) -> None:
+        super().__init__(profile, like, stored, 0)
+        self._readers: dict[str, Any] = dict.fromkeys(profile.numeric, numeric_feature)
+        self._readers |= dict.fromkeys(profile.categorical, categorical_feature)
+
+    def take(self, rows: Sequence[Any]) -> None:
+        """Each has a prediction's features, in the profile's order, its moment and its group."""
+        features, moments, groups = zip(*rows, strict=True)
+        columns = zip(self._readers.items(), zip(*features, strict=True), strict=True)
+        table = {name: read(values) for (name, read), values in columns}
+        time, group = np.array(moments).view("M8[us]"), Coded(*number_objects(list(groups)))
+        try:
+            self.window.update(table, time=time, group=group)
+        except StreamMetricsError:  # such as too many groups
+            half = len(rows) // 2
+            for part in (rows[:half], rows[half:]) if half else ():
+                self.take(part)
+
+
+def _window_like(window: TimeWindow, metric: Any) -> TimeWindow:
+    return TimeWindow(Grouped(metric), window.length, window.step, max_ahead=window.max_ahead)

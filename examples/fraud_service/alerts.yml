@@ -1,7 +1,21 @@
 groups:
   - name: fraud_model
     rules:
-      # Needs no labels, so it comes first.
+      # These three need no labels, so they come first.
+      - alert: FeatureDrifted
+        expr: >
+          streammetrics_feature_drift_psi and streammetrics_feature_drift_flagged == 1
+          unless streammetrics_feature_drift_flagged_missing == 1
+        for: 2s
+        annotations:
+          summary: '{{ $labels.feature }} has drifted, with a PSI of {{ printf "%.2f" $value }}'
+
+      - alert: FeatureMissing
+        expr: streammetrics_feature_drift_missing and streammetrics_feature_drift_flagged_missing == 1
+        for: 2s
+        annotations:
+          summary: '{{ $labels.feature }} is missing in {{ humanizePercentage $value }} of the rows'
+
       - alert: ScoresDrifted
         expr: streammetrics_drift_psi and streammetrics_drift_flagged == 1
         for: 2s

@@ -2,10 +2,13 @@
 
 Usage: python examples/fraud_service/run.py
 
-It needs gunicorn, the `prometheus` and `report` extras, and the `prometheus` program. It plays two
-hours of orders and chargebacks in about 20 seconds, and then stops all that it started.
+It needs gunicorn, scikit-learn, the `prometheus` and `report` extras, and the `prometheus` program.
+It plays last Tuesday and two hours of today in about 20 seconds, and stops all that it started.
 """
 
+import datetime as dt
+import json
+import re
 import shutil
 import signal
 import sys
@@ -18,38 +21,31 @@ from pathlib import Path
 
 import service
 import traffic
-from servers import Prometheus, call, serving
-
-import streammetrics as sm
+from servers import Prometheus, call, read, serving
+from sklearn.metrics import roc_auc_score
 
 HERE = Path(__file__).resolve().parent
 MINUTE, BATCH = 60, 100
 
 GUNICORN = "gunicorn service:application --workers 2 --bind 127.0.0.1:0 --no-control-socket"
-WATCH = """streammetrics watch logs --id id --pred score --true fraud --time time --by country
-    -m roc_auc --length 2h --step 10m --timeout 1h --default-label 0 --max-lag 1s
-    --reference reference.sm --confidence 0.99 --state monitor.sm --port 0"""
+WATCH = "streammetrics watch --config watch.toml --port 0"
 PROMETHEUS = """prometheus --config.file=prometheus.yml --storage.tsdb.path=data
     --web.listen-address=127.0.0.1:0"""
 
 
-def save_reference(path: Path) -> sm.Grouped:
-    """The scores and labels of a time when all was well."""
+def save_reference(path: Path) -> None:
+    """The features, scores and labels of a time when all was well."""
     orders = traffic.orders(seed=7, healthy=True)
-    reference = sm.Grouped(sm.Collection([sm.Distribution(), sm.ROCCurve(), sm.ROCAUC()]))
-    reference.update(
-        [order["fraud"] for order in orders],
-        [service.score(order) for order in orders],
-        group=[order["country"] for order in orders],
-    )
-    reference.save(path)
-    return reference
+    lines = (service.prediction(order) | {"fraud": order["fraud"]} for order in orders)
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
 
 
 @contextmanager
-def servers(folder: Path) -> Iterator[tuple[str, Prometheus]]:
+def servers(folder: Path) -> Iterator[tuple[str, str, Prometheus]]:
     (folder / "logs").mkdir()
     shutil.copy(HERE / "alerts.yml", folder)
+    shutil.copy(HERE / "watch.toml", folder)
+    save_reference(folder / "training.jsonl")
     with ExitStack() as stack:
 
         def start(name: str, *command: object) -> str:
@@ -62,10 +58,10 @@ def servers(folder: Path) -> Iterator[tuple[str, Prometheus]]:
         watch = start("watch", *python, *WATCH.split())
         configuration = (HERE / "prometheus.yml").read_text().replace("127.0.0.1:9108", watch)
         (folder / "prometheus.yml").write_text(configuration)
-        yield shop, Prometheus(start("prometheus", *PROMETHEUS.split()))
+        yield shop, watch, Prometheus(start("prometheus", *PROMETHEUS.split()))
 
 
-def send(shop: str, path: str, events: list[dict], start: float, minutes: int) -> dict[int, int]:
+def send(shop: str, path: str, events: list[dict], start: float, minutes: int) -> dict[str, int]:
     """Spread events over some minutes. Returns the worker that took each, by id."""
     step = minutes * MINUTE / len(events)
     timed = [event | {"time": start + index * step} for index, event in enumerate(events)]
@@ -82,51 +78,72 @@ def show_alerts(prometheus: Prometheus) -> None:
         print(f"      FIRING {labels['alertname']} for {labels.get('group', 'all')}: {summary}")
 
 
-def show_countries(prometheus: Prometheus, reference: sm.Grouped) -> None:
-    names = "support_rows", "support_positives", "estimated_value", "value", "worse_segment_flagged"
-    columns = [prometheus.wait_until(f"streammetrics_{name}") for name in names]
-    print("\ncountry  orders  frauds  AUC before  estimated  measured")
-    for country in reference:
-        rows, frauds, estimated, measured, flagged = (column[country] for column in columns)
-        before = reference[country]["roc_auc"].result()
-        figures = f"{rows:8.0f}{frauds:8.0f}{before:12.2f}{estimated:11.2f}{measured:10.2f}"
-        print(f"{country:7}{figures}" + "  flagged" * int(flagged))
+def play_tuesday(shop: str, before: float) -> dt.date:
+    """A day on which all was well."""
+    today = dt.datetime.fromtimestamp(before, dt.UTC).date()
+    tuesday = today - dt.timedelta(days=(today.weekday() - 2) % 7 + 1)
+    start = dt.datetime.combine(tuesday, dt.time(9), dt.UTC).timestamp()
+    orders = traffic.orders(seed=9, healthy=True)
+    send(shop, "/orders", orders, start, minutes=30)
+    frauds = [order for order in orders if order["fraud"]]
+    send(shop, "/chargebacks", frauds, start + 35 * MINUTE, minutes=20)
+    return tuesday
 
 
-def play(shop: str, prometheus: Prometheus) -> None:
-    start = (time.time() // 3600 - 3) * 3600
-    orders = traffic.orders(seed=8, healthy=False)
-    chargebacks = [{"id": order["id"]} for order in orders if order.pop("fraud")]
-
+def play_today(shop: str, prometheus: Prometheus, orders: list[dict], start: float) -> None:
     scored_by = send(shop, "/orders", orders, start, minutes=30)
-    prometheus.wait_until(f"streammetrics_overall_prediction_support_rows == {len(orders)}")
-    labels = prometheus.wait_until("sum(streammetrics_labels_total)")[None]
     workers = len(set(scored_by.values()))
-    print(f"\n0:30  {workers} workers have scored {len(orders):,} orders. Labels: {labels:.0f}.")
+    prometheus.wait_until(f"streammetrics_pending_predictions == {len(orders)}")
+    prometheus.wait_until(f"streammetrics_overall_prediction_support_rows == {len(orders)}")
+    print(f"\n0:30  {workers} workers have scored {len(orders):,} orders. None has a label.")
     show_alerts(prometheus)
 
-    charged_by = send(shop, "/chargebacks", chargebacks, start + 35 * MINUTE, minutes=20)
-    prometheus.wait_until(f'streammetrics_labels_total{{outcome="joined"}} == {len(chargebacks)}')
+    charged = [order for order in orders if order["charged_back"]]
+    charged_by = send(shop, "/chargebacks", charged, start + 35 * MINUTE, minutes=20)
+    prometheus.wait_until(f"streammetrics_pending_predictions == {len(orders) - len(charged)}")
     crossed = sum(worker != scored_by[id] for id, worker in charged_by.items())
-    print(f"0:55  {len(chargebacks):,} chargebacks are joined; {crossed} came to the other worker.")
+    print(f"0:55  {len(charged):,} chargebacks are joined; {crossed} came to the other worker.")
 
-    next_order = {"id": len(orders), "country": "us", "risk": 0.0}  # which moves the clock
+    mistaken = [order for order in charged if not order["fraud"]]
+    send(shop, "/reversals", mistaken, start + 95 * MINUTE, minutes=20)
+    next_order = orders[0] | {"id": "next"}  # which moves the clock
     send(shop, "/orders", [next_order], start + 120 * MINUTE, minutes=0)
+    corrected = prometheus.wait_until(f"streammetrics_corrected_labels_total >= {len(mistaken)}")
     prometheus.wait_until(f"streammetrics_overall_support_rows == {len(orders)}")
-    fine = prometheus.wait_until("streammetrics_defaulted_predictions_total")[None]
-    print(f"2:00  {fine:,.0f} orders had no chargeback within an hour, and so were fine.")
+    print(f"2:00  {corrected[None]:,.0f} of them are reversed. The other orders were fine.")
     show_alerts(prometheus)
+
+
+def show_results(prometheus: Prometheus, orders: list[dict]) -> None:
+    names = "value", "difference", "difference_low", "difference_high"
+    auc, gain, low, high = (prometheus.query(f"streammetrics_overall_{n}")[None] for n in names)
+    scores = [service.prediction(order)["score"] for order in orders]
+    expected = roc_auc_score([order["fraud"] for order in orders], scores)
+    print(f"\nAUC is {auc:.6f}. For the final labels, scikit-learn gives {expected:.6f}.")
+    print(f"The challenger gains {gain:.4f}, with a 99% interval of {low:.4f} to {high:.4f}.")
+
+
+def show_day(watch: str, day: dt.date, country: str) -> None:
+    path = f"/?start={day}&stop={day + dt.timedelta(days=1)}&where=country%3D{country}"
+    rows = re.search(r"[\d,]+ rows", read(watch, path))[0]
+    print(f"Last Tuesday in {country}, {rows}: http://{watch}{path}")
 
 
 def main() -> None:
     if not shutil.which("prometheus"):
         sys.exit("This needs the prometheus program, which most package managers have.")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))  # so that the servers stop too
-    with tempfile.TemporaryDirectory() as folder:
-        reference = save_reference(Path(folder, "reference.sm"))
-        with servers(Path(folder)) as (shop, prometheus):
-            play(shop, prometheus)
-            show_countries(prometheus, reference)
+    start, orders = (time.time() // 3600 - 3) * 3600, traffic.orders(seed=8, healthy=False)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        servers(Path(folder)) as (shop, watch, prometheus),
+    ):
+        tuesday = play_tuesday(shop, before=start - 12 * 3600)
+        play_today(shop, prometheus, orders, start)
+        show_results(prometheus, orders)
+        show_day(watch, tuesday, "br")
+        if sys.stdin.isatty():
+            input(f"\nThe live page is at http://{watch}/. Press Enter to stop.")
 
 
 if __name__ == "__main__":

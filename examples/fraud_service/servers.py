@@ -47,10 +47,13 @@ def wait_for(what: str, answer: Callable[[], Any]) -> Any:
     raise SystemExit(f"Gave up waiting for {what}.")
 
 
-def call(address: str, path: str, body: Any = None) -> Any:
-    data = None if body is None else json.dumps(body).encode()
+def read(address: str, path: str, data: bytes | None = None) -> str:
     with _without_proxy.open(f"http://{address}{path}", data, PATIENCE) as reply:
-        return json.load(reply)
+        return reply.read().decode()
+
+
+def call(address: str, path: str, body: Any = None) -> Any:
+    return json.loads(read(address, path, None if body is None else json.dumps(body).encode()))
 
 
 class Prometheus:

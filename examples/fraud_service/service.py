@@ -10,25 +10,31 @@ import os
 from pathlib import Path
 
 LOG = Path(os.environ.get("FRAUD_LOGS", "."), f"worker-{os.getpid()}.jsonl")
+LOGGED = "id", "time", "country", "amount", "account_age", "device"
 
 
-def score(order: dict) -> float:
-    return round(1 / (1 + math.exp(3 - order["risk"])), 4)
+def probability(risk: float) -> float:
+    return round(1 / (1 + math.exp(3 - risk)), 3)
 
 
 def prediction(order: dict) -> dict:
-    kept = {name: order[name] for name in ("id", "time", "country")}
-    return kept | {"score": score(order)}
+    scores = {"score": probability(order["risk"]), "new_score": probability(order["new_risk"])}
+    return {name: order.get(name) for name in LOGGED} | scores
 
 
-def label(chargeback: dict) -> dict:
-    """Nobody reports the orders that were fine."""
-    return {"id": chargeback["id"], "time": chargeback["time"], "fraud": 1}
+def label(dispute: dict, fraud: int) -> dict:
+    return {"id": dispute["id"], "time": dispute["time"], "fraud": fraud}
+
+
+LINES = {
+    "/orders": prediction,
+    "/chargebacks": lambda dispute: label(dispute, fraud=1),
+    "/reversals": lambda dispute: label(dispute, fraud=0),
+}
 
 
 def application(request, start_response):
-    line_of = {"/orders": prediction, "/chargebacks": label}.get(request["PATH_INFO"])
-    if line_of is None:
+    if (line_of := LINES.get(request["PATH_INFO"])) is None:
         start_response("404 Not Found", [])
         return []
     events = json.load(request["wsgi.input"])

@@ -17,6 +17,7 @@ SECTIONS = [
     "sums",
     "folders",
     "watch",
+    "features",
     "decisions",
     "means",
     "drift",

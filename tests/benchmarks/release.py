@@ -45,6 +45,13 @@ def run(folder, *arguments):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, printed
 
 
+def cloned(commit, scratch):
+    folder = Path(scratch, commit)
+    subprocess.run(["git", "clone", "--quiet", ROOT, folder], check=True)
+    subprocess.run(["git", "checkout", "--quiet", commit], cwd=folder, check=True)
+    return folder
+
+
 def show(title, ours, theirs, target):
     verdict = f"{target}×" + ", missed" * (theirs / ours < target)
     row(title, duration(ours), duration(theirs), f"{theirs / ours:.1f}×", verdict)
@@ -53,10 +60,7 @@ def show(title, ours, theirs, target):
 def main():
     header("Job", "Now", EARLIER, "Ratio", "Target")
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [Path(scratch, commit) for commit in ("HEAD", EARLIER)]
-        for folder in folders:
-            subprocess.run(["git", "clone", "--quiet", ROOT, folder], check=True)
-            subprocess.run(["git", "checkout", "--quiet", folder.name], cwd=folder, check=True)
+        folders = [cloned(commit, scratch) for commit in ("HEAD", EARLIER)]
         builds = [run(folder, "setup.py", "build_ext", "--inplace")[0] for folder in folders]
         show("The first build", *builds, 2)
         for script in ("import streammetrics", "import streammetrics; streammetrics.ROCAUC()"):

@@ -298,20 +298,29 @@ def test_promtool_accepts_the_example():
 
 @pytest.mark.slow
 @needs_prometheus
-def test_the_fraud_service_alerts_on_drift_first_and_then_on_the_worse_segment():
+def test_the_fraud_service_names_broken_features_first_and_ends_at_the_final_labels():
     pytest.importorskip("gunicorn")
     command = [sys.executable, EXAMPLE / "run.py"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, process_group=0) as run:
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, process_group=0, **pipes) as run:
         story = run.stdout.read()
     with pytest.raises(ProcessLookupError):  # Nothing is left of its group.
         os.killpg(run.pid, 0)
     assert run.returncode == 0
     before_labels, after = story.split("chargebacks are joined")
-    assert re.search(r"2 workers .* Labels: 0\.", before_labels)
-    firing = re.compile(r"FIRING (\w+) for (\w+)")
-    assert firing.findall(before_labels) == [("ScoresDrifted", "br")]
-    assert firing.findall(after) == [("ScoresDrifted", "br"), ("SegmentWorse", "de")]
-    assert re.findall(r"(\w+) .* (\S+) +\S+ +(\S+)  flagged", after) == [("de", "0.95", "0.87")]
+    assert re.search(r"2 workers .* None has a label", before_labels)
+    firing = re.compile(r"FIRING (\w+) for (\w+): (\w+)")
+    early = [
+        ("FeatureDrifted", "br", "amount"),
+        ("FeatureMissing", "de", "account_age"),
+        ("ScoresDrifted", "br", "scores"),
+    ]
+    assert firing.findall(before_labels) == early
+    assert firing.findall(after) == [*early, ("SegmentWorse", "de", "AUC")]
+    assert re.search(r"278 of them are reversed.*AUC is (0\.9\d{5})\. .* gives \1\.", after, re.S)
+    gain, low, high = map(float, re.search(r"gains (\S+), .* of (\S+) to (\S+)\.", after).groups())
+    assert 0 < low < gain < high
+    assert "Last Tuesday in br, 5,000 rows" in after
 
 
 def test_a_prefix_that_is_not_text():

@@ -215,6 +215,7 @@ def profile_cases():
     return [
         (profile, "features"),
         (sm.Profile(categorical=["x", "shop"]), "features"),
+        (sm.Profile(numeric=["x"], max_bins=16), "features"),
         (nested(LAYERS, profile), "features"),
         (sm.Grouped(sm.Rolling(profile, 3)), "features"),
         (sm.Fading(profile, 7, keep=4), "features"),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from streammetrics.arrays.times import MICROSECONDS, now
 from streammetrics.cli.parsing import last_of
 from streammetrics.cli.templates import build_template, with_intervals
-from streammetrics.core.structure import form_of, keywords_of, layers_of
+from streammetrics.core.structure import form_of, keywords_of
 from streammetrics.errors import SettingError
 from streammetrics.extras import import_extra
 from streammetrics.forms.form import Form
@@ -21,7 +21,12 @@ from streammetrics.watch.field_values import default_label_of
 from streammetrics.watch.live import Showing
 from streammetrics.watch.monitor import Following
 from streammetrics.watch.reading import Fields
-from streammetrics.watch.reference import References, on_prediction_for, read_references
+from streammetrics.watch.reference import (
+    References,
+    on_prediction_for,
+    profile_for,
+    read_references,
+)
 from streammetrics.wrappers.comparison import Comparison
 
 _NEEDS = [
@@ -59,7 +64,7 @@ def plan_of(options: Namespace) -> Plan:
         reading = {"missing_group": options.missing_group}
         references = read_references(options.reference, metric, fields, **reading)
     scores, features, has_all_keys = references
-    profile = None if features is None else layers_of(features)[-1].empty()
+    profile = None if features is None else profile_for(features)
     comparison = (
         Comparison(plain, [*fields.pred, *fields.challengers]) if fields.challengers else None
     )

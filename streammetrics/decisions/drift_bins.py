@@ -104,7 +104,7 @@ def _named_by_text(rows: dict[Label, float]) -> dict[Label, float]:
 
 def _are_uneven(counts: Array) -> bool:
     """Rows of one weight fill each cell with a whole number of rows."""
-    return not np.allclose(counts, counts.round(), rtol=1e-9, atol=0)
+    return bool((np.abs(counts - counts.round()) > 1e-9 * counts.round()).any())
 
 
 def _on_one_grid(*distributions: Metric) -> tuple[Array, Array, Array, Array]:
@@ -129,9 +129,9 @@ def _near_float32(own: Ranges, other: Ranges) -> Ranges:
     """If the other sample's values are all float32, its 0.1 and this one's are the same value."""
     with np.errstate(over="ignore", under="ignore"):
         rounded, theirs = (sample.lows.astype(np.float32) for sample in (own, other))
-    is_theirs = (
-        np.isin(rounded, theirs) & (rounded != np.rint(rounded)) & (theirs == other.lows).all()
-    )
+    if (theirs != other.lows).any():
+        return own
+    is_theirs = np.isin(rounded, theirs) & (rounded != np.rint(rounded))
     values = np.where(is_theirs, rounded, own.lows)
     return Ranges(values, values, own.weights)
 

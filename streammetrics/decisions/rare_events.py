@@ -47,8 +47,7 @@ def tail_rates(counts: Array) -> list[Rate]:
     n, m = counts.sum(axis=1).tolist()
     rates = []
     for from_one_end in (counts, counts[:, ::-1]):
-        for share in TAILS:
-            cell = np.searchsorted(np.cumsum(from_one_end[0]), share * n)
+        for cell in np.searchsorted(np.cumsum(from_one_end[0]), [share * n for share in TAILS]):
             before, now = from_one_end[:, :cell].sum(axis=1)
             rates.append(Rate(before, n, now, m))
             # One value, such as a code for "unknown", may hold the whole tail.

@@ -33,6 +33,7 @@ from streammetrics.wrappers.multi_output import MultiOutput
 from streammetrics.wrappers.profile import Profile
 
 MOST_FEATURES = 200
+FEATURE_BINS = 1024  # Each feature has a histogram for each group and pane.
 
 
 class References(NamedTuple):
@@ -112,7 +113,13 @@ def _profile_of(samples: dict[str, list[Any]]) -> Profile:
     for name in (name for name, values in samples.items() if not values):
         raise SettingError(f"--reference has no value of {quote(name)}, and so not its kind.")
     numeric = [name for name, own in samples.items() if named_kind(name, own) is Kind.NUMERIC]
-    return Profile(numeric=numeric, categorical=[name for name in samples if name not in numeric])
+    others = [name for name in samples if name not in numeric]
+    return Profile(numeric=numeric, categorical=others, max_bins=FEATURE_BINS)
+
+
+def profile_for(reference: Accumulator) -> Profile:
+    """What to gather of new features, to compare them with the reference."""
+    return Profile(**layers_of(reference)[-1].settings | {"max_bins": FEATURE_BINS})
 
 
 def on_prediction_for(reference: Accumulator, omits_missing: bool) -> Accumulator:

@@ -31,7 +31,9 @@ def members_of(template: Any) -> dict[str, Any]:
         inner = members_of(template._template)
         return {name: _around(template, own) for name, own in inner.items()}
     if isinstance(template, Profile):
-        numeric = {name: Profile(numeric=[name]) for name in template.numeric}
+        numeric = {
+            name: Profile(numeric=[name], max_bins=template.max_bins) for name in template.numeric
+        }
         return numeric | {name: Profile(categorical=[name]) for name in template.categorical}
     return (
         dict(template._members) if isinstance(template, Collection) else {template.name: template}
@@ -49,6 +51,7 @@ def with_members(template: Any, members: Mapping[str, Any]) -> Any:
         return Profile(
             numeric=[name for name, own in members.items() if own.numeric],
             categorical=[name for name, own in members.items() if own.categorical],
+            max_bins=template.max_bins,
         )
     return Collection(members) if isinstance(template, Collection) else template
 

@@ -1,9 +1,10 @@
 """A description of a table's columns, to test them for drift."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
-from streammetrics.core.checks import at_most
+from streammetrics.core.checks import at_most, whole
 from streammetrics.core.leaf import Leaf
 from streammetrics.core.metric import Metric
 from streammetrics.core.readings import Reading
@@ -13,13 +14,17 @@ from streammetrics.forms.features import FeatureForm
 from streammetrics.forms.form import Form
 from streammetrics.metrics.values import Categories, Distribution
 from streammetrics.states._state import State
+from streammetrics.states.scores.histograms import MOST_BINS
 from streammetrics.tree.composite import Composite
 from streammetrics.tree.output_states import ColumnStates, recipe_of
 from streammetrics.values.scalars import UnusableValueError, is_scalar, plain_scalar
 
 MOST_COLUMNS = 10_000
 
-_KINDS: tuple[Metric, ...] = Distribution(nan_policy="omit"), Categories(nan_policy="omit")
+
+@cache
+def _kinds(max_bins: int) -> tuple[Metric, Metric]:
+    return Distribution(max_bins=max_bins, nan_policy="omit"), Categories(nan_policy="omit")
 
 
 def _column_names(given: Any) -> tuple[str, ...]:
@@ -47,6 +52,7 @@ class Profile(Leaf, Composite, name="streammetrics.profile"):
 
     numeric: Sequence[str] = setting(_column_names, default=())
     categorical: Sequence[str] = setting(_column_names, default=())
+    max_bins: int = setting(whole(8, MOST_BINS), default=8192, added=True)
 
     def result(self) -> dict[str, Any]:
         """Each column's result, by name."""
@@ -76,13 +82,15 @@ class Profile(Leaf, Composite, name="streammetrics.profile"):
     def _make_states(self) -> tuple[State, ...]:
         return tuple(
             ColumnStates(tuple(map(recipe_of, kind._states)), names, True)
-            for kind, names in zip(_KINDS, (self.numeric, self.categorical), strict=True)
+            for kind, names in zip(
+                _kinds(self.max_bins), (self.numeric, self.categorical), strict=True
+            )
         )
 
     def _views(self) -> dict[str, Metric]:
         return {
             name: kind._over(states.parts.get(name) or states.blank())
-            for kind, states in zip(_KINDS, self._states, strict=True)
+            for kind, states in zip(_kinds(self.max_bins), self._states, strict=True)
             for name in states.parameters[1]
         }
 

@@ -9,6 +9,7 @@ import tempfile
 import time
 import urllib.request
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,8 @@ from tests.benchmarks.timing import against, duration, header, row
 ROWS, LENGTH, START = 300_000, 1800, 1_700_001_000  # of one window, which has 30 panes
 NAMES = [f"f{number}" for number in range(30)]
 WATCH = """-m streammetrics watch logs --id id --pred score --true y --time t --by country
-    -m roc_auc --length 30m --step 1m --timeout 5m --state state --reference training.parquet"""
-FEATURES = [f"--feature={name}" for name in NAMES]
+    -m roc_auc --length 30m --step 1m --timeout 5m --state state"""
+FEATURES = ["--reference=training.parquet", *(f"--feature={name}" for name in NAMES)]
 # That release had no features, so its users kept a distribution for each output.
 EARLIER_SCRAPE = """
 import sys, time, numpy as np, pandas as pd, streammetrics as sm
@@ -63,15 +64,18 @@ def predictions(seed, rows, start, stop):
 
 
 def log(folder, table):
-    labels = table[["id", "y"]].assign(t=table.t + 1)
-    for name, lines in [("predictions", table.drop(columns="y")), ("labels", labels)]:
-        with (folder / "logs" / f"{name}.jsonl").open("a") as file:
-            file.write(lines.to_json(orient="records", lines=True))
+    """Each prediction is followed by its label."""
+    sides = table.drop(columns="y"), table[["id", "y", "t"]]
+    lines = (side.to_json(orient="records", lines=True).splitlines(True) for side in sides)
+    with (folder / "logs" / "worker.jsonl").open("a") as file:
+        file.writelines(chain.from_iterable(zip(*lines, strict=True)))
 
 
 def prepared(scratch, name):
     (folder := Path(scratch, name)).joinpath("logs").mkdir(parents=True)
-    predictions(0, 100_000, 0, 1).to_parquet(folder / "training.parquet")
+    predictions(0, 100_000, 0, 1).drop(columns=["score", "y"]).to_parquet(
+        folder / "training.parquet"
+    )
     return folder
 
 

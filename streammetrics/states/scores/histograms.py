@@ -176,8 +176,9 @@ class ValueHistogram(ValueBinning):
 
     def ranges(self, shift: int = 0) -> Ranges:
         """The cells and their weights, on a grid that is at least as coarse as `shift`."""
-        coarse = Bins(MOST_BINS, b"", shift)
-        coarse.combine(self.bins, 1)
+        if (coarse := self.bins).shift < shift:
+            coarse = Bins(MOST_BINS, b"", shift)
+            coarse.combine(self.bins, 1)
         lows, highs, weights = _ranges(coarse)
         return Ranges(lows, highs, weights[:, 0])
 

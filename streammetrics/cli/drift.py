@@ -6,7 +6,13 @@ from argparse import Namespace
 
 from streammetrics.cli.drift_inputs import ONLY_IN_REFERENCE, read_samples
 from streammetrics.cli.gate import Verdict
-from streammetrics.cli.outputs import GATE_FAILED, prepare_outputs, print_data, print_result
+from streammetrics.cli.outputs import (
+    GATE_FAILED,
+    origin_of,
+    prepare_outputs,
+    print_data,
+    print_result,
+)
 from streammetrics.core.files import write_atomically
 from streammetrics.decisions.drift import verdict_of
 from streammetrics.results.drift import ColumnDrift
@@ -34,7 +40,8 @@ def drift(options: Namespace) -> int:
     if options.html:
         from streammetrics.reports.drift_page import render_drift
 
-        page = render_drift(found, options.title, verdict.lines() if verdict else None)
+        origin = origin_of(options, {"by": options.by or []})
+        page = render_drift(found, options.title, verdict.lines() if verdict else None, origin)
         write_atomically(options.html, page.encode())
     if figure is not None:
         from streammetrics.cli.pictures import save_panels

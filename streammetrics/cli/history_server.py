@@ -7,6 +7,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 
 from streammetrics.cli.history_answer import answer
+from streammetrics.cli.outputs import origin_of
 from streammetrics.cli.weights import check_weight_kind
 from streammetrics.errors import StateError, StreamMetricsError
 from streammetrics.history.answers import Budget, Files, reading
@@ -67,7 +68,8 @@ def _page(query: str, first_choices: Choices, options: Namespace) -> Response:
             columns.get("time", []) + columns["by"],
             Form(fields_of(choices, layout), note),
         )
-        request = Request(title, names or None, cautions=cautions, form=form)
+        origin = origin_of(options, columns | {"tz": [layout.tz]})
+        request = Request(title, names or None, cautions=cautions, form=form, origin=origin)
         return Response(render(Results(accumulator, options.confidence), request).encode(), HTML)
     except (StreamMetricsError, OSError) as error:
         is_ours = isinstance(error, StateError | OSError)

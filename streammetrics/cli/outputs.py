@@ -21,11 +21,12 @@ from streammetrics.errors import IntervalWarning, SettingError
 from streammetrics.reports import require_report_extra
 from streammetrics.results.spreadsheet import as_csv
 from streammetrics.results.summary import Summary, as_json, summarize, without_intervals
-from streammetrics.results.text import as_table
+from streammetrics.results.text import as_table, some_of
 from streammetrics.results.views import Results
 from streammetrics.tables.models import compared_with_itself
 
 GATE_FAILED = 3
+_INPUTS = "files", "states", "folder", "sql", "truth", "references", "qrels", "reference", "current"
 
 
 class Beside(NamedTuple):
@@ -122,8 +123,8 @@ def write_outputs(
         request = Request(
             options.title,
             names or None,
-            facts=tally
-            and {f"{tally.heading}: {n}".replace("_", " "): c for n, c in tally._asdict().items()},
+            facts=tally and _facts(tally),
+            origin=origin_of(options, columns),
             cautions=cautions,
             verdict=verdict.lines() if verdict else None,
             changes=changes,
@@ -133,6 +134,18 @@ def write_outputs(
     if figure is not None:
         save_picture(results, figure, options.plot)
     return GATE_FAILED if verdict and not verdict.passed else 0
+
+
+def _facts(tally: Any) -> dict[str, str]:
+    counts = tally._asdict().items()
+    return {f"{tally.heading}: {name}".replace("_", " "): f"{n:,}" for name, n in counts}
+
+
+def origin_of(options: Namespace, columns: Columns) -> dict[str, str]:
+    """What a page says of where its rows came from, by option."""
+    inputs = {name: vars(options).get(name) for name in _INPUTS}
+    given = {name: own if isinstance(own, list) else [own] for name, own in inputs.items() if own}
+    return {name: some_of(list(map(str, own)), 4) for name, own in (given | columns).items() if own}
 
 
 def _warn_of_missing_intervals(accumulator: Any, summary: Summary) -> None:

@@ -25,7 +25,12 @@ def save_picture(results: Results, figure: Any, path: Path) -> None:
 def save_panels(panels: list[Any], figure: Any, path: Path) -> None:
     from streammetrics.plots.axes import grid, literal
 
-    axes = grid(len(panels), 5.5, max(panel.height for panel in panels), figure)
+    axes = grid(
+        len(panels),
+        max(5.5, *(panel.width or 0 for panel in panels)),
+        max(panel.height for panel in panels),
+        figure,
+    )
     for panel, ax in zip(panels, axes, strict=True):
-        panel.draw(ax).set_title(literal(panel.title))
+        panel.draw(ax).set_title(panel.title and literal(panel.title))
     figure.savefig(path)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from streammetrics.decisions.segments import Path
-from streammetrics.metrics.results import printable
-from streammetrics.values.period_names import key_parts, start_of
+from streammetrics.metrics.results import printable, shown_name
+from streammetrics.values.period_names import key_parts, start_of, unit_of
 
 _MOST_NAMED = 5
 _COUNTS = "no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"
@@ -29,16 +29,11 @@ class Phrases(NamedTuple):
             is_in_words = "_" in name and min(map(len, name.split("_"))) > 2
             name = name.replace("_", " ").capitalize() if is_in_words else own_class
             name = "AUC" if own_class == "ROCAUC" else name
-        return printable(name) + "".join(f" [{printable(key)}]" for key in path.values())
+        return printable(name) + "".join(f" [{shown_name(key)}]" for key in path.values())
 
     @property
     def unit(self) -> str:
-        starts = list(map(start_of, self.periods))
-        if len(self.periods[0]) > len("2026-06-24"):
-            return "hour"
-        if all(start.day == 1 for start in starts):
-            return "month"
-        return "day" if any(start.weekday() for start in starts) else "week"
+        return unit_of(self.periods)
 
     def when(self, period: str) -> str:
         preposition = {"hour": "at", "day": "on"}.get(self.unit, "in")
@@ -64,7 +59,7 @@ class Phrases(NamedTuple):
 
     def segment(self, group: Any, key: Any = None) -> str:
         """`key` is the name or position of the one key that the group is about."""
-        name = "/".join(map(printable, key_parts(group)))
+        name = "/".join(map(shown_name, key_parts(group)))
         if key is not None:
             return f"{printable(key) if isinstance(key, str) else f'key {key}:'} {name}"
         return f"{self.noun} {name}" if isinstance(group, int) else name

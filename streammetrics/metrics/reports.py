@@ -16,7 +16,7 @@ from streammetrics.errors import InputError, LimitError
 from streammetrics.metrics.classification import F1, Accuracy, Precision, Recall
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.labelled import Average
-from streammetrics.metrics.results import ArrayResult, aligned, amount
+from streammetrics.metrics.results import ArrayResult, aligned, amount, shown_name
 from streammetrics.plots.classifiers import draw_matrix
 from streammetrics.values.scalars import Label
 
@@ -64,8 +64,8 @@ class ConfusionTable(ArrayResult):
 
     def __str__(self) -> str:
         rows = zip(self.labels, self.counts.tolist(), strict=True)
-        body = [[label, *map(amount, row)] for label, row in rows]
-        return aligned([["true \\ predicted", *self.labels], *body])
+        body = [[shown_name(label), *map(amount, row)] for label, row in rows]
+        return aligned([["true \\ predicted", *map(shown_name, self.labels)], *body])
 
     def _scaled(self, factor: float) -> Self:
         return replace(self, counts=self.counts * factor)
@@ -151,7 +151,7 @@ class Report(ArrayResult):
         return aligned(
             [
                 ["", *ReportRow._fields],
-                *(line(label, row) for label, row in self.by_label.items()),
+                *(line(shown_name(label), row) for label, row in self.by_label.items()),
                 [""] * 5,
                 *(line(f"{name} average", row) for name, row in self._averages().items()),
                 ["accuracy", "", "", f"{self.accuracy:.3f}", ""],

@@ -1,9 +1,16 @@
 """What all pictures need of their axes."""
 
 import math
+from collections.abc import Iterable
+from itertools import pairwise
+from os.path import commonprefix
 from typing import Any
 
 from streammetrics.extras import import_extra
+from streammetrics.metrics.results import shown_name
+from streammetrics.values.period_names import key_parts
+
+LONGEST_LABEL = 40
 
 
 def axes_or_new(ax: Any, width: float = 5.0, height: float = 4.2) -> Any:
@@ -28,10 +35,26 @@ def percent(confidence: float) -> str:
 
 
 def literal(name: object) -> str:
-    """Users' text as matplotlib will show it unchanged, never as a formula."""
-    text = ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
-    text = text if text.isprintable() else repr(text)
-    return (text if len(text) <= 40 else text[:39] + "…").replace("$", r"\$")
+    return literals([name])[0]
+
+
+def literals(names: Iterable[object]) -> list[str]:
+    """Users' names as matplotlib will show them: never as formulas, short, and still distinct."""
+    texts = [", ".join(map(shown_name, key_parts(name))) for name in names]
+    shared = dict.fromkeys(texts, 0)  # how long a start each has in common with another
+    for pair in pairwise(sorted(shared)):
+        length = len(commonprefix(pair))  # noqa: RUF071  These are no paths.
+        shared |= {own: max(shared[own], length) for own in pair}
+    return [_shortened(text, shared[text]).replace("$", r"\$") for text in texts]
+
+
+def _shortened(text: str, first_difference: int) -> str:
+    half, quarter = LONGEST_LABEL // 2, LONGEST_LABEL // 4
+    if len(text) <= LONGEST_LABEL:
+        return text
+    if half <= first_difference < len(text) - half:
+        return f"{text[:quarter]}…{text[first_difference - quarter : first_difference + half]}…"
+    return f"{text[:half]}…{text[-half:]}"
 
 
 def value_label(metric: str) -> str:

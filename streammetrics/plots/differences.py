@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from streammetrics.plots.axes import axes_or_new, literal, percent, tidy
+from streammetrics.plots.axes import axes_or_new, literal, literals, percent, tidy
 from streammetrics.plots.series import Point, draw_dots, groups_height, panels
 
 MOST_SEGMENTS = 30
@@ -16,7 +16,7 @@ def draw_differences(ax: Any, first_model: str, points: Iterable[Point], confide
     drawn = panels(ax, "", points, 6, groups_height(points) + 0.3)
     xlabel = f"difference from {literal(first_model)}, with {percent(confidence)} interval"
     for panel, name, own in drawn:
-        draw_dots(panel, name, own).set(title=literal(name), xlabel=xlabel)
+        draw_dots(panel, name, own).set(title=name and literal(name), xlabel=xlabel)
         panel.axvline(0, color="black", linewidth=0.8)
         panel.locator_params("x", nbins=5)
     return drawn[0][0]
@@ -33,7 +33,7 @@ def draw_segments(ax: Any, names: Sequence[Any], records: Sequence[Mapping[str, 
         ax.plot(values, rows, "o", color=color, label=label)
     baselines = [record["baseline"] for record in shown]
     ax.plot(baselines, range(len(shown)), "|", color="black", markersize=9, label="baseline")
-    ax.set_yticks(range(len(shown)), list(map(literal, names[: len(shown)])))
+    ax.set_yticks(range(len(shown)), literals(names[: len(shown)]))
     ax.legend(frameon=False, loc=(1.01, 0))
     metrics = {record["metric"] for record in shown}
     title = f"The worst {len(shown)} of {len(records):,}" if len(records) > len(shown) else ""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from streammetrics.arrays.adapters import Array
-from streammetrics.plots.axes import axes_or_new, literal, tidy
+from streammetrics.plots.axes import axes_or_new, literals, tidy
 
 MOST_BINS_DRAWN = 30
 
@@ -34,7 +34,7 @@ def _labels(names: Sequence[Any]) -> list[str]:
     """Ranges get as many digits as it takes to tell them apart."""
     lows = [name[0] for name in names if isinstance(name, tuple)]
     digits = next(n for n in range(3, 18) if len({f"{low:.{n}g}" for low in lows}) == len(lows))
-    return [_range(name, digits) if isinstance(name, tuple) else literal(name) for name in names]
+    return literals(_range(name, digits) if isinstance(name, tuple) else name for name in names)
 
 
 def _range(ends: tuple[float, float], digits: int) -> str:

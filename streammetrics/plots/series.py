@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from streammetrics.errors import LimitError
 from streammetrics.extras import import_extra
-from streammetrics.plots.axes import axes_or_new, grid, literal, tidy, value_label
+from streammetrics.plots.axes import axes_or_new, grid, literals, tidy, value_label
 
 MOST_DRAWN, MOST_PANELS = 200, 24
 _MARKERS, _COLORS = "os^Dv", 10
@@ -69,7 +70,9 @@ def require_legible(count: int) -> None:
 
 def add_legend(ax: Any, handles: list[Any], paths: list[tuple[Any, ...]]) -> None:
     if any(paths):
-        names = [" · ".join(map(literal, path)) for path in paths]
+        parts = list(dict.fromkeys(chain.from_iterable(paths)))
+        labels = dict(zip(parts, literals(parts), strict=True))
+        names = [" · ".join(labels[part] for part in path) for path in paths]
         legend = ax.legend(handles, ["x"] * len(names), frameon=False, loc=(1.01, 0))
         for text, name in zip(legend.get_texts(), names, strict=True):
             text.set_text(name)  # Given directly, a name that starts with _ would be hidden.
@@ -92,7 +95,7 @@ def draw_dots(ax: Any, name: str, points: list[Point]) -> Any:
         spans = [point.interval or (math.nan, math.nan) for point in drawn]
         ax.hlines(rows, *zip(*spans, strict=True), color=dots.get_color())
         handles.append(dots)
-    ax.set_yticks(range(len(groups)), list(map(literal, groups)))
+    ax.set_yticks(range(len(groups)), literals(groups))
     add_legend(ax, handles, list(series))
     return tidy(ax, xlabel=value_label(name), ylim=(max(len(groups), 1) - 0.5, -0.5))
 
@@ -122,6 +125,11 @@ def _draw_lines(ax: Any, name: str, points: list[Point], step: float, xlabel: st
         handles.append(line)
     dates = import_extra("matplotlib.dates", "plot")
     if series:
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+        # No tick lies past the last period, and the label has the date, so June is not named July.
+        first, last = (end(point.place for point in points) for end in (min, max))
+        ax.set_xlim((np.array([first - step / 2, last + step / 2]) * 1e6).astype("M8[us]"))
+        ticks = dates.ConciseDateFormatter(ax.xaxis.get_major_locator(), show_offset=False)
+        ax.xaxis.set_major_formatter(ticks)
+        xlabel += f", from {np.datetime64(int(first // 86_400), 'D')}"
     add_legend(ax, handles, list(series))
     return tidy(ax, xlabel=xlabel, ylabel=value_label(name))

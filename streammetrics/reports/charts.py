@@ -31,10 +31,18 @@ class Chart(NamedTuple):
     title: str
     source: str
     shape: str
+    narrow_source: str = ""  # for a phone
 
 
 def charts_of(panels: list[Panel], shape: str = "half") -> list[Chart]:
-    return [Chart(text(p.title), _image(p, _WIDTHS[shape]), shape) for p in panels]
+    return [_chart(panel, shape) for panel in panels]
+
+
+def _chart(panel: Panel, shape: str) -> Chart:
+    if panel.width:
+        return Chart(text(panel.title), _image(panel, panel.width), "large")
+    narrow = _image(panel, _WIDTHS["square"]) if shape == "wide" else ""
+    return Chart(text(panel.title), _image(panel, _WIDTHS[shape]), shape, narrow)
 
 
 def _image(panel: Panel, width: float) -> str:

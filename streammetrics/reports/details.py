@@ -14,10 +14,12 @@ from streammetrics.metrics.reports import ConfusionMatrix
 from streammetrics.metrics.values import DistributionSummary
 from streammetrics.reports import wording
 from streammetrics.reports.layout import Cell, Column, Table, left_out
-from streammetrics.reports.panels import label_count
+from streammetrics.reports.panels import labels_of
 from streammetrics.reports.scores import PICTURED
 
 MOST_READINGS, MOST_RECORDS, MOST_TABULATED_LABELS = 50, 1000, 50
+_FEW = 5  # Past so many labels of over so many letters, the headings stand upright.
+_SHADED_SHARES = 0, 0.05, 0.2, 0.5
 
 
 def detail_tables(whole: Accumulator, scored: set[Any]) -> Iterator[Table]:
@@ -34,16 +36,26 @@ def detail_tables(whole: Accumulator, scored: set[Any]) -> Iterator[Table]:
         with suppress(SettingError):
             yield table_of(f"{name}: details", _records(reading.details()))
         if getattr(reading.plain, "family", None) == "text":
-            yield table_of(f"{name}: settings", listed(reading.plain.settings, "setting"))
+            yield table_of(f"{name}: settings", as_given(reading.plain.settings, "setting"))
 
 
 def _matrix(name: str, reading: Reading) -> Table:
-    if (count := label_count(reading.plain)) > MOST_TABULATED_LABELS:
+    if (count := len(labels_of(reading.plain))) > MOST_TABULATED_LABELS:
         return Table([], [], name, f"Its {count:,} labels are too many for a table.")
     table = reading.metric.result()
-    columns = [Column("true \\ predicted", False), *(Column(wording.text(x)) for x in table.labels)]
-    lines = zip(table.labels, table.counts.tolist(), strict=True)
-    return Table(columns, [[Cell(wording.text(x)), *map(_cell, own)] for x, own in lines], name)
+    labels = list(map(wording.text, table.labels))
+    columns = [Column("true \\ predicted", False), *map(Column, labels)]
+    lines = zip(labels, table.counts.tolist(), strict=True)
+    rows = [[Cell(label), *_shaded(counts)] for label, counts in lines]
+    is_crowded = len(labels) > _FEW and max(map(len, labels)) > _FEW
+    note = "The stronger a cell's shade, the larger its share of the row."
+    return Table(columns, rows, name, note, style="grid" + " upright" * is_crowded)
+
+
+def _shaded(counts: list[float]) -> Iterator[Cell]:
+    for count in counts:
+        shade = sum(count > share * sum(counts) for share in _SHADED_SHARES)
+        yield _cell(count)._replace(style=f"blue{shade}" if shade else "")
 
 
 def _records(answer: Any) -> list[dict[str, Any]]:
@@ -56,6 +68,13 @@ def _records(answer: Any) -> list[dict[str, Any]]:
 
 def listed(fields: Mapping[str, Any], heading: str) -> list[dict[str, Any]]:
     return [{heading: name, "value": "None" if v is None else v} for name, v in fields.items()]
+
+
+def as_given(fields: Mapping[str, Any], heading: str) -> list[dict[str, Any]]:
+    """A whole number among them may be a year or a version, and so gets no commas."""
+    return listed(
+        {name: str(v) if isinstance(v, int) else v for name, v in fields.items()}, heading
+    )
 
 
 def _fields(answer: Any) -> dict[str, Any]:
@@ -71,8 +90,15 @@ def table_of(title: str, records: list[dict[str, Any]]) -> Table:
         Column(name, position > 0 and all(isinstance(r.get(name), int | float) for r in shown))
         for position, name in enumerate(names)
     ]
-    rows = [[_cell(record.get(name)) for name in names] for record in shown]
+    rows = [
+        [_label_cell(record.get(names[0])), *(_cell(record.get(name)) for name in names[1:])]
+        for record in shown
+    ]
     return Table(columns, rows, title, left_out(len(shown), len(records), "rows"), style="small")
+
+
+def _label_cell(label: object) -> Cell:
+    return _cell(label)._replace(text="" if label is None else wording.group_name(label))
 
 
 def _cell(value: object) -> Cell:

@@ -1,6 +1,6 @@
 """The page of `streammetrics drift`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from streammetrics.decisions.drift import Drift
@@ -20,7 +20,9 @@ def with_paths(found: ColumnDrift) -> list[tuple[dict[str, Any], Drift]]:
     ]
 
 
-def render_drift(found: ColumnDrift, title: str | None, verdict: Sequence[str] | None) -> str:
+def render_drift(
+    found: ColumnDrift, title: str | None, verdict: Sequence[str] | None, origin: Mapping[str, str]
+) -> str:
     untested = Untested(len(found.untested_groups), "one side lacks them")
     with drawing() as cautions:
         sections = [gate_section(verdict)] if verdict else []
@@ -32,4 +34,4 @@ def render_drift(found: ColumnDrift, title: str | None, verdict: Sequence[str] |
     totals = [wording.counted(found.overall.rows, "row")]
     totals.append(f"{found.overall.reference_rows:,} in the reference")
     totals += [wording.counted(len(found.groups), "segment")] if found.groups else []
-    return filled(title or "Drift report", totals, sections, cautions)
+    return filled(title or "Drift report", totals, sections, cautions, origin=origin)

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -43,6 +43,7 @@ def filled(
     cautions: Sequence[str],
     description: str = "",
     level: str = "",
+    origin: Mapping[str, str] | None = None,
     form: Form | None = None,
     is_live: bool = False,
 ) -> str:
@@ -54,6 +55,7 @@ def filled(
         totals=totals,
         description=description,
         level=level,
+        origin={name: wording.text(own) for name, own in (origin or {}).items()},
         cautions=cautions,
         sections=sections,
         style=style,

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.structure import has_layer
 from streammetrics.decisions.changes import FEWEST_PERIODS
+from streammetrics.decisions.phrases import listed
 from streammetrics.errors import SettingError
 from streammetrics.metrics.results import printable
 from streammetrics.plots.axes import percent
 from streammetrics.reports import wording
 from streammetrics.reports.charts import charts_of
-from streammetrics.reports.details import detail_tables, listed, table_of
+from streammetrics.reports.details import as_given, detail_tables, table_of
 from streammetrics.reports.filling import drawing, filled, gate_section
 from streammetrics.reports.layout import (
     MOST_ROWS,
@@ -33,7 +34,7 @@ from streammetrics.reports.panels import (
     history_panels,
 )
 from streammetrics.reports.references import Reference
-from streammetrics.reports.score_tables import difference_cell, score_table
+from streammetrics.reports.score_tables import difference_cell, score_table, verdict_of
 from streammetrics.reports.scores import Row
 from streammetrics.reports.segments import segments_section
 from streammetrics.reports.shifts import reference_sections
@@ -41,9 +42,10 @@ from streammetrics.reports.survey import Survey
 from streammetrics.results.changes import Changes, changes_in
 from streammetrics.results.views import Results
 from streammetrics.tables.models import models_of
+from streammetrics.values.period_names import unit_of
 from streammetrics.wrappers.time_window import TimeWindow
 
-MOST_CARDS, MOST_WARNINGS = 12, 3
+MOST_CARDS, MOST_WARNINGS, MOST_VERDICTS = 12, 3, 10
 
 
 class Request(NamedTuple):
@@ -60,6 +62,7 @@ class Request(NamedTuple):
     first: Iterable[Section | None] = ()  # Generators of these are run while charts can be drawn.
     last: Iterable[Section | None] = ()
     is_live: bool = False
+    origin: Mapping[str, str] = {}  # the files and the options that named columns and periods
 
 
 def render(results: Results, request: Request) -> str:
@@ -71,11 +74,12 @@ def render(results: Results, request: Request) -> str:
     cautions = list(dict.fromkeys([*results.cautions, *noted]))[:MOST_WARNINGS]
     return filled(
         request.title or _default_title(survey),
-        list(_totals(survey)),
+        list(_totals(survey, request.origin.get("every"))),
         sections,
         [*map(printable, request.cautions), *cautions],
         description=wording.text(repr(results.accumulator.empty())),
         level=percent(results.confidence),
+        origin=request.origin,
         form=request.form,
         is_live=request.is_live,
     )
@@ -86,16 +90,24 @@ def _default_title(survey: Survey) -> str:
     return "Evaluation report" if name == "collection" else f"Report on {name}"
 
 
-def _totals(survey: Survey) -> Iterator[str]:
+def _totals(survey: Survey, every: str | None) -> Iterator[str]:
     yield wording.counted(survey.accumulator.count, "row")
     if survey.accumulator.skipped:
         yield f"{survey.accumulator.skipped:,} skipped"
     if survey.by_segment:
         yield wording.counted(len(survey.by_segment), "segment")
-    if history := survey.history:
-        periods = list(survey.periods) or [moment.name for moment in history.moments]
-        span = " to ".join(dict.fromkeys([periods[0], periods[-1]]))
-        yield span if survey.periods else f"panes starting {span} UTC"
+    if periods := list(survey.periods):
+        yield _span(periods, every or (unit_of(periods) if periods[1:] else "period"))
+    elif history := survey.history:
+        ends = dict.fromkeys([history.moments[0].name, history.moments[-1].name])
+        yield f"panes starting {' to '.join(ends)} UTC"
+
+
+def _span(periods: list[str], unit: str) -> str:
+    first, last = (own[:7] if unit == "month" else own for own in (periods[0], periods[-1]))
+    if first == last:
+        return f"the {unit} of {first}"
+    return f"{len(periods):,} {unit}s, from {first} to {'the week of ' * (unit == 'week')}{last}"
 
 
 def _sections(survey: Survey, request: Request) -> Iterator[Section | None]:
@@ -106,10 +118,10 @@ def _sections(survey: Survey, request: Request) -> Iterator[Section | None]:
     yield gate_section(request.verdict) if request.verdict else None
     if changes.found:
         yield Section("What changed", findings=changes.paragraphs())
+    yield comparison_section(survey)
     yield _headline(survey)
     if request.facts:
-        yield Section("Facts", tables=[table_of("", listed(request.facts, "name"))])
-    yield comparison_section(survey)
+        yield Section("Facts", tables=[table_of("", as_given(request.facts, "name"))])
     yield _history(survey, names[0] if survey.periods else "pane (UTC)")
     yield segments_section(survey, names[bool(survey.periods) :], request.before, changes)
     if request.reference is not None:
@@ -181,7 +193,26 @@ def comparison_section(survey: Survey) -> Section | None:
     charts = charts_of(difference_panels(survey))
     shown = rows[:MOST_ROWS]
     table = Table(columns, shown, note=left_out(len(shown), len(rows), "differences"))
-    return Section("Comparison", lead, charts=charts, tables=[table])
+    verdicts = list(islice(_verdicts(survey, first), MOST_VERDICTS))
+    return Section("Comparison", lead, charts=charts, tables=[table], findings=verdicts)
+
+
+def _verdicts(survey: Survey, first: str) -> Iterator[str]:
+    """A sentence or two for each other model."""
+    found: dict[str, dict[str, list[str]]] = {}
+    for series, score in survey.overall.scores.items():
+        if score.difference:
+            by_verdict = found.setdefault(wording.text(dict(series)["model"]), {})
+            names = by_verdict.setdefault(verdict_of(score.difference, score.higher_is_better), [])
+            names.append(wording.name_of(series, "model"))
+    for model, by_verdict in found.items():
+        undecided = by_verdict.pop("", [])
+        parts = [f"{word} than {first} in {listed(own)}" for word, own in by_verdict.items()]
+        if not parts:
+            yield f"No difference was shown between {model} and {first}."
+        else:
+            rest = f" No difference was shown in {listed(undecided)}." if undecided else ""
+            yield f"{model} is {', and '.join(parts)}.{rest}"
 
 
 def _history(survey: Survey, time_name: str) -> Section | None:

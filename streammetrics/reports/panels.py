@@ -13,7 +13,7 @@ from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.curves import PRCurve, ROCCurve
 from streammetrics.metrics.ranking import AveragePrecision, HistogramMetric
 from streammetrics.metrics.reports import ConfusionMatrix
-from streammetrics.plots.classifiers import draw_matrix
+from streammetrics.plots.classifiers import draw_matrix, matrix_side
 from streammetrics.plots.differences import draw_differences
 from streammetrics.plots.series import (
     MOST_DRAWN,
@@ -40,6 +40,7 @@ class Panel(NamedTuple):
     title: str
     draw: Callable[[Any], Any]  # takes axes, and returns them
     height: float = 3.6  # in inches
+    width: float | None = None  # if it needs more than others
 
 
 def main_panels(survey: Survey) -> list[Panel]:
@@ -131,7 +132,12 @@ def _pictures(reading: Reading, both_curves: bool) -> Iterable[tuple[str, Panel]
         title = name_of((reading.path | {"metric": _TITLES[kind]}).items())
         if kind is ConfusionMatrix and view.threshold is not None:
             title += f" at {view.threshold:g}"
-        yield repr(view), Panel(title, draw)
+        side = matrix_side(labels_of(view)) if kind is ConfusionMatrix else 0
+        panel = Panel(title, draw)
+        yield (
+            repr(view),
+            panel._replace(height=side, width=side + 0.8) if side > panel.height else panel,
+        )
     if hasattr(metric, "plot") and not isinstance(metric, tuple(_TITLES)):
         yield repr(metric), Panel(name_of(reading.path.items()), metric.plot)
 
@@ -139,16 +145,16 @@ def _pictures(reading: Reading, both_curves: bool) -> Iterable[tuple[str, Panel]
 def _kinds(metric: Any, both_curves: bool) -> list[Any]:
     """The metrics that have a picture and read this one's statistics."""
     if isinstance(metric, LabelMetric):
-        return [ConfusionMatrix] if label_count(metric) <= MOST_MATRIX_LABELS else []
+        return [ConfusionMatrix] if len(labels_of(metric)) <= MOST_MATRIX_LABELS else []
     if isinstance(metric, HistogramMetric) and getattr(metric, "average", "binary") == "binary":
         own = PRCurve if isinstance(metric, AveragePrecision | PRCurve) else ROCCurve
         return [ROCCurve, PRCurve] if both_curves else [own]
     return []
 
 
-def label_count(metric: LabelMetric) -> int:
-    """The side of its confusion matrix, found without making one."""
-    return len(read_as(read_as(metric, ConfusionMatrix), Recall, average=None).result())
+def labels_of(metric: LabelMetric) -> list[Any]:
+    """Those of its confusion matrix, found without making one."""
+    return list(read_as(read_as(metric, ConfusionMatrix), Recall, average=None).result())
 
 
 def _draw_faded_matrix(matrix: ConfusionMatrix, scale: float, ax: Any) -> Any:

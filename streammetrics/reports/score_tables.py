@@ -19,8 +19,8 @@ class Flag(NamedTuple):
     """A number that is worse than some baseline."""
 
     baseline: float
-    badge: str = "worse"
-    style: str = "worse"
+    badge: str
+    style: str
 
 
 Flags = Mapping[tuple[Any, Series], Flag]
@@ -80,11 +80,11 @@ def difference_cell(score: Score) -> Cell:
         return _BLANK
     value, low, high, _ = difference
     notes = [] if math.isnan(low + high) else [wording.span((low, high), "+")]
-    verdict = _verdict(difference, score.higher_is_better)
+    verdict = verdict_of(difference, score.higher_is_better)
     return Cell(wording.number(value, "+"), value, notes, verdict, verdict)
 
 
-def _verdict(difference: Difference, higher_is_better: bool | None) -> str:
+def verdict_of(difference: Difference, higher_is_better: bool | None) -> str:
     if not (difference.low > 0 or difference.high < 0):
         return ""
     if higher_is_better is None:

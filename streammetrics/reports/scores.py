@@ -11,6 +11,7 @@ from streammetrics.metrics.curves import PRCurve, ROCCurve
 from streammetrics.metrics.differences import Difference
 from streammetrics.metrics.reports import ConfusionMatrix
 from streammetrics.metrics.values import Distribution
+from streammetrics.results.summary import bounds_matter
 from streammetrics.results.views import Results
 
 PICTURED = ConfusionMatrix, PRCurve, ROCCurve
@@ -21,7 +22,7 @@ Series = tuple[tuple[str, Any], ...]  # the items of a path, which name one numb
 
 class Score(NamedTuple):
     value: float
-    bounds: Interval | None = None  # only if they have a width
+    bounds: Interval | None = None  # only if they matter
     interval: Interval | None = None  # only if it is defined
     difference: Difference | None = None  # from the first model
     higher_is_better: bool | None = None
@@ -44,15 +45,15 @@ def scores_of(row: ResultRow, values_only: bool = False) -> Iterator[tuple[Serie
     series, plain = tuple(row.path.items()), row.reading.plain
     if isinstance(plain, Distribution):
         for name in _OF_A_DISTRIBUTION:
-            score = Score(getattr(row.value, name), _wide(row.bounds.get(name)))
+            score = Score(getattr(row.value, name), _shown(row.bounds.get(name), None))
             yield (*series, ("class", name)), score
     elif row.is_number and values_only:
         yield series, Score(row.value)
     elif row.is_number:
         interval = None if any(map(math.isnan, row.interval or ())) else row.interval
-        direction = plain.higher_is_better
-        yield series, Score(row.value, _wide(row.bounds), interval, row.difference, direction)
+        bounds, direction = _shown(row.bounds, interval), plain.higher_is_better
+        yield series, Score(row.value, bounds, interval, row.difference, direction)
 
 
-def _wide(bounds: Interval | None) -> Interval | None:
-    return bounds if bounds and bounds[0] < bounds[1] else None
+def _shown(bounds: Interval | None, interval: Interval | None) -> Interval | None:
+    return bounds if bounds_matter(bounds, interval) else None

@@ -15,11 +15,12 @@ from streammetrics.decisions.support import base_rate
 from streammetrics.errors import SettingError
 from streammetrics.reports import wording
 from streammetrics.reports.layout import Cell, Column, Section, Table, left_out
-from streammetrics.reports.score_tables import Flag, Flags, key_cells, score_table
+from streammetrics.reports.score_tables import Flag, Flags, score_table
 from streammetrics.reports.scores import Row, Score, row_of
 from streammetrics.reports.survey import Survey
 from streammetrics.results.changes import Changes
 from streammetrics.results.views import Results
+from streammetrics.tables.models import models_of
 from streammetrics.values.period_names import key_parts
 from streammetrics.wrappers.parts import regrouped
 
@@ -64,7 +65,7 @@ def _add_base_rates(table: Table, segments: list[Results]) -> None:
 def _with_changes(survey: Survey, harder: Flags, changes: Changes) -> Flags:
     """The segments that became worse come first."""
     flags = {
-        (record["group"], _series(record)): Flag(record["baseline"], "became worse")
+        (record["group"], _series(record)): Flag(record["baseline"], "became worse", "worse")
         for explanation in changes.found.values()
         for record in explanation.worse
         if record.get("key") is None
@@ -111,27 +112,42 @@ def _tested(segments: Results, before: Accumulator | None) -> tuple[Flags, str]:
     except SettingError:
         if before is not None:
             raise
-        return (
-            {},
-            "Segments are not tested, since no number here has both an interval and a better side.",
-        )
+        return {}, _why_untested(segments)
+    # Beside "better" than another model, "worse" would be read as against that model.
+    word = "harder" if before is None and models_of(segments.accumulator) else "worse"
     flags = {
-        (record["group"], _series(record)): Flag(record["baseline"])
+        (record["group"], _series(record)): Flag(record["baseline"], word, word)
         for record in records
         if record["flagged"]
     }
     tested = {record["group"] for record in records if not math.isnan(record["p_value"])}
     if not tested:
-        return {}, "No segment could be tested: each needs an interval, and a baseline."
+        return {}, _why_untested(segments)
     worse = len({group for group, _ in flags})
     untested = len({record["group"] for record in records} - tested)
     baseline = "the others" if before is None else "before"
     return flags, (
         f"{worse or 'None'} of {wording.counted(len(tested), 'tested segment')} "
-        f"{'are' if worse > 1 else 'is'} worse than {baseline} by more than chance explains."
+        f"{'are' if worse > 1 else 'is'} {word} than {baseline} by more than chance explains."
         + " About one mark in twenty may still be due to chance." * bool(worse)
         + f" {untested:,} could not be tested, for lack of an interval or a baseline."
         * bool(untested)
+    )
+
+
+def _why_untested(segments: Results) -> str:
+    rated = [
+        row
+        for row in segments.rows
+        if row.is_number and row.reading.plain.higher_is_better is not None
+    ]
+    if not rated:
+        return "Segments are not tested, since no number here has a better side."
+    if any(row.interval or row.reading.jackknife for row in rated):
+        return "No segment could be tested: each needs an interval, and a baseline."
+    return (
+        "Segments are not tested, since no number here has an interval. To test them, score the "
+        "rows with --interval, or in Python inside a Jackknife."
     )
 
 
@@ -151,7 +167,7 @@ def _grids(survey: Survey, names: Sequence[str], order: list[Any]) -> Iterator[T
         [Row(0, {}) if part is None else row_of(part, values_only=True) for part in line]
         for line in found
     ]
-    columns = [Column(name, is_number=False) for name in names]
+    columns = [Column(", ".join(names), is_number=False)]
     columns += [Column(period[5:10], note=period[11:] or period[:4]) for period in periods]
     note = (
         "Red is worse than the median cell and blue is better; where neither side is better, red "
@@ -164,10 +180,12 @@ def _grids(survey: Survey, names: Sequence[str], order: list[Any]) -> Iterator[T
         values = [[row.scores.get(series, Score(math.nan)).value for row in own] for own in grid]
         styles = _shades(np.array(values), overall.higher_is_better)
         body = [
-            [*key_cells(segment), *map(_grid_cell, rows, own, shades)]
+            [Cell(wording.group_name(segment)), *map(_grid_cell, rows, own, shades)]
             for segment, rows, own, shades in zip(segments, grid, values, styles, strict=True)
         ]
-        yield Table(columns, body, f"{wording.name_of(series)} in each period", note, style="grid")
+        yield Table(
+            columns, body, f"{wording.name_of(series)} in each period", note, style="grid periods"
+        )
         note = ""
 
 
@@ -177,7 +195,7 @@ def _shades(values: Array, higher_is_better: bool | None) -> list[list[str]]:
         1 if higher_is_better else -1
     )
     steps = np.rint(_SHADES * gains / (np.abs(gains).max() or 1)).astype(int).tolist()
-    return [[f"good{n}" if n > 0 else f"bad{-n}" if n else "" for n in line] for line in steps]
+    return [[f"blue{n}" if n > 0 else f"red{-n}" if n else "" for n in line] for line in steps]
 
 
 def _grid_cell(row: Row, value: float, style: str) -> Cell:

@@ -6,16 +6,16 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
 from streammetrics.core.readings import Interval
-from streammetrics.metrics.results import printable
+from streammetrics.metrics.results import shown_name
 from streammetrics.values.period_names import key_parts
 
 LONGEST_TEXT = 300
 
 
 def text(value: object) -> str:
-    """Users' text, cut short, with what cannot be printed spelled out."""
-    whole = str(value)
-    return printable(whole[:LONGEST_TEXT]) + "…" * (len(whole) > LONGEST_TEXT)
+    """Users' text, with what cannot be seen spelled out. Long names often differ at their ends."""
+    whole, half = str(value), LONGEST_TEXT // 2
+    return shown_name(whole if len(whole) <= LONGEST_TEXT else f"{whole[:half]}…{whole[-half:]}")
 
 
 def number(value: float, sign: str = "") -> str:
@@ -37,7 +37,7 @@ def plain(value: object) -> str:
             return f"{value:,.0f}" if value.is_integer() and abs(value) < 1e12 else number(value)
         case tuple() | list():
             return ", ".join(map(plain, value))
-    return text(value)
+    return "" if value == "" else text(value)
 
 
 def span(ends: Interval, sign: str = "") -> str:

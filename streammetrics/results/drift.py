@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from streammetrics.decisions.drift import Drift, DriftFields, drift_between, stands_out, verdict_of
 from streammetrics.errors import SettingError
-from streammetrics.metrics.results import aligned, printable
+from streammetrics.metrics.results import aligned, printable, shown_name
 from streammetrics.results.spreadsheet import csv_text, unlike
 from streammetrics.results.summary import Summary, group_name
 from streammetrics.results.text import formatted, some_of
@@ -107,7 +107,9 @@ class ColumnDrift:
                 blocks.append(f"New in {printable(column)}: {some_of(list(map(quote, new)), 5)}.")
         if self.groups:
             drifted = [
-                [", ".join(k), *_cells(c, own)] for k, c, own in self.flat() if k and own.drifted
+                [", ".join(map(shown_name, k)), *_cells(c, own)]
+                for k, c, own in self.flat()
+                if k and own.drifted
             ]
             blocks.append(self._about_groups(len(drifted)))
             if drifted:
@@ -120,7 +122,7 @@ class ColumnDrift:
         return "\n\n".join(blocks)
 
     def _about_groups(self, drifted: int) -> str:
-        untested = [printable(", ".join(key)) for key in self.untested_groups]
+        untested = [", ".join(map(shown_name, key)) for key in self.untested_groups]
         text = f"Groups tested: {len(self.groups) - len(untested):,}. Drifted columns: {drifted:,}."
         if drifted > MOST_PRINTED:
             text += f" The first {MOST_PRINTED} follow, and --csv lists all."

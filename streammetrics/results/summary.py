@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from streammetrics.errors import SettingError
-from streammetrics.metrics.results import fields_of
+from streammetrics.metrics.results import fields_of, shown_name
 from streammetrics.results.views import Results
 from streammetrics.tables.models import models_of
 from streammetrics.tree.composite import levels_of
@@ -109,13 +109,20 @@ def entries(by_metric: dict[Any, Any] | None) -> dict[tuple[Any, ...], Any]:
 
 
 def title(path: tuple[Any, ...]) -> str:
-    return str(path[0]) + "".join(f" [{key}]" for key in path[1:])
+    return str(path[0]) + "".join(f" [{shown_name(key)}]" for key in path[1:])
 
 
 def has_width(bounds: Any) -> bool:
     if isinstance(bounds, dict):
         return any(map(has_width, bounds.values()))
     return bounds is not None and bool(bounds[0] < bounds[1])
+
+
+def bounds_matter(bounds: Any, interval: Any) -> bool:
+    """For people. Under a tenth as wide as the interval beside them, bounds add nothing."""
+    if not has_width(bounds):
+        return False
+    return not (interval and 10 * (bounds[1] - bounds[0]) < interval[1] - interval[0] < math.inf)
 
 
 def group_name(group: Any) -> GroupName:

@@ -2,12 +2,12 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from streammetrics.metrics.curves import PRPoints, ROCPoints
-from streammetrics.metrics.results import aligned, printable
-from streammetrics.results.summary import Summary, entries, has_width, title
+from streammetrics.metrics.results import aligned, printable, shown_name
+from streammetrics.results.summary import Summary, bounds_matter, entries, title
 
 _ALL, MEAN = "(all)", "(mean)"
 
@@ -31,14 +31,14 @@ def _parts(summary: Summary, period_keys: Sequence[str]) -> tuple[list[str], Par
     groups = summary["groups"]
     totals = [(_ALL, summary), *([(MEAN, summary["mean"])] if "mean" in summary else [])]
     if period_keys and all(len(name.keys) == len(period_keys) for name in groups):
-        parts: Parts = [(list(name.keys), part) for name, part in groups.items()]
+        parts: Parts = [(list(map(shown_name, name.keys)), part) for name, part in groups.items()]
         parts += [([name, *[""] * (len(period_keys) - 1)], part) for name, part in totals]
         return list(period_keys), parts
-    return ["group"], [([name], part) for name, part in [*groups.items(), *totals]]
+    return ["group"], [([shown_name(name)], part) for name, part in [*groups.items(), *totals]]
 
 
 def _results(summary: Summary, columns: list[str], parts: Parts) -> Iterator[str]:
-    scores = [_scores(part) for _, part in parts]
+    scores = [_scores(part, {}) for _, part in parts]
     interval = [_interval_heading(summary)] if "intervals" in summary else []
     if columns:
         paths = list(dict.fromkeys(path for own in scores[::-1] for path in own))
@@ -73,11 +73,14 @@ def _comparison(summary: Summary, columns: list[str], parts: Parts) -> Iterator[
 
 def _model_rows(summary: Summary) -> Iterator[list[str]]:
     kinds = summary.keys() & {"results", "bounds", "thresholds", "intervals"}
-    scores = {
-        model: _scores({kind: summary[kind].get(model) for kind in kinds})
-        for model in summary["results"]
+    differences = {
+        model: entries(summary["differences"].get(model)) for model in summary["results"]
     }
-    differences = {model: entries(summary["differences"].get(model)) for model in scores}
+    spans = {path: found[1:3] for own in differences.values() for path, found in own.items()}
+    scores = {
+        model: _scores({kind: summary[kind].get(model) for kind in kinds}, spans)
+        for model in differences
+    }
     undefined = ["undefined"] * (2 if "intervals" in summary else 1)
     for path in dict.fromkeys(path for own in scores.values() for path in own):
         for model, own in scores.items():
@@ -92,9 +95,14 @@ def _difference_cells(difference: Any) -> list[str]:
     return [formatted(value, "+.4g"), _span((low, high), "+.4g"), formatted(p_value, ".2g")]
 
 
-def _scores(summary: Summary) -> dict[tuple[Any, ...], list[str]]:
-    """Each number's cell by its path, and its interval's if they were asked for."""
+def _scores(summary: Summary, other_spans: Mapping[Any, Any]) -> dict[tuple[Any, ...], list[str]]:
+    """Each number's cell by its path, and its interval's if they were asked for.
+
+    `other_spans` are intervals that stand beside the numbers that have none of their own.
+    """
     ends, spans, cuts = (entries(summary.get(own)) for own in ("bounds", "intervals", "thresholds"))
+    beside = {**other_spans, **spans}
+    ends = {path: own for path, own in ends.items() if bounds_matter(own, beside.get(path))}
     return {
         path: [_number(result, ends.get(path)) + _at_threshold(cuts.get(path))]
         + ([_span(spans.get(path), _digits(spans.get(path)))] if "intervals" in summary else [])
@@ -129,7 +137,7 @@ def formatted(value: float, spec: str) -> str:
 
 def _number(value: float, bounds: Any) -> str:
     text = formatted(value, ".6g")
-    if not has_width(bounds):
+    if bounds is None:
         return text
     low, high = math.floor(bounds[0] * 1e6) / 1e6, math.ceil(bounds[1] * 1e6) / 1e6
     return f"{text} (bounds {low:.6f} to {high:.6f})"

@@ -29,3 +29,13 @@ def period_starts(keys: Collection[Any]) -> dict[str, dt.datetime]:
     if not all(1000 <= start.year < 9000 for start in starts.values()):
         return {}  # Such dates stand for "never", and would not fit on an axis.
     return dict(sorted(starts.items(), key=lambda item: item[1]))
+
+
+def unit_of(periods: Collection[str]) -> str:
+    """The longest that they all are the starts of."""
+    starts = list(map(start_of, periods))
+    if any(len(period) > len("2026-06-24") for period in periods):
+        return "hour"
+    if all(start.day == 1 for start in starts):
+        return "month"
+    return "day" if any(start.weekday() for start in starts) else "week"

@@ -108,6 +108,21 @@ def test_an_interval_stands_apart_from_bounds(run):
     assert lines[3].index("(bounds") < lines[3].rindex(")  0.") + 3 == lines[2].index("95%")
 
 
+def test_bounds_that_are_far_narrower_than_the_interval_are_left_to_json(run):
+    command = *EVAL, "-m", "roc_auc(max_bins=800)"
+    assert "(bounds" in run(*command)
+    assert "(bounds" not in run(*command, "--interval")
+    assert "bounds" in json.loads(run(*command, "--interval", "--json"))
+    assert "(bounds" not in run("compare", *command[1:], "--pred", "user")
+
+
+def test_names_are_printed_as_they_are_unless_they_would_mislead(run):
+    groups = ["東京\u3000本店", "می\u200cخواهم", "", " ", "a\x1bb"]
+    sm.Grouped(sm.MAE()).update([0] * 5, [1] * 5, group=groups).save("named.sm")
+    shown = {line.rsplit(maxsplit=2)[0] for line in run("show", "named.sm").split("\n")[3:8]}
+    assert shown == {*groups[:2], "''", "' '", r"'a\x1bb'"}
+
+
 def test_csv_keeps_text_as_text(run):
     names = ["=1+1", " @SUM(A1)", "-2+3", 'a,"b"', "x\r=y", "plain"]
     pd.DataFrame({"y": 1.0, "p": 3.0, "value": names}).to_parquet("odd.parquet")

@@ -1,5 +1,6 @@
 """Drives a headless Chromium over a pipe, by its DevTools protocol."""
 
+import base64
 import json
 import os
 import shutil
@@ -52,7 +53,15 @@ class Tab:
     def wait_for_text(self, text):
         self.wait_until(f"document.body?.innerText.includes({json.dumps(text)})")
 
-    def open(self, address, width=1200, height=900):
+    def pdf(self):
+        """With the print dialog's defaults, which leave backgrounds out."""
+        return base64.b64decode(self.call("Page.printToPDF")["data"])
+
+    def open(self, address, width=1200, height=900, scheme="light"):
+        self.call("Page.navigate", url="about:blank")
+        self.wait_until("location.href === 'about:blank'")
+        preference = {"name": "prefers-color-scheme", "value": scheme}
+        self.call("Emulation.setEmulatedMedia", features=[preference])
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
         self.call("Page.navigate", url=address)

@@ -1,4 +1,5 @@
 import random
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 import streammetrics as sm
 from streammetrics.core.structure import form_of
 from streammetrics.forms.examples import example_rows
+from streammetrics.plots.axes import literals
 from streammetrics.reports import charts, wording
 from streammetrics.reports.panels import main_panels
 from streammetrics.reports.survey import Survey
@@ -55,14 +57,47 @@ def test_every_accumulator_has_a_page_and_a_compact_form():
 @pytest.mark.usefixtures("_undrawn")
 def test_intervals_and_bounds_are_named(tmp_path):
     auc = sm.ROCAUC(max_bins=16).update(TRUTH, SCORES)
-    html = sm.to_html(auc, tmp_path / "a.html", confidence=0.9, facts={"waiting": 1234})
+    html = sm.to_html(auc, tmp_path / "a.html", confidence=0.9, facts={"season": 2026})
     assert (tmp_path / "a.html").read_text("utf-8") == html
     page, (low, high) = Page(html), auc.interval(0.9)
     assert f"90% confidence interval {low:.4f} to {high:.4f}" in page.text
     low, _, high = page.text.partition("certain bounds, from binning")[2].split()[:3]
     assert float(low) <= roc_auc_score(TRUTH, SCORES) <= float(high)
     assert "ROCAUC is only known to lie from" in page.text
-    assert page.table("name") == [["waiting", "1,234"]]
+    assert page.table("name") == [["season", "2026"]]
+
+
+@pytest.mark.usefixtures("_undrawn")
+@pytest.mark.parametrize(
+    ("metric", "verdicts"),
+    [
+        (sm.Accuracy(), ["better", "worse"]),
+        (sm.MAE(), ["better", "worse"]),
+        (sm.MeanError(), ["higher", "lower"]),
+    ],
+)
+def test_a_verdict_goes_by_the_metrics_better_side(metric, verdicts):
+    share_right = {"old": 0.7, "good": 0.9, "bad": 0.5}
+    models = {name: (np.arange(1200) % 10 < 10 * own) * 1 for name, own in share_right.items()}
+    page = Page(sm.Comparison(metric, list(models)).update([1] * 1200, models).to_html())
+    assert [row[3].split()[0] for row in page.table("metric", "model")] == verdicts
+    assert f"good is {verdicts[0]} than old in {metric.name}." in page.text
+
+
+@pytest.mark.usefixtures("_undrawn")
+@pytest.mark.parametrize("metric", [sm.Accuracy(), sm.MAE()])
+def test_the_grid_is_red_where_a_segment_is_worse(metric):
+    groups = [("2026-06-02", shop) for shop in "abc" for _ in range(2)]
+    html = sm.Grouped(metric).update([1] * 6, [0, 0, 0, 1, 1, 1], group=groups).to_html()
+    assert re.findall(r'>(\w)</td><td class="(red|blue)4"', html) == [("a", "red"), ("c", "blue")]
+
+
+def test_labels_of_long_names_stay_distinct():
+    names = [
+        f"{'x' * start}{n}{'y' * (90 - start)}" for start in (0, 19, 20, 45, 89) for n in (1, 2)
+    ]
+    labels = literals(names)
+    assert (len(set(labels)), max(map(len, labels))) == (10, 42)
 
 
 def test_bounds_are_rounded_outwards():

@@ -13,7 +13,7 @@ from streammetrics.cli.arguments import parse
 from streammetrics.cli.watch import watcher_for
 from streammetrics.cli.watch_options import plan_of
 from streammetrics.reports import wording
-from streammetrics.watch import exposition
+from streammetrics.watch import exposition, watcher
 from streammetrics.watch.pages import pages_of
 from tests.reports.pages import MARKUP, Page
 from tests.watch.conftest import COMMAND, START, append
@@ -156,3 +156,14 @@ def test_past_the_limit_on_series_groups_that_drifted_keep_theirs(monkeypatch):
 )
 def test_durations_are_printed_as_they_are_typed(seconds, text):
     assert wording.duration(seconds) == text
+
+
+@pytest.mark.parametrize(("silence", "rows"), [(0, 60), (1800, 30), (3600, 0)])
+def test_the_window_moves_on_while_the_service_is_silent(monkeypatch, silence, rows):
+    first = -START % 60
+    append(
+        "a.jsonl", *({"id": n, "p": 0.5, "y": 1, "g": "a", "t": first + 60 * n} for n in range(60))
+    )
+    served, now = Served(), watcher.now
+    monkeypatch.setattr(watcher, "now", lambda: now() + silence * 10**6)
+    assert json.loads(served.get("/results.json"))["count"] == rows

@@ -1,6 +1,7 @@
 """What all pictures need of their axes."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 from os.path import commonprefix
@@ -45,7 +46,9 @@ def literals(names: Iterable[object]) -> list[str]:
     for pair in pairwise(sorted(shared)):
         length = len(commonprefix(pair))  # noqa: RUF071  These are no paths.
         shared |= {own: max(shared[own], length) for own in pair}
-    return [_shortened(text, shared[text]).replace("$", r"\$") for text in texts]
+    short = {text: _shortened(text, length) for text, length in shared.items()}
+    uses = Counter(short.values())
+    return [(short[own] if uses[short[own]] == 1 else own).replace("$", r"\$") for own in texts]
 
 
 def _shortened(text: str, first_difference: int) -> str:

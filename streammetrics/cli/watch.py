@@ -70,7 +70,7 @@ def watcher_for(plan: Plan, options: Namespace) -> Watcher:
 
 def _print_results(watcher: Watcher, showing: Showing, options: Namespace, figure: Any) -> int:
     live = LiveReader(watcher.monitor, showing).read(None)
-    cautions = [*facts.cautions(watcher, None), *showing.cautions]
+    cautions = [*facts.cautions(watcher), *showing.cautions]
     for message in [*map(": ".join, facts.against(live).items()), *cautions]:
         tell(message)
     beside = Beside(live.additions(showing))

@@ -81,6 +81,7 @@ def _flags(plan: Plan, options: Namespace) -> dict[str, str]:
 
 
 def _tell_of_changes(names: list[str], monitor: Monitor, state: Path) -> None:
+    names = [name for name in names if name != "as" or "history" not in names]  # It has a default.
     flags = ", ".join(f"--{name.replace('_', '-').replace('metrics', 'metric')}" for name in names)
     saved: Any = restore(read_file(state).document)
     window = (

@@ -117,10 +117,13 @@ class Reference:
 
 def about_rolled_up(rolled_up: dict[Any, tuple[str, ...]]) -> str:
     pairs = [
-        f"{wording.group_name(group)} against {wording.group_name(keys) or 'all rows'}"
+        f"{wording.group_name(group)} (against {wording.group_name(keys) or 'all rows'})"
         for group, keys in rolled_up.items()
     ]
-    return f"The reference lacks some segments, so it tests {some_of(pairs)}." if pairs else ""
+    return (
+        f"The reference lacks some segments, so wider ones stand in: {some_of(pairs)}. If it "
+        "should have them, check that its groups have the same keys in the same order."
+    ) * bool(pairs)
 
 
 def _segments_of(survey: Survey) -> dict[Any, Accumulator]:

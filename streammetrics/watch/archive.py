@@ -64,12 +64,17 @@ class Archive:
         self._pieces: dict[Layout, dict[str, list[Piece]]] = defaultdict(lambda: defaultdict(list))
         for piece in map(Piece.resumed, stored.pieces):
             self._adopt(piece)
-            self._pieces[piece.layout][piece.about.period].append(piece)
+            # Under other periods, the file is a new one, or else is refused below.
+            if not target or piece.about.path != str(target.path) or piece.layout == target.layout:
+                self._pieces[piece.layout][piece.about.period].append(piece)
         stored.pieces = []
-        if target and target.path.exists():
-            with opened(target.path, "read") as database:
-                database.require_layout(target.layout)
-                self._check_owner(database, every_entry=True)
+        paths = {Path(piece.about.path) for piece in self._all()}
+        paths |= {target.path} if target else set()
+        for path in filter(Path.exists, sorted(paths)):
+            with opened(path, "read") as database:
+                if target and path == target.path:
+                    database.require_layout(target.layout)
+                self._check_entries(database, database.names().items())
 
     @property
     def refused(self) -> int:
@@ -122,7 +127,7 @@ class Archive:
             target
             and (piece.layout, piece.metric, about.step)
             == (target.layout, target.metric, self._times.step)
-            and about.entry.rpartition("/")[0] == target.name
+            and (about.entry.rpartition("/")[0], about.columns) == (target.name, target.columns)
         )
         if about.last is None and not goes_on:
             about.last = self._pairs
@@ -136,7 +141,12 @@ class Archive:
             about.begun += 1
             entry = f"{target.name}/{period}" + f"#{about.begun}" * (position <= about.latest)
             about.latest = max(about.latest, position)
-            rest = {"period": period, "step": self._times.step, "first": number}
+            rest = {
+                "columns": dict(target.columns),
+                "period": period,
+                "step": self._times.step,
+                "first": number,
+            }
             rest |= {"touched": 0, "matured": -(2**62) if self._times.lag else 2**62}
             pieces.append(Piece.begun(entry, target.path, target.layout, target.metric, **rest))
         return pieces[-1]
@@ -157,33 +167,37 @@ class Archive:
         return about.last is not None or position_of(waited_for) > position_of(about.period)
 
     def _write(self, piece: Piece, state: Any) -> None:
-        about, columns = piece.about, self.target.columns if self.target else {}
+        about = piece.about
         metadata = {"writer": self._about.writer, "version": self._about.version}
-        metadata |= {"watched_period": about.period, "scored_columns": columns}
+        metadata |= {"watched_period": about.period, "scored_columns": about.columns}
         history.store(
-            Path(about.path), about.entry, state, piece.layout, metadata, self._check_owner
+            Path(about.path), about.entry, state, piece.layout, metadata, self._check_latest
         )
 
-    def _check_owner(self, database: Database, every_entry: bool = False) -> None:
-        """While it runs, the latest entry is enough to notice another writer."""
-        if self.target is None:
-            return
-        prefix = f"{self.target.name}/"
-        entries = [own for own in database.names().items() if own[1].startswith(prefix)]
-        for number, name in entries if every_entry else entries[-1:]:
+    def _is_under_its_name(self, entry: str) -> bool:
+        return self.target is not None and entry.startswith(f"{self.target.name}/")
+
+    def _check_latest(self, database: Database) -> None:
+        """While it runs, one entry is enough to notice another writer."""
+        entries = [own for own in database.names().items() if self._is_under_its_name(own[1])]
+        self._check_entries(database, entries[-1:])
+
+    def _check_entries(self, database: Database, entries: Iterable[tuple[int, str]]) -> None:
+        for number, name in entries:
             with suppress(StateError):  # A damaged entry must not stop the watching.
                 metadata = database.template(number).metadata
-                if metadata.get("writer") != self._about.writer:
+                is_its_own = metadata.get("writer") == self._about.writer
+                if not is_its_own and self._is_under_its_name(name):
                     raise SettingError(
                         f"{database.path} has the entry {quote(name)}, which this --state did not "
                         "write. Go on with the state that did. For other logs, choose another "
                         "--as. To store the same logs anew, name another --history."
                     )
-                if metadata.get("version", 0) > self._about.version:
+                if is_its_own and metadata["version"] > self._about.version:
                     raise SettingError(
                         f"{database.path} has the entry {quote(name)} from a later checkpoint than "
                         "this --state, so rows would count twice. Put the later one back, or name "
-                        "another --history."
+                        "another --history with the same periods."
                     )
 
 

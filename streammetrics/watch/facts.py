@@ -1,7 +1,6 @@
 """What the page, and a run's last message, say beside the scores."""
 
 import math
-from typing import Any
 
 from streammetrics.decisions.drift import verdict_of
 from streammetrics.reports import wording
@@ -71,9 +70,9 @@ def accounts(watcher: Watcher) -> dict[str, int]:
     }
 
 
-def cautions(watcher: Watcher, at: Any) -> list[str]:
+def cautions(watcher: Watcher) -> list[str]:
     """Why the scores may not be those of all rows."""
-    return cautions_of([watcher.monitor], at) + watcher.tally.counts.cautions()
+    return cautions_of([watcher.monitor]) + watcher.tally.counts.cautions()
 
 
 def against(live: Live) -> dict[str, str]:

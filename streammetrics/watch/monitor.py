@@ -13,7 +13,7 @@ from streammetrics.watch.archive import Archive, StoredArchive, Target, Times
 from streammetrics.watch.followers import Challengers, Features, StoredWindow
 from streammetrics.wrappers.comparison import Comparison
 from streammetrics.wrappers.profile import Profile
-from streammetrics.wrappers.time_window import Copies, TimeWindow, last_pane_at, moved_on
+from streammetrics.wrappers.time_window import Copies, TimeWindow, axis_of, last_pane_at, moved_on
 
 _MOST_HELD_BACK = 16_384  # rows; followers are much quicker with many at once
 
@@ -80,10 +80,20 @@ class WatchedMonitor(Monitor):
             version = version_of(own.window), last_pane_at(own.window, at, 0)
             return version, None if version == known else moved_on(own.window, at).window()
 
-    def label_flow(self) -> tuple[dict[int, int], dict[int, int]]:
-        """By pane, how many predictions were made, and how many labels found theirs."""
+    def label_flow(self) -> tuple[list[int], list[int]]:
+        """In each pane that is kept, the predictions made, and the labels that found theirs."""
         with self._lock:
-            return dict(self._join.predicted.by_pane), dict(self._join.answered.by_pane)
+            made, answered = self._join.predicted.by_pane, self._join.answered.by_pane
+            newest = max(made, default=0)
+            first = max(newest - axis_of(self._settings.kept).panes + 1, min(made, default=0))
+            panes = range(first, newest + 1)
+            return [made.get(own, 0) for own in panes], [answered.get(own, 0) for own in panes]
+
+    @property
+    def shows_unsettled_labels(self) -> bool:
+        """Whether the window's younger rows lack corrections that its older ones have had."""
+        join = self._join
+        return bool(join.counts["corrected"] and join.correctable.timeout > self._settings.lag)
 
     @property
     def window_settings(self) -> tuple[float, float]:

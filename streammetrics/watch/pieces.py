@@ -23,6 +23,7 @@ class StoredPiece(msgspec.Struct):
     entry: str
     path: str
     layout: tuple[str, str, tuple[str, ...]]
+    columns: dict[str, list[str]]  # that were scored, by option
     period: str
     step: Count
     first: Count

@@ -53,6 +53,7 @@ class Watcher:
         ignored: Collection[Path] = (),
     ) -> None:
         self.monitor, self.tally = monitor, Tally(progress.counts, tell)
+        losses = self._losses()  # before the folder, which may report some
         self.folder = Folder(folder, [state, *ignored], progress.positions, self.tally)
         waiting = reader.restored(progress.events())
         self.ordering = Ordering(max_lag, waiting, self.tally.applied_early)
@@ -63,7 +64,7 @@ class Watcher:
             progress.spelling,
         )
         self._scanned_at, self._last_bad = -float("inf"), (0, 0)
-        self.vitals = Vitals(folder, read_at=time.time())
+        self.vitals = Vitals(folder, time.time(), losses)
 
     def run(self, is_stopped: Callable[[], bool], *, save_every: float, once: bool) -> None:
         """Until it is stopped, or with `once` until all that is there is logged. Then it saves."""
@@ -71,9 +72,11 @@ class Watcher:
         while not is_stopped():
             started, lines = time.thread_time(), self.tally.counts.lines
             is_behind = self._catch_up(is_stopped, min(save_every, _LONGEST_WITHOUT_COLLECTING))
-            self.vitals.read_at = time.time()
-            if once and not is_behind:
+            if is_done := once and not is_behind:
                 self._log(self.ordering.take_all())
+            self.vitals.read_at = time.time()
+            self.vitals.note_losses(self._losses())
+            if is_done:
                 break
             idle_time = time.thread_time() - started if lines == self.tally.counts.lines else 0
             if time.monotonic() - saved_at >= save_every:
@@ -147,6 +150,19 @@ class Watcher:
                 problem = f"cannot save, and will try again: {error}"
             self.vitals.save_error = problem
             self.tally.tell(problem)
+
+    def _losses(self) -> dict[str, int]:
+        counts, monitor = self.tally.counts, self.monitor
+        return {
+            "bad lines": counts.bad_lines,
+            "possible losses": counts.possible_losses,
+            "applied early": counts.applied_early,
+            "dropped": sum(monitor.dropped()),
+            "orphans": monitor.counts().orphan_labels,
+            "forgotten": monitor.corrections().forgotten,
+            "refused": monitor.details().refused,
+            "refused by the history": monitor.archive.refused if monitor.archive else 0,
+        }
 
     def _behind(self) -> list[LogFile]:
         """The files with more to read, the furthest behind first."""

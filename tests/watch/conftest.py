@@ -18,6 +18,10 @@ WINDOW = ["--length", "1h", "--step", "1m"]
 COMMAND = ["watch", "logs", *FLAGS.split(), *WINDOW]
 
 
+def command_with(flags):
+    return COMMAND[: -len(WINDOW)] if "--length" in flags else COMMAND
+
+
 def append(name, *lines):
     """Each line is a dict, with its time in seconds from `START`, or else bytes."""
     with Path("logs", name).open("ab") as file:
@@ -68,8 +72,7 @@ def logs(tmp_path, monkeypatch):
 @pytest.fixture
 def once(capsys):
     def once(*flags, metric="accuracy", status=0):
-        command = COMMAND[: -len(WINDOW)] if "--length" in flags else COMMAND
-        assert main([*command, "-m", metric, "--once", "--json", *flags]) == status
+        assert main([*command_with(flags), "-m", metric, "--once", "--json", *flags]) == status
         return capsys.readouterr().err if status else Outcome(capsys.readouterr())
 
     return once

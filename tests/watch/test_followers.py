@@ -122,7 +122,7 @@ def test_a_new_version_is_tested_against_its_country(once, columns):
     verdicts = {name: own["drift"]["distribution"]["drifted"] for name, own in groups.items()}
     assert verdicts == {'["br", "v2"]': True, '["de", "v2"]': False}
     assert outcome.result["features"]["groups"]['["de", "v2"]']["rolled_up_to"] == ["de"]
-    assert "so it tests br, v2 against br; de, v2 against de" in outcome.messages
+    assert "stand in: br, v2 (against br); de, v2 (against de)." in outcome.messages
 
 
 def test_a_saved_profile_or_a_table_of_features_alone_is_a_reference(once):

@@ -115,7 +115,9 @@ def test_a_checkpoint_refuses_a_name_that_another_wrote(once):
     once(*FLAGS.split(), metric="brier")
     before = Path("h.db").read_bytes()
     Path("earlier").replace("state")
-    assert "from a later checkpoint" in once(*FLAGS.split(), metric="brier", status=1)
+    for flags in (FLAGS, f"{FLAGS} --as other", FLAGS.partition("--history")[0]):
+        assert "from a later checkpoint" in once(*flags.split(), metric="brier", status=1)
+    once(*FLAGS.replace("h.db", "new.db").split(), metric="brier")
     Path("state").unlink()
     assert "did not write" in once(*FLAGS.split(), metric="brier", status=1)
     assert (Path("h.db").read_bytes(), Path("state").exists()) == (before, False)
@@ -132,6 +134,26 @@ def test_entries_are_written_again_if_the_checkpoint_was_ahead_of_them(once):
     Path("behind.db").replace("h.db")
     once(*FLAGS.split(), metric="brier")
     assert stored() == expected
+
+
+def test_another_model_gets_another_entry(once, capsys):
+    flags = "--history", "h.db", "--every", "day"
+    append("a.jsonl", {"id": 1, "p": 0, "y": 1, "t": 0})
+    once(*flags, metric="mae")
+    append("a.jsonl", {"id": 2, "new": 0, "y": 3, "t": 1})
+    quietly(once, *flags, "--pred", "new", metric="mae")
+    with warnings.catch_warnings(action="always"):
+        assert main(["history", "h.db"]) == 0
+    assert "--pred p, but 'watch/2023-11-14#2' in h.db with --pred new" in capsys.readouterr().err
+
+
+def test_a_history_that_was_removed_starts_again_in_another_zone(once):
+    for id, zone in enumerate(["UTC", "Asia/Tokyo", "Asia/Tokyo"]):
+        append("a.jsonl", {"id": id, "p": 0, "y": id, "t": id})
+        once("--history", "h.db", "--every", "day", "--tz", zone, metric="mae")
+        if zone == "UTC":
+            Path("h.db").unlink()
+    assert sm.History("h.db").get(every="day").result() == {"2023-11-15": {"mae": 1.5}}
 
 
 def test_eval_warns_of_periods_that_watch_stored(once, capsys):

@@ -142,7 +142,7 @@ def test_an_old_checkpoint_among_the_logs_is_no_log(capsys):
     ("groups", "note", "count"),
     [
         (None, "3 segments not tested, since the reference has no groups", 3),
-        ("a", "so it tests b against all rows; c against all rows", 0),
+        ("a", "b (against all rows); c (against all rows)", 0),
     ],
 )
 def test_segments_without_a_test_are_said_to_have_none(groups, note, count):

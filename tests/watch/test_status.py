@@ -1,22 +1,25 @@
 """What the served page, the series and `/healthz` say."""
 
 import json
+import re
 import shutil
 import time
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from streammetrics.cli.arguments import parse
 from streammetrics.cli.watch import watcher_for
 from streammetrics.cli.watch_options import plan_of
-from streammetrics.reports import wording
+from streammetrics.reports import charts, wording
 from streammetrics.watch import exposition, watcher
 from streammetrics.watch.pages import pages_of
 from tests.reports.pages import MARKUP, Page
-from tests.watch.conftest import COMMAND, START, append
+from tests.watch.conftest import START, append, command_with
 from tests.watch.test_followers import FEATURES, ROWS, TRAINING, log
 
 
@@ -27,7 +30,7 @@ def recent(rows):
 class Served:
     def __init__(self, *flags):
         TRAINING.to_parquet("training.parquet")
-        options = parse([*COMMAND, "-m", "roc_auc", "--by", "g", *flags])
+        options = parse([*command_with(flags), "-m", "roc_auc", "--by", "g", *flags])
         options.own_metrics = {}
         self.watcher = watcher_for(plan := plan_of(options), options)
         self.pages = pages_of(self.watcher, plan.showing)
@@ -39,7 +42,8 @@ class Served:
 
     @property
     def status(self):
-        html = self.get("/")
+        with patch.object(charts, "_image", return_value=""):  # Drawing takes most of the time.
+            html = self.get("/")
         return Page(html[html.index("<section") : html.index("</section>")]).text
 
 
@@ -69,8 +73,11 @@ LATE = ROWS.id >= 2400
     ("rows", "words"),
     [
         (ROWS.assign(y=ROWS.y.mask(LATE & (ROWS.id % 3 > 0))), "Label coverage is falling"),
-        (ROWS.assign(amount=ROWS.amount * 100), "feature amount has drifted (distribution, tails)"),
-        (ROWS.assign(device=ROWS.device.mask(LATE)), "Missing values went from 0.0% to 20.0%"),
+        (
+            ROWS.assign(amount=ROWS.amount * 100),
+            "amount has drifted in all rows (distribution, tails)",
+        ),
+        (ROWS.assign(device=ROWS.device.mask(LATE)), "missing went from 0.0% to 20.0%"),
         (ROWS.assign(p=ROWS.p**4), "Predictions have drifted"),
         (ROWS.assign(y=ROWS.y.mask(LATE & (ROWS.g == "br"), 1 - ROWS.y)), "became worse in br"),
         (ROWS.assign(p=ROWS.p.astype(object).mask(ROWS.id == 7, MARKUP)), "Bad lines: 1 since"),
@@ -97,6 +104,78 @@ def test_slow_labels_and_a_burst_of_orders_are_no_fall_of_coverage():
         "b.jsonl", *({"id": n, "y": 1, "t": now + t + 600} for n, t in enumerate(times) if t < 2900)
     )
     assert "All is well" in Served().status
+
+
+HOUR = 3600
+
+
+def traffic(hours, label_of, rate=lambda hours_ago: 1, size=8000):
+    """Logs predictions up to now, and the labels that have come. `label_of` gives two columns."""
+    random, now = np.random.default_rng(0), time.time() - START - 10
+    ago = np.sort(random.uniform(0, hours, size))[::-1]
+    ago = ago[random.random(size) < rate(ago)]
+    rows = pd.DataFrame({"ago": ago, "g": random.choice(list("abc"), len(ago))})
+    rows["y"] = (random.random(len(ago)) < 0.3) * 1
+    rows["p"] = random.normal(3 * rows.y).round(1)
+    rows["delay"] = label_of(rows, random)
+    rows = rows.reset_index(names="id").assign(t=now - HOUR * ago)
+    labels = rows.assign(t=rows.t + HOUR * rows.delay)[rows.delay < rows.ago].sort_values("t")
+    append("a.jsonl", *rows[["id", "g", "p", "t"]].to_dict("records"))
+    append("b.jsonl", *labels[["id", "y", "t"]].to_dict("records"))
+
+
+def test_late_labels_do_not_hide_that_predictions_have_stopped():
+    traffic(48, lambda rows, random: random.uniform(0, 48, len(rows)), lambda ago: ago > 12)
+    status = Served("--length", "6h", "--step", "10m", "--timeout", "3d").status
+    assert "Labels come, but the last prediction is over 11h" in status
+
+
+@pytest.mark.parametrize("hours", [3, 12, 40])
+def test_stopped_chargebacks_stay_a_problem(hours):
+    def delay(rows, random):
+        delays = random.uniform(0, 20, len(rows))
+        return np.where((rows.y == 1) & (rows.ago - delays > hours), delays, np.inf)
+
+    traffic(72, delay)
+    flags = "--length 6h --step 10m --timeout 24h --default-label 0"
+    assert re.search("coverage is falling|has the default label", Served(*flags.split()).status)
+
+
+@pytest.mark.parametrize("hours_since_peak", [0, 6, 12, 21])
+def test_a_daily_rhythm_is_no_fall_of_coverage(hours_since_peak):
+    def rate(ago):
+        return 0.55 + 0.45 * np.cos((ago - hours_since_peak) / 24 * 2 * np.pi)
+
+    traffic(48, lambda rows, random: random.uniform(6, 10, len(rows)), rate)
+    assert "All is well" in Served("--length", "24h", "--step", "1h").status
+
+
+@pytest.mark.parametrize("broken", [[], ["b"]])
+def test_young_rows_that_lack_corrections_are_no_worsening(broken):
+    def delay(rows, random):
+        rows.loc[rows.g.isin(broken) & (rows.ago < 8), "p"] *= -1
+        return np.where(rows.y == 1, random.exponential(6, len(rows)), np.inf)
+
+    traffic(26, delay, size=12_000)
+    flags = "--length 24h --step 1h --timeout 1h --default-label 0 --corrections 3d"
+    status = Served(*flags.split(), "-m", "average_precision").status
+    assert sorted(set(re.findall(r"became worse in (\w)", status))) == broken
+
+
+def test_a_loss_is_a_problem_for_one_window(monkeypatch):
+    log(recent(ROWS))
+    append(
+        "a.jsonl", *({"id": -n, "p": 0.5, "g": "a", "t": time.time() - START} for n in (1, 2, 3))
+    )
+    served, now = Served("--max-pending", "2"), time.time()
+    assert "dropped since the start" in served.status
+    monkeypatch.setattr(time, "time", lambda: now + HOUR + 1)
+    assert "dropped" not in served.status
+
+
+def test_a_challenger_that_is_never_logged_is_a_problem():
+    log(recent(ROWS))
+    assert "has a score of every challenger" in Served("--challenger", "typo").status
 
 
 def test_it_is_unhealthy_while_it_cannot_save_or_read():

@@ -85,8 +85,9 @@ class WatchedMonitor(Monitor):
         with self._lock:
             made, answered = self._join.predicted.by_pane, self._join.answered.by_pane
             newest = max(made, default=0)
-            first = max(newest - axis_of(self._settings.kept).panes + 1, min(made, default=0))
-            panes = range(first, newest + 1)
+            # The very first pane is seldom full.
+            before = max(newest - axis_of(self._settings.kept).panes, min(made, default=0))
+            panes = range(before + 1, newest + 1)
             return [made.get(own, 0) for own in panes], [answered.get(own, 0) for own in panes]
 
     @property

@@ -1,7 +1,7 @@
 """Write a report on a month of simulated fraud scores. Usage: python report.py [FILE]
 
 The picture in the docs is the top of it, from:
-chromium --headless --hide-scrollbars --window-size=1100,1450 --screenshot=report.png report.html
+chromium --headless --hide-scrollbars --window-size=1100,1330 --screenshot=report.png report.html
 """
 
 import sys
@@ -12,7 +12,7 @@ import streammetrics as sm
 
 ROWS = 300_000
 
-rng = np.random.default_rng(0)
+rng = np.random.default_rng(1)
 countries = ["Brazil", "France", "Germany", "Iceland", "Japan"]
 country = rng.choice(countries, ROWS, p=[0.25, 0.22, 0.3, 0.03, 0.2])
 day = (np.datetime64("2026-03-01") + rng.integers(0, 30, ROWS)).astype(str)

@@ -9,6 +9,7 @@ import io
 import json
 import os
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -21,6 +22,9 @@ import atheris
 
 with atheris.instrument_imports(include=["streammetrics"]):
     import streammetrics as sm
+    import streammetrics.cli.drift
+    import streammetrics.cli.history
+    import streammetrics.cli.scoring
     import streammetrics.cli.watch
     import streammetrics.tables.files
     import streammetrics.tables.trec
@@ -202,10 +206,10 @@ LOG = b"""{"id": 1, "p": "a", "t": 1700000000, "g": "de", "w": 0.5}
 """
 
 
-def watch(log):
+def watch(log, flags=""):
     Path("logs").mkdir(exist_ok=True)
     Path("logs/a.jsonl").write_bytes(log)
-    return command(f"{WATCH} --length 1h --step 1m --state state")
+    return command(f"{WATCH} {flags} --length 1h --step 1m --state state")
 
 
 def lines(data):
@@ -229,6 +233,93 @@ def position_seeds():
     return [hostile.unsealed(Path("state"))]
 
 
+ROWS = b"""id,y,p,q,t,g,x
+1,1,0.9,0.5,1700000000,de,2.5
+02,0,0.25,1,1700090000,fr,
+a,0,0.5,0,1700000001,de,-1e3
+"""
+FOLLOWERS = "--default-label a --corrections 1d --challenger q --feature x --feature g"
+FOLLOWERS += " --reference rows.csv --history watched.db --every hour"
+FULL_LOG = LOG.replace(b'"g":', b'"q": "b", "x": 1.5, "g":')
+FULL_LOG += b'{"id": 1, "y": "b", "t": 1700009000}\n'
+
+
+def full_watch(log):
+    Path("rows.csv").write_bytes(b"x,g\n1.5,de\n2,fr\n")
+    return watch(log, FOLLOWERS)
+
+
+def features(data):
+    """Like `lines`, with corrections, a challenger, features and a history."""
+    for name in ("state", "watched.db"):
+        Path(name).unlink(missing_ok=True)
+    assert full_watch(data) == 0
+    assert full_watch(data + FULL_LOG) == 0
+
+
+def followers(data):
+    Path("watched.db").unlink(missing_ok=True)
+    hostile.write_sealed(Path("state"), data)
+    full_watch(FULL_LOG * 2)
+
+
+def follower_seeds():
+    full_watch(FULL_LOG)
+    return [hostile.unsealed(Path("state"))]
+
+
+def config(data):
+    """Keys that write, import or query would act on whatever the fuzzer spells."""
+    if re.search(rb"save|html|plot|history|import|sql|jobs|[/\\*~]", data, re.IGNORECASE):
+        return
+    Path("rows.csv").write_bytes(ROWS)
+    Path("job.toml").write_bytes(data)
+    with contextlib.suppress(SystemExit):  # of the parser
+        command("compare --config job.toml")
+
+
+CONFIG = b"""files = ["rows.csv"]
+true = "y"
+pred = ["p", "q"]
+metric = ["roc_auc", "f1(threshold=0.5)"]
+by = ["g"]
+time = "t"
+every = "day"
+max-drop = ["roc_auc=0.01", 0.5]
+min-rows = 1
+confidence = 0.9
+omit-missing = true
+"""
+
+
+def two_tables(data):
+    for name, content in zip(("a", "b"), data.partition(b"|")[::2], strict=True):
+        Path(name).write_bytes(content)
+
+
+def join(data):
+    two_tables(data)
+    command("eval a --truth b --id id --true y --pred p -m mae --repeats last --default-label 0")
+
+
+def drift(data):
+    two_tables(data)
+    command("drift a b --by g --fail --json")
+
+
+def table_pairs():
+    lines = (
+        b'{"id": 1, "y": 1, "p": 0.5, "g": "de", "x": [1]}\n{"id": "02", "y": 0, "p": 1, "g": 7}'
+    )
+    return [first + b"|" + second for first, second in product((ROWS, lines), repeat=2)]
+
+
+def history(data):
+    Path("history.db").write_bytes(data)
+    for flags in ("", "--list", "--every week --json", "--prune-before 2030-01-01"):
+        command(f"history history.db {flags}")
+
+
 def mutate_stored(data, longest, seed):
     """Few changes of bytes leave MessagePack whole, so most changes are of values."""
     chance = random.Random(seed)
@@ -249,8 +340,14 @@ TARGETS = {
     "hive": (hive, lambda: [b"1.0|-7|true", b"0|a%20b|__HIVE_DEFAULT_PARTITION__"]),
     "trec": (trec, lambda: [b"1 0 a 2\n1 0 b 0\n2 0 a -1\n|1 Q0 a 1 0.5 x\n2 Q0 c 1 1e3 x\n"]),
     "lines": (lines, lambda: [LOG]),
+    "features": (features, lambda: [FULL_LOG]),
+    "followers": (followers, follower_seeds),
+    "config": (config, lambda: [CONFIG]),
+    "join": (join, table_pairs),
+    "drift": (drift, table_pairs),
+    "history": (history, lambda: [(FOLDER / "v1/history.db").read_bytes()]),
 }
-STORED = "state", "checkpoint", "positions"
+STORED = "state", "checkpoint", "positions", "followers"
 
 
 def fuzz(name, options):

@@ -124,6 +124,7 @@ def checkpoints(folder):
         default_label="a",
         max_ahead=1e10,
         on_prediction=sm.Categories(),
+        corrections=600,
     )
     monitor.log_predictions([1, 2], ["a", "b"], time=[1, 30], group="de", sample_weight=0.5, key=7)
     monitor.log_prediction("held", "a", time=1e10, group="fr")
@@ -141,7 +142,7 @@ def resume_and_use(checkpoint, folder):
         monitor = sm.Monitor.load(path)
     except sm.StateError:
         return False
-    for id, time in [("waits", 20), (2, 32), (4, 33), ("later", 500)]:
+    for id, time in [("waits", 20), (1, 32), (2, 32), (4, 33), ("later", 500)]:
         with contextlib.suppress(sm.StreamMetricsError):
             monitor.log_label(id, "a", time=time)
         with contextlib.suppress(sm.StreamMetricsError):

@@ -30,6 +30,10 @@ def run_example(name, *arguments):
     return finished.stdout
 
 
+def files_in(text):
+    return dict(re.findall(r'^```\w+ title="(.+?)"\n(.*?)^```', text, re.MULTILINE | re.DOTALL))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_snippets(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -41,6 +45,8 @@ def test_snippets(page, tmp_path, monkeypatch, capsys):
     if "to_torchmetrics(" in text:
         require("torchmetrics")
     assert "```python" not in text, "write snippets as ```pycon, so that they run"
+    for name, content in files_in(text).items():
+        Path(name).write_text(content, "utf-8")
     # A real module, so that classes defined in a snippet can be pickled.
     module = types.ModuleType(f"page_{page.stem}")
     monkeypatch.setitem(sys.modules, module.__name__, module)

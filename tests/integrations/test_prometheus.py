@@ -14,6 +14,7 @@ from sklearn import metrics as sk
 
 import streammetrics as sm
 from streammetrics.integrations.prometheus import Collector
+from tests.test_examples import files_in
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "fraud_service"
 
@@ -292,8 +293,11 @@ def test_bad_settings_are_refused(source, settings, message):
 
 
 @needs_prometheus
-def test_promtool_accepts_the_example():
-    subprocess.run(["promtool", "check", "config", EXAMPLE / "prometheus.yml"], check=True)
+def test_promtool_accepts_the_example_and_the_guide(tmp_path):
+    for name, text in files_in((EXAMPLE.parents[1] / "docs/service.md").read_text("utf-8")).items():
+        (tmp_path / name).write_text(text, "utf-8")
+    for folder in (EXAMPLE, tmp_path):
+        subprocess.run(["promtool", "check", "config", folder / "prometheus.yml"], check=True)
 
 
 @pytest.mark.slow

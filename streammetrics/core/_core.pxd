@@ -56,6 +56,14 @@ cpdef add_states(StateSet states, StateSet other)
 cpdef subtract_states(StateSet states, StateSet other)
 
 
+cdef inline int check_merge(StateSet states, StateSet other) except -1:
+    """Raise unless `add_states` can add `other`."""
+    states.tally.check_room(other.tally.totals)
+    for mine, theirs in zip(states.states, other.states):
+        (<State>mine).check_merge(theirs)
+    return 0
+
+
 cdef inline bint admits(StateSet states, const Row* row, int sign) except -1:
     """Whether every state can add the row, or with a sign of -1 subtract it."""
     cdef Totals* totals = &states.tally.totals

@@ -87,9 +87,7 @@ cdef class StateSet(Part):
     cpdef _plan_merge(self, Part part, Plan plan):
         cdef StateSet other = <StateSet?>part
         require_whole(other)
-        self.tally.check_room(other.tally.totals)
-        for mine, theirs in zip(self.states, other.states):
-            (<State>mine).check_merge(theirs)
+        check_merge(self, other)
         plan.add_step(add_states, self, other)
 
 

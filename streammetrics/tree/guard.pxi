@@ -1,8 +1,7 @@
 """What `MergeGuard` knows, and the parts of its work that run for each row or for each leaf."""
 
 from streammetrics.batch._batch cimport Totals, is_plain_key, kinds_of
-from streammetrics.core._core cimport add_states, subtract_states
-from streammetrics.states._state cimport State
+from streammetrics.core._core cimport add_states, check_merge, subtract_states
 
 
 cdef class GuardState:
@@ -43,9 +42,7 @@ def add_to_totals(StateSet totals not None, list parts not None, int sign):
     cdef StateSet part
     for part in parts:
         if sign > 0:
-            totals.tally.check_room(part.tally.totals)
-            for mine, theirs in zip(totals.states, part.states):
-                (<State>mine).check_merge(theirs)
+            check_merge(totals, part)
             add_states(totals, part)
         else:
             subtract_states(totals, part)

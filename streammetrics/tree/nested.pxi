@@ -3,7 +3,14 @@
 from libc.stdint cimport uint64_t
 
 from streammetrics.batch._batch cimport Batch
-from streammetrics.core._core cimport StateSet, add_prepared, add_rows, prepare, untracked
+from streammetrics.core._core cimport (
+    StateSet,
+    add_prepared,
+    add_rows,
+    check_merge,
+    prepare,
+    untracked,
+)
 from streammetrics.states._state cimport State, Tally
 
 from streammetrics.core._core import state_set
@@ -47,10 +54,8 @@ cdef class Nested(State):
             if (mine := self.parts.get(name)) is None:
                 self.spare = self.spare or {}
                 self.spare[name] = self.spare.get(name) or self.blank()
-                continue
-            mine.tally.check_room(theirs.tally.totals)
-            for own, given in zip(mine.states, theirs.states):
-                (<State>own).check_merge(given)
+            else:
+                check_merge(mine, theirs)
         return 0
 
     cdef int combine(self, State other, int sign) except -1:

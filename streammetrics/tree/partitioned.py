@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Self
 
 from streammetrics.core._core import Part
-from streammetrics.core.structure import has_window, keywords_of
+from streammetrics.core.structure import has_window, keywords_of, plan_update
 from streammetrics.errors import InputError
 from streammetrics.states.stored import Count, parse, require
 from streammetrics.tree._tree import Axis, Split
@@ -100,11 +100,7 @@ class Revertible(Partitioned):
             # Rows without a group never get as far as the layer that would refuse them.
             if self.empty().update(y_true, y_pred, sample_weight, **keys)._split.parts:
                 raise refusal
-        try:
-            self._plan_update(y_true, y_pred, sample_weight, keys, -1).commit()
-        except InputError as error:
-            self._intake.reword(error)
-            raise
+        plan_update(self, y_true, y_pred, sample_weight, keys, -1).commit()
         return self
 
     def _refusal_to_revert(self, keys: dict[str, Any]) -> InputError | None:

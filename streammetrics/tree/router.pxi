@@ -23,6 +23,7 @@ from streammetrics.core._core cimport (
 )
 
 from streammetrics.arrays.times import read_time
+from streammetrics.core.structure import plan_update
 from streammetrics.errors import InputError
 
 
@@ -185,9 +186,5 @@ Each keyword that a layer takes has a value for each row, or one for them all.
         if not take_keyed_row(self, y_true, y_pred, sample_weight, group, time, key):
             given = {"group": group, "time": time, "key": key}
             keys = {name: value for name, value in given.items() if value is not ABSENT}
-            try:
-                (<Plan?>self._plan_update(y_true, y_pred, sample_weight, keys, 1)).commit()
-            except InputError as error:
-                self._intake.reword(error)
-                raise
+            (<Plan?>plan_update(self, y_true, y_pred, sample_weight, keys)).commit()
         return self

@@ -225,8 +225,7 @@ cdef class Batch:
     def arrays(self):
         """Truth, prediction and weights (or None), as views that must not be changed."""
         span = slice(self.start, self.start + self.size)
-        weights = None if self.weights is None else self.weights.array[span]
-        return values_at(self.truth, span), values_at(self.prediction, span), weights
+        return values_at(self.truth, span), values_at(self.prediction, span), self.weights_or_none()
 
     def skipping(self, missing):
         """The same rows, with some more of them skipped."""
@@ -237,10 +236,13 @@ cdef class Batch:
             batch.others = tuple([other.skipping(missing) for other in self.others])
         return batch
 
-    def weights_or_ones(self):
+    def weights_or_none(self):
         if self.weights is None:
-            return np.ones(self.size)
+            return None
         return self.weights.array[self.start : self.start + self.size]
+
+    def weights_or_ones(self):
+        return np.ones(self.size) if self.weights is None else self.weights_or_none()
 
     def row_numbers(self):
         """The rows' positions in the batch as it was read."""

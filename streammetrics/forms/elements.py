@@ -111,8 +111,8 @@ class ElementForm(Form):
             raise elements.placed(error) from None
         if self.background is not None and (counts := batch.weights_or_ones() > 0).any():
             first = int(counts.argmax())
-            label = batch.part(first, first + 1).arrays()[0].tolist()
-            check_can_occur("background", self.background, np.array(label))
+            label, _, _ = batch.part(first, first + 1).arrays()
+            check_can_occur("background", self.background, np.array(label.tolist()))
         batch.origin = elements
         return batch
 

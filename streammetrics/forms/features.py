@@ -43,7 +43,7 @@ class Features:
 
     def by_column(self, rows: Batch, names: Iterable[str]) -> Iterator[tuple[str, Batch]]:
         """The cells of those of some rows that have weight, with that weight."""
-        weights = rows.arrays()[2]
+        weights = rows.weights_or_none()
         counted = slice(None) if weights is None else weights > 0
         numbers = rows.row_numbers()[counted]
         for name in names if len(numbers) else ():

@@ -54,7 +54,7 @@ class Cells:
 
     def by_output(self, rows: Batch) -> Iterator[tuple[Label, Batch]]:
         """The cells of those of some rows that are not skipped."""
-        weights, numbers = rows.arrays()[2], rows.row_numbers()
+        weights, numbers = rows.weights_or_none(), rows.row_numbers()
         if self.exists is None and rows.size == self.rows and not rows.skipped:
             cells, counts = self.batch, [self.rows] * len(self.names)
         else:

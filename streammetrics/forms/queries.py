@@ -84,7 +84,7 @@ class QueryForm(Form):
         # Weights and missing values follow the rules of any other rows.
         gaps = _nan_where_missing(truth), _nan_where_missing(prediction)
         plain = read_batch(*gaps, sample_weight, omit=self.omits_missing, logits=False)
-        return Batch.of(Column(truth), Column(prediction), plain.arrays()[2], single)
+        return Batch.of(Column(truth), Column(prediction), plain.weights_or_none(), single)
 
     def _read_query(self, row: int, y_true: Any, y_pred: Any) -> tuple[Any, Any]:
         by_position = self.lists != "ids" and is_list(y_true) and not isinstance(y_pred, Mapping)

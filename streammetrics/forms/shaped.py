@@ -84,7 +84,7 @@ class ShapedForm(Form):
             plain = read_batch(*gaps, sample_weight, omit=self.omits_missing, logits=False)
             if self.kinds == ("list", "list"):
                 _require_same_layout(truth, prediction)
-        return Batch.of(Column(truth), Column(prediction), plain.arrays()[2], single)
+        return Batch.of(Column(truth), Column(prediction), plain.weights_or_none(), single)
 
     def as_batch(self, values: Any) -> Any:
         if not self._has_only_sequences or is_scalar(values):

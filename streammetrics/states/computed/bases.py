@@ -15,7 +15,7 @@ from streammetrics.states.sums.means import Sum
 
 def counted_rows(batch: Batch) -> Batch:
     """Those that are neither skipped nor weightless. Errors still give their own places."""
-    weights = batch.arrays()[2]
+    weights = batch.weights_or_none()
     if weights is None or (counts := weights > 0).all():
         return batch
     return batch.reordered(np.flatnonzero(counts))
@@ -48,7 +48,7 @@ class ComputedSum(Sum):
         """A finite float for each row of positive weight."""
 
     def summarize(self, batch: Batch) -> Sum:
-        summary, terms, weights = Sum(), Column(self.compute(batch)), batch.arrays()[2]
+        summary, terms, weights = Sum(), Column(self.compute(batch)), batch.weights_or_none()
         summary.add_terms(Batch.of(terms, terms, None if weights is None else weights[weights > 0]))
         return summary
 

@@ -5,6 +5,7 @@ from typing import Self
 
 from streammetrics.batch._batch import Batch
 from streammetrics.states.computed._computed import MOST_NAMES, NamedCounts
+from streammetrics.states.computed.bases import counted_rows
 from streammetrics.states.stored import Count, parse, require, require_sorted
 from streammetrics.text.entities import entities
 
@@ -19,9 +20,7 @@ class EntityCounts(NamedCounts):
         self.is_computed = True
 
     def summarize(self, batch: Batch) -> NamedCounts:
-        (strict,), (truths, predictions, weights) = self.parameters, batch.arrays()
-        if weights is not None:
-            truths, predictions = truths[weights > 0], predictions[weights > 0]
+        (strict,), (truths, predictions, _) = self.parameters, counted_rows(batch).arrays()
         counts = defaultdict[str, list[int]](lambda: [0, 0, 0])
         for truth, prediction in zip(truths, predictions, strict=True):
             real = entities(truth, strict)

@@ -52,7 +52,7 @@ class TermSums(NamedSums):
         summary = NamedSums()
         if not (rows := counted_rows(batch)).size:
             return summary
-        formula, weights = _formula(self), rows.arrays()[2]
+        formula, weights = _formula(self), rows.weights_or_none()
         named = _terms(formula, rows)
         summary.shapes = tuple((name, terms.shape[1:]) for name, terms in named.items())
         for terms in named.values():

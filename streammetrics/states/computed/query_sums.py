@@ -8,7 +8,7 @@ import numpy as np
 from streammetrics.arrays.adapters import Array
 from streammetrics.batch._batch import Batch
 from streammetrics.states.computed._computed import Rankings
-from streammetrics.states.computed.bases import ComputedSum
+from streammetrics.states.computed.bases import ComputedSum, counted_rows
 
 
 class QuerySum(ComputedSum):
@@ -36,9 +36,7 @@ def _items(batch: Batch, ties: str) -> tuple[Array, Array, Array]:
 
 
 def _laid_end_to_end(batch: Batch, *, by_id: bool) -> tuple[Array, Array, Array]:
-    truth, prediction, weights = batch.arrays()
-    if weights is not None:
-        truth, prediction = truth[weights > 0], prediction[weights > 0]
+    truth, prediction, _ = counted_rows(batch).arrays()
     if truth.ndim == 2:
         sizes = np.full(len(truth), truth.shape[1], np.int64)
         return truth.ravel(), prediction.ravel(), sizes

@@ -45,7 +45,7 @@ class ValuePairs(PendingChanges):
         summary = ValuePairs(*self.parameters)
         if (rows := counted_rows(batch)).size:
             sides = numbers_of(rows, "y_true"), numbers_of(rows, "y_pred")
-            pairs = pairs_of(*sides, rows.arrays()[2])
+            pairs = pairs_of(*sides, rows.weights_or_none())
             # Fewer would be sorted exactly, which is wasted if they join a table of cells.
             if pairs.size > max((_FEWEST_TO_TABULATE, *self.parameters)):
                 pairs = added([pairs], *self.parameters)

@@ -79,8 +79,8 @@ class QueryForm(Form):
                 prediction = np.clip(prediction, -_LARGEST, _LARGEST)
         else:
             queries = list(map(self._read_query, range(len(truth)), truth, prediction))
-            truth = object_array([query[0] for query in queries])
-            prediction = object_array([query[1] for query in queries])
+            truth = object_array([own for own, _ in queries])
+            prediction = object_array([own for _, own in queries])
         # Weights and missing values follow the rules of any other rows.
         gaps = _nan_where_missing(truth), _nan_where_missing(prediction)
         plain = read_batch(*gaps, sample_weight, omit=self.omits_missing, logits=False)

@@ -56,8 +56,9 @@ def pack_weights(weights: Array) -> PackedWeights:
 
 def unpack_weights(packed: PackedWeights, size: int) -> tuple[Array, Array]:
     """The whole parts and the fractions."""
-    whole = unpack_array(packed[0], "<u8", size)
-    return whole, unpack_array(packed[1], "<u8", size) if packed[1] else np.zeros(size, np.uint64)
+    whole, fraction = packed
+    wholes = unpack_array(whole, "<u8", size)
+    return wholes, unpack_array(fraction, "<u8", size) if fraction else np.zeros(size, np.uint64)
 
 
 def unpack_units(packed: PackedWeights, size: int) -> list[int]:

@@ -116,7 +116,7 @@ def _differences(models: dict[str, list[Reading]], confidence: float, horizon: i
 
 
 def _without_model(path: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(step for step in path if step[0] != "model")
+    return tuple((level, key) for level, key in path if level != "model")
 
 
 def _shaped(by_name: dict[Any, Any]) -> Any:

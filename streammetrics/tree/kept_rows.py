@@ -58,9 +58,10 @@ def batches_of(rows: Iterable[Row], form: Form) -> Iterator[Batch]:
 
 def _widths(row: Row) -> list[int] | None:
     """Vectors of one width go together, and so does everything that is not a vector."""
-    if row[0] is None:
+    truth, prediction, _ = row
+    if truth is None:
         return None
-    return [len(side) if isinstance(side, list) else 0 for side in row[:2]]
+    return [len(side) if isinstance(side, list) else 0 for side in (truth, prediction)]
 
 
 def dump_value(value: Any) -> object:

@@ -111,7 +111,7 @@ cdef class ByModel(Nested):
         return 0
 
     cdef bint may_lack_room(self, uint64_t rows) noexcept:
-        for state in (<StateSet>self.parts[self.parameters[1][0]]).states:
+        for state in (<StateSet>next(iter(self.parts.values()))).states:  # All models' are alike.
             if (<State>state).is_computed or (<State>state).may_lack_room(rows):
                 return True
         return False

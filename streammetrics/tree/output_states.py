@@ -85,7 +85,8 @@ class ColumnStates(OutputStates):
 
     def cells_of(self, batch: Batch) -> Iterable[tuple[Label, Batch]]:
         features: Features | None = batch.origin  # None for kept rows that do not count
-        return () if features is None else features.by_column(batch, self.parameters[1])
+        _, columns, _ = self.parameters
+        return () if features is None else features.by_column(batch, columns)
 
 
 class RowScores(ComputedSum):

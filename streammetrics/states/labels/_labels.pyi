@@ -45,6 +45,7 @@ class PairTable(State):
     size: int
     limit: int
     ignores_truth: bool
+    thresholded: bool
     def __init__(
         self,
         threshold: float | None = None,

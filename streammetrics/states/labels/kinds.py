@@ -26,7 +26,8 @@ class LabelKinds(KindCounters):
     def weight_of_ones(self) -> float | None:
         """Of the true labels. It is known only where no predicted label is counted with them."""
         is_known = self._is_binary and self.rule.reading == "binary score"
-        return self.totals()[-1] / 2**64 if is_known else None
+        *_, not_negative = self.totals()
+        return not_negative / 2**64 if is_known else None
 
     def for_guard(self) -> "LabelKinds":
         return self.empty()
@@ -99,18 +100,15 @@ class LabelKinds(KindCounters):
         """A loaded table must hold the kind of label that was counted here."""
         if self.rule.reading == "category" or isinstance(pairs, CategoryWeights):
             return
-        predicts_labels = (
-            self.rule.reading in ("label", "top class") and pairs.parameters[0] is None
-        )
+        predicts_labels = self.rule.reading in ("label", "top class") and not pairs.thresholded
         labels = pairs.any_pair()[: 2 if predicts_labels else 1]
-        are_strings = bool(self.totals()[1])
-        require(all(isinstance(x, str) == are_strings for x in labels), "labels are miscounted")
+        _, strings, *_ = self.totals()
+        require(all(isinstance(x, str) == bool(strings) for x in labels), "labels are miscounted")
 
     def load(self, data: object) -> None:
         super().load(data)
         require(self.recount(), "labels of two kinds are mixed")
-        totals = self.totals()
-        truths, others = sum(totals[:2]), sum(totals[2:])
+        numbers, strings, *others = self.totals()
         counted_twice = self._is_binary or self.rule.reading in ("cluster", "category")
-        require(truths == self.tally.units, "labels are miscounted")
-        require(others == counted_twice * self.tally.units, "labels are miscounted")
+        require(numbers + strings == self.tally.units, "labels are miscounted")
+        require(sum(others) == counted_twice * self.tally.units, "labels are miscounted")

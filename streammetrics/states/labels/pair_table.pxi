@@ -115,7 +115,7 @@ cdef class PairTable(State):
     cdef Table table  # owns a reference to each boxed label
     cdef Margins margins  # empty, or kept up to date since the last read
     cdef Classes classes
-    cdef bint thresholded
+    cdef readonly bint thresholded
     cdef double threshold
     cdef public Py_ssize_t limit
     cdef public bint ignores_truth

@@ -63,8 +63,7 @@ class LabelPairs(PairTable):
         require((cells[1:] > cells[:-1]).all(), "cells are out of order")
         require((cells < len(truths) * len(predictions)).all(), "a cell has no label")
         require(len(cells) <= self.limit, "there are too many cells")
-        thresholded = self.parameters[0] is not None
-        require(not thresholded or set(predictions) <= {0, 1}, "a threshold has a third side")
+        require(not self.thresholded or set(predictions) <= {0, 1}, "a threshold has a third side")
         units = unpack_units(packed_weights, len(cells))
         require(all(units) and sum(units) == self.tally.units, "cells are miscounted")
         for cell, weight in zip(cells.tolist(), units, strict=True):

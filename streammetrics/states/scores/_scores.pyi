@@ -11,6 +11,7 @@ CELL: np.dtype[Any]
 
 @final
 class Bins:
+    cuts: bytes
     shift: int
     most_cells: int
     units: int

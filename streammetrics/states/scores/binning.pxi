@@ -191,7 +191,8 @@ cdef class ClassBinning(State):
     cdef Bins bins_of(self, label):
         bins = self.by_label.get(label)
         if bins is None:
-            bins = self.by_label[label] = Bins(self.parameters[0], self.parameters[1])
+            max_bins, cuts, _, _ = self.parameters
+            bins = self.by_label[label] = Bins(max_bins, cuts)
         return bins
 
     cdef inline int note_change(self, label, Bins bins) except -1:

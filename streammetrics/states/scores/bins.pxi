@@ -284,7 +284,7 @@ cdef class Bins:
 
     cdef Table table  # of CountCell, or of WeightCell once `is_weighted`
     cdef Grid grid
-    cdef bytes cuts
+    cdef readonly bytes cuts
     cdef Py_ssize_t limit
     cdef Weight total
     cdef bint is_weighted

@@ -74,5 +74,5 @@ cdef class CalibrationBins(Counters):
         super().load(data)
         bins = self.units()
         require(sum(self.totals()) == 2 * self.tally.units, "bins are miscounted")
-        require(sum([bin[0] for bin in bins]) == self.tally.units, "bins are miscounted")
-        require(all([bin[2] <= bin[0] for bin in bins]), "a probability is above 1")
+        require(sum([weight for weight, _, _ in bins]) == self.tally.units, "bins are miscounted")
+        require(all([given <= weight for weight, _, given in bins]), "a probability is above 1")

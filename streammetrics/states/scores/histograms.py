@@ -63,7 +63,7 @@ class Histogram(BinaryBinning):
     __slots__ = ()
 
     def ranking(self) -> Ranking:
-        known = _recent_ranking(self.bins, self.parameters[1], self.bins.version)
+        known = _recent_ranking(self.bins, self.bins.version)
         return Ranking(*(column.copy() for column in known))
 
     def rankings_without(self, parts: Iterable[Self]) -> Iterator[Ranking]:
@@ -87,7 +87,7 @@ class Histogram(BinaryBinning):
         return Ranges(lows[finite], highs[finite], weights[finite].sum(axis=1)), weights[finite, 1]
 
     def crowded_cell(self) -> CrowdedCell:
-        return _crowded_cell(self.bins, self.parameters[1])
+        return _crowded_cell(self.bins)
 
     def reversible(self) -> Self:
         return type(self)(MOST_BINS, *self.parameters[1:])
@@ -99,7 +99,8 @@ class Histogram(BinaryBinning):
         return _pack(self.bins)
 
     def load(self, data: object) -> None:
-        _unpack(parse(data, PackedBins), self.bins, self.parameters[2])
+        _, _, from_logits, _, _ = self.parameters
+        _unpack(parse(data, PackedBins), self.bins, from_logits)
         require(self.bins.units == self.tally.units, "bins are miscounted")
 
 
@@ -114,13 +115,14 @@ class ClassHistograms(ClassBinning):
 
     def ranking(self, labels: Iterable[Label]) -> Ranking:
         """Each of these classes against the rest, pooled."""
-        return _ranking(self._pooled(labels), self.parameters[1])
+        return _ranking(self._pooled(labels))
 
     def crowded_cell(self, labels: Iterable[Label]) -> CrowdedCell:
-        return _crowded_cell(self._pooled(labels), self.parameters[1])
+        return _crowded_cell(self._pooled(labels))
 
     def _pooled(self, labels: Iterable[Label]) -> Bins:
-        pooled, nothing = Bins(MOST_BINS, self.parameters[1]), Bins(MOST_BINS)
+        _, cuts, _, _ = self.parameters
+        pooled, nothing = Bins(MOST_BINS, cuts), Bins(MOST_BINS)
         for label in labels:
             bins = self.by_label.get(label, nothing)
             pooled.combine(bins, 1)
@@ -150,10 +152,11 @@ class ClassHistograms(ClassBinning):
         classes = parse(data, list[tuple[Label, PackedBins]])
         require(len(classes) <= self.limit, "there are too many classes")
         require_sorted([label for label, _ in classes])
+        max_bins, cuts, from_logits, _ = self.parameters
         positives = 0
         for label, packed in classes:
-            bins = Bins(*self.parameters[:2])
-            _unpack(packed, bins, self.parameters[2])
+            bins = Bins(max_bins, cuts)
+            _unpack(packed, bins, from_logits)
             require(0 < bins.units <= self.tally.units, "a class is miscounted")
             positives += _total_units(bins.cells()["weights"][:, 1])
             self.put(label, bins, 1)
@@ -224,24 +227,24 @@ def _ranges(bins: Bins) -> tuple[Array, Array, Array]:
     return edges, bins.highest_in(edges), as_floats(weights)
 
 
-def _ranking(bins: Bins, cuts: bytes) -> Ranking:
+def _ranking(bins: Bins) -> Ranking:
     edges, weights = _ascending(bins)
     thresholds = edges[::-1]
     negatives, positives = np.ascontiguousarray(as_floats(weights)[::-1].T)
     binned = np.isfinite(thresholds) & (thresholds != 0) & (thresholds != 1) & (bins.shift > 0)
-    if cuts:
-        binned &= ~np.isin(thresholds, cut_edges(cuts))
+    if bins.cuts:
+        binned &= ~np.isin(thresholds, cut_edges(bins.cuts))
     return Ranking(thresholds, negatives, positives, binned)
 
 
 @lru_cache(maxsize=4)
-def _recent_ranking(bins: Bins, cuts: bytes, version: object) -> Ranking:
+def _recent_ranking(bins: Bins, version: object) -> Ranking:
     """A value, its bounds and its interval each ask for the same one."""
-    return _ranking(bins, cuts)
+    return _ranking(bins)
 
 
-def _crowded_cell(bins: Bins, cuts: bytes) -> CrowdedCell:
-    edges, negatives, positives, binned = _ranking(bins, cuts)
+def _crowded_cell(bins: Bins) -> CrowdedCell:
+    edges, negatives, positives, binned = _ranking(bins)
     pairs = np.where(binned, negatives * positives, -1.0)
     cell = int(pairs.argmax())
     return CrowdedCell(

@@ -30,7 +30,7 @@ from streammetrics.errors import InputError
 cdef object ABSENT = ...
 
 
-cdef struct Trip:
+cdef struct KeyedRow:
     Row row
     const RowKeys* keys
     PyObject* truth  # as given, and borrowed, as the next two are
@@ -39,47 +39,47 @@ cdef struct Trip:
     bint is_late
 
 
-cdef bint add_to_leaf(Part leaf, Trip* trip, GuardState guard) except -1:
+cdef bint add_to_leaf(Part leaf, KeyedRow* keyed, GuardState guard) except -1:
     if type(leaf) is not StateSet:
-        given = <object>trip.truth, <object>trip.prediction, <object>trip.weight
-        return (<Ring?>leaf).push(&trip.row, given, guard.totals)
-    if not admits(<StateSet>leaf, &trip.row, 1):
+        given = <object>keyed.truth, <object>keyed.prediction, <object>keyed.weight
+        return (<Ring?>leaf).push(&keyed.row, given, guard.totals)
+    if not admits(<StateSet>leaf, &keyed.row, 1):
         return False
-    add_row(<StateSet>leaf, &trip.row, 1)
+    add_row(<StateSet>leaf, &keyed.row, 1)
     return True
 
 
-cdef bint add_to(Part part, Trip* trip, GuardState guard) except -1:
+cdef bint add_to(Part part, KeyedRow* keyed, GuardState guard) except -1:
     """Nothing changes on the way down. The leaf changes first, and then the splits above it."""
     if type(part) is not Split:
-        return add_to_leaf(part, trip, guard)
+        return add_to_leaf(part, keyed, guard)
     cdef Split split = <Split>part
     cdef bint is_grouped = split.axis.bit == GROUP
-    place = split.axis.place_of(trip.keys, &split.totals)
+    place = split.axis.place_of(keyed.keys, &split.totals)
     if place is None:
         return False
     inner = split.parts.get(place)
     if inner is not None:
-        if not add_to(<Part>inner, trip, guard):
+        if not add_to(<Part>inner, keyed, guard):
             return False
     elif split.axis.bit == TIME and place < split.axis.first_kept(split.totals.newest):
-        trip.is_late = True
-        if split.axis.bits_within & GROUP and not is_plain_key(<object>trip.keys.group):
+        keyed.is_late = True
+        if split.axis.bits_within & GROUP and not is_plain_key(<object>keyed.keys.group):
             return False
-        if not admits(guard.checker, &trip.row, 1):
+        if not admits(guard.checker, &keyed.row, 1):
             return False
         if guard.fading is not None:
-            split.dropped += to_units(trip.row.fixed_weight)
+            split.dropped += to_units(keyed.row.fixed_weight)
     else:
         if is_grouped and not guard.admits_group(place):
             return False
         inner = split.axis.blank._blank()
-        if not add_to(<Part>inner, trip, guard):
+        if not add_to(<Part>inner, keyed, guard):
             return False
         split.parts[place] = inner
         if is_grouped:
             guard.add_holder(place)
-    split.axis.count(&split.totals, 1, 0, <object>trip.keys.key is not None)
+    split.axis.count(&split.totals, 1, 0, <object>keyed.keys.key is not None)
     return True
 
 
@@ -97,23 +97,23 @@ cdef bint take_row(Router router, truth, prediction, weight, const RowKeys* keys
     """Add one plain row, or return false and change nothing."""
     cdef GuardState guard = router._guard
     cdef Part root = router.root
-    cdef Trip trip
+    cdef KeyedRow keyed
     if guard is None or root.damage:
         return False
-    if not read_plain_row(router._intake, &trip.row, truth, prediction, weight):
+    if not read_plain_row(router._intake, &keyed.row, truth, prediction, weight):
         truth, prediction, weight = unboxed(truth), unboxed(prediction), unboxed(weight)
-        if not read_plain_row(router._intake, &trip.row, truth, prediction, weight):
+        if not read_plain_row(router._intake, &keyed.row, truth, prediction, weight):
             return False
-    if guard.fading is not None and not fade(&trip.row, keys.microseconds, guard):
+    if guard.fading is not None and not fade(&keyed.row, keys.microseconds, guard):
         return False
-    trip.truth, trip.prediction = <PyObject*>truth, <PyObject*>prediction
-    trip.weight, trip.keys, trip.is_late = <PyObject*>weight, keys, False
+    keyed.truth, keyed.prediction = <PyObject*>truth, <PyObject*>prediction
+    keyed.weight, keyed.keys, keyed.is_late = <PyObject*>weight, keys, False
     root._changes += 1
     try:
-        if not (admits(guard.totals, &trip.row, 1) and add_to(root, &trip, guard)):
+        if not (admits(guard.totals, &keyed.row, 1) and add_to(root, &keyed, guard)):
             return False
-        if not trip.is_late:
-            add_row(guard.totals, &trip.row, 1)
+        if not keyed.is_late:
+            add_row(guard.totals, &keyed.row, 1)
     except MemoryError:
         root.damage = BY_MEMORY
         raise

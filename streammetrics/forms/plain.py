@@ -116,6 +116,23 @@ def find_missing(arrays: Mapping[str, AnyColumn], *, omit: bool) -> Array | None
     return found
 
 
+def batch_of_columns(
+    truth: Array, prediction: Array, sample_weight: Any, *, omit: bool, single: bool
+) -> Batch:
+    """For columns that a form has read itself, with NaN or None for what is missing.
+
+    Lengths, weights and missing values follow the rules of any other rows.
+    """
+    gaps = nan_where_missing(truth), nan_where_missing(prediction)
+    weights = read_batch(*gaps, sample_weight, omit=omit, logits=False).weights_or_none()
+    return Batch.of(Column(truth), Column(prediction), weights, single)
+
+
+def nan_where_missing(column: Array) -> Array:
+    missing = missing_rows(column)
+    return np.zeros(len(column)) if missing is None else np.where(missing, np.nan, 0.0)
+
+
 def _refuse_infinities(argument: str, array: AnyColumn) -> None:
     if not isinstance(array, np.ndarray) or array.dtype != np.float64:
         return

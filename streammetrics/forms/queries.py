@@ -13,10 +13,10 @@ import numpy as np
 
 from streammetrics.arrays.adapters import Array, frame_columns, in_order_of, object_array, to_array
 from streammetrics.arrays.columns import check_length
-from streammetrics.batch._batch import Batch, Column
+from streammetrics.batch._batch import Batch
 from streammetrics.errors import InputError, SettingError
 from streammetrics.forms.form import Form
-from streammetrics.forms.plain import read_batch, unnumbered
+from streammetrics.forms.plain import batch_of_columns, unnumbered
 from streammetrics.values.scalars import (
     Label,
     UnusableValueError,
@@ -81,10 +81,8 @@ class QueryForm(Form):
             queries = list(map(self._read_query, range(len(truth)), truth, prediction))
             truth = object_array([own for own, _ in queries])
             prediction = object_array([own for _, own in queries])
-        # Weights and missing values follow the rules of any other rows.
-        gaps = _nan_where_missing(truth), _nan_where_missing(prediction)
-        plain = read_batch(*gaps, sample_weight, omit=self.omits_missing, logits=False)
-        return Batch.of(Column(truth), Column(prediction), plain.weights_or_none(), single)
+        omit = self.omits_missing
+        return batch_of_columns(truth, prediction, sample_weight, omit=omit, single=single)
 
     def _read_query(self, row: int, y_true: Any, y_pred: Any) -> tuple[Any, Any]:
         by_position = self.lists != "ids" and is_list(y_true) and not isinstance(y_pred, Mapping)
@@ -118,12 +116,6 @@ def _are_matrices(truth: Array, prediction: Array) -> bool:
         and {truth.dtype.kind, prediction.dtype.kind} <= set("biuf")
         and not np.isinf(truth).any()
     )
-
-
-def _nan_where_missing(queries: Array) -> Array:
-    if queries.ndim == 2:
-        return np.where(np.isnan(queries).any(axis=1), np.nan, 0.0)
-    return np.array([math.nan if query is None else 0.0 for query in queries])
 
 
 def _read_side(argument: str, row: int | None, value: Any, *, by_position: bool) -> Any:

@@ -13,11 +13,11 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 
 from streammetrics.arrays.adapters import Array, is_from, object_array, to_array
-from streammetrics.arrays.columns import missing_rows, read_array
-from streammetrics.batch._batch import Batch, Column
+from streammetrics.arrays.columns import read_array
+from streammetrics.batch._batch import Batch
 from streammetrics.errors import InputError, SettingError
 from streammetrics.forms.form import Form
-from streammetrics.forms.plain import read_batch, unnumbered
+from streammetrics.forms.plain import batch_of_columns, nan_where_missing, unnumbered
 from streammetrics.forms.texts import one_text
 from streammetrics.values.scalars import (
     INFINITE,
@@ -79,12 +79,11 @@ class ShapedForm(Form):
             }
             prediction = columns["y_pred"]
             truth = columns.get("y_true", np.zeros(len(prediction), np.int64))
-            # Lengths, weights and missing values follow the rules of any other rows.
-            gaps = _nan_where_missing(truth), _nan_where_missing(prediction)
-            plain = read_batch(*gaps, sample_weight, omit=self.omits_missing, logits=False)
+            omit = self.omits_missing
+            batch = batch_of_columns(truth, prediction, sample_weight, omit=omit, single=single)
             if self.kinds == ("list", "list"):
                 _require_same_layout(truth, prediction)
-        return Batch.of(Column(truth), Column(prediction), plain.weights_or_none(), single)
+        return batch
 
     def as_batch(self, values: Any) -> Any:
         if not self._has_only_sequences or is_scalar(values):
@@ -104,7 +103,7 @@ class ShapedForm(Form):
             return super().read_value(argument, value)
         with unnumbered():
             column = self._read_side(argument, value, is_one_row=True)
-        if not np.isnan(_nan_where_missing(column)[0]):
+        if not np.isnan(nan_where_missing(column)[0]):
             (row,) = column
             return self.one_row(row if isinstance(row, str) else row.tolist())
         if not self.omits_missing:
@@ -134,11 +133,6 @@ def _is_flat(values: Any) -> bool:
         return False
     array = to_array("y_pred", values)
     return len(array) > 0 and (array.dtype != object or all(map(is_scalar, array)))
-
-
-def _nan_where_missing(column: Array) -> Array:
-    missing = missing_rows(column)
-    return np.zeros(len(column)) if missing is None else np.where(missing, np.nan, 0.0)
 
 
 def _require_same_layout(truth: Array, prediction: Array) -> None:

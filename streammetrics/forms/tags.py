@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Self, TypeAlias
 
-import numpy as np
-
 from streammetrics.arrays.adapters import object_array, to_array
-from streammetrics.batch._batch import Batch, Column
+from streammetrics.batch._batch import Batch
 from streammetrics.errors import InputError
 from streammetrics.forms.form import Form
-from streammetrics.forms.plain import find_missing, unnumbered
+from streammetrics.forms.plain import batch_of_columns, unnumbered
 from streammetrics.values.scalars import (
     UnusableValueError,
     is_missing,
@@ -72,10 +70,8 @@ class TagForm(Form):
                     "Give both one tag for each token."
                 )
                 raise InputError(problem, "y_pred", row)
-        columns = {"y_true": object_array(truths), "y_pred": object_array(predictions)}
-        missing = find_missing(columns, omit=self.omits_missing)
-        weights = None if missing is None else np.where(missing, np.nan, 1.0)
-        return Batch.of(Column(columns["y_true"]), Column(columns["y_pred"]), weights, single)
+        columns = object_array(truths), object_array(predictions)
+        return batch_of_columns(*columns, None, omit=self.omits_missing, single=single)
 
     def _sentences(self, argument: str, rows: Sequence[Any]) -> list[Tags | None]:
         if set(map(type, rows)) <= {list, tuple} and set(map(type, chain(*rows))) <= {str}:

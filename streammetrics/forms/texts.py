@@ -3,8 +3,6 @@
 from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
-
 from streammetrics.arrays.adapters import object_array, to_array
 from streammetrics.batch._batch import (
     LONGEST_TEXT,
@@ -15,7 +13,7 @@ from streammetrics.batch._batch import (
     plain_texts,
 )
 from streammetrics.errors import InputError, LimitError
-from streammetrics.forms.plain import find_missing, unnumbered
+from streammetrics.forms.plain import batch_of_columns, unnumbered
 from streammetrics.values.scalars import (
     UnusableValueError,
     is_scalar,
@@ -79,10 +77,7 @@ def _items(argument: str, values: Any) -> list[Any]:
 def _read_rows(y_true: list[Any], y_pred: list[Any], *, omit: bool, single: bool) -> Batch:
     truth = object_array([_references(row, item) for row, item in enumerate(y_true)])
     prediction = object_array([one_text("y_pred", row, item) for row, item in enumerate(y_pred)])
-    weights = None
-    if (missing := find_missing({"y_true": truth, "y_pred": prediction}, omit=omit)) is not None:
-        weights = np.where(missing, np.nan, 1.0)
-    return Batch.of(Column(truth), Column(prediction), weights, single)
+    return batch_of_columns(truth, prediction, None, omit=omit, single=single)
 
 
 def _references(row: int, item: Any) -> tuple[str, ...] | None:

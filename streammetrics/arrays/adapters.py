@@ -138,6 +138,12 @@ def to_array(argument: str, values: Any) -> Array:
     )
 
 
+def to_column(argument: str, values: Any) -> Array:
+    """Like `to_array`, but `(n, 1)` becomes `(n,)`."""
+    array = to_array(argument, values)
+    return array[:, 0] if array.shape[1:] == (1,) else array
+
+
 def _with_numpy_type(array: Array) -> Array:
     """JAX's bfloat16 and its smaller kin all fit a float64."""
     return array.astype(np.float64) if array.dtype.type.__module__ == "ml_dtypes" else array

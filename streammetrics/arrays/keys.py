@@ -4,7 +4,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from streammetrics.arrays.adapters import Array, as_objects, frame_columns, is_from, to_array
+from streammetrics.arrays.adapters import (
+    Array,
+    as_objects,
+    frame_columns,
+    is_from,
+    to_array,
+    to_column,
+)
 from streammetrics.arrays.coded import Coded, distinct_integers, distinct_values, encode
 from streammetrics.arrays.columns import check_length
 from streammetrics.arrays.instants import is_temporal, temporal_key
@@ -119,8 +126,7 @@ def read_key_column(argument: str, values: Any) -> KeyColumn:
     """The keys in one column."""
     coded = encode(values)
     if coded is None:
-        array = to_array(argument, values)
-        array = array[:, 0] if array.shape[1:] == (1,) else array
+        array = to_column(argument, values)
         if array.ndim == 1 and np.can_cast(array.dtype, np.int64):
             # Keys index arrays once their range is known, so no other thread may refill them.
             own = scratch(len(array))

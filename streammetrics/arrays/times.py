@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from streammetrics.arrays.adapters import Array, object_array, to_array
+from streammetrics.arrays.adapters import Array, object_array, to_column
 from streammetrics.arrays.coded import Coded
-from streammetrics.batch._batch import all_microseconds, microseconds
+from streammetrics.batch._batch import all_microseconds, is_none, microseconds
 from streammetrics.errors import InputError
 from streammetrics.values.scalars import UnusableValueError, is_missing, plain_scalar, refusal
 
@@ -64,8 +64,7 @@ def read_times(values: Any) -> tuple[Array, Array]:
     if isinstance(values, Coded):
         times, missing = read_times(values.values)
         return times[values.codes], missing[values.codes]
-    array = to_array("time", values)
-    array = array[:, 0] if array.shape[1:] == (1,) else array
+    array = to_column("time", values)
     if array.ndim == 1 and array.dtype.kind == "M":
         return array.astype("M8[us]").astype(np.int64), np.isnat(array)
     are_whole = array.ndim == 1 and array.dtype.kind in "iu" and len(array)
@@ -79,7 +78,7 @@ def read_times(values: Any) -> tuple[Array, Array]:
         if known is not None:
             return known, missing
     times = object_array([read_time(value, "time", row) for row, value in enumerate(array)])
-    missing = np.equal(times, np.array(None))
+    missing = is_none(times)
     return np.where(missing, 0, times).astype(np.int64), missing
 
 

@@ -152,6 +152,11 @@ def by_label(answer: Any) -> dict[Any, Any]:
     return answer if isinstance(answer, dict) else {None: answer}
 
 
+def as_answer(answers: dict[Any, Any]) -> Any:
+    """Undo `by_label`."""
+    return answers.get(None, answers)
+
+
 def for_each_label(answer: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(answer, dict):
         return {label: change(each) for label, each in answer.items()}

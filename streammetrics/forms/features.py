@@ -10,10 +10,10 @@ import numpy as np
 
 from streammetrics.arrays.adapters import Array, frame_columns, is_from, to_array
 from streammetrics.arrays.coded import Coded, distinct_values, encode
-from streammetrics.arrays.columns import check_length
+from streammetrics.arrays.columns import check_length, missing_rows
 from streammetrics.arrays.instants import standard_spelling
 from streammetrics.arrays.keys import read_key
-from streammetrics.batch._batch import Batch, Column, is_none, numbers_alike
+from streammetrics.batch._batch import Batch, Column, numbers_alike
 from streammetrics.errors import InputError
 from streammetrics.forms.form import Form
 from streammetrics.forms.plain import read_weights, unnumbered
@@ -194,9 +194,7 @@ def _categories(values: Any) -> tuple[Column, Array | None]:
                 raise refusal("y_pred", int(rows[0]), value, _NOT_A_CATEGORY) from None
             texts.append(None)
     coded = Coded(coded.codes, texts)
-    is_blank = is_none(coded.values)
-    missing = is_blank[coded.codes] if is_blank.any() else None
-    return Column.coded(coded.codes, coded.values), missing
+    return Column.coded(coded.codes, coded.values), missing_rows(coded)
 
 
 def category_of(value: Any) -> str | None:

@@ -70,7 +70,7 @@ class Form:
     @classmethod
     def like(cls, form: "Form", **more: Any) -> Self:
         """This shape of rows, for a metric that has that form."""
-        return cls(**{field.name: getattr(form, field.name) for field in fields(form)}, **more)
+        return cls(**{field.name: getattr(form, field.name) for field in fields(Form)}, **more)
 
     @classmethod
     def shared_by(cls, forms: Sequence[Self]) -> Self:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 from streammetrics.arrays.adapters import frame_columns, to_array, with_own_labels
@@ -47,11 +47,6 @@ class ModelsForm(Form):
 
     models: tuple[str, ...]
     of_one_model: Form = field(repr=False)
-
-    @staticmethod
-    def around(form: Form, models: tuple[str, ...]) -> "ModelsForm":
-        shared = {each.name: getattr(form, each.name) for each in fields(Form)}
-        return ModelsForm(**shared, models=models, of_one_model=form)
 
     def read(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Batch:
         batches = []

@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from typing import Any
 
-from streammetrics.arrays.adapters import object_array, to_array
+from streammetrics.arrays.adapters import object_array, to_column
 from streammetrics.batch._batch import (
     LONGEST_TEXT,
     Batch,
@@ -68,10 +68,7 @@ def _read_sentences(y_true: Any, y_pred: Any, *, omit: bool) -> Batch:
 
 
 def _items(argument: str, values: Any) -> list[Any]:
-    if isinstance(values, list):
-        return values
-    array = to_array(argument, values)
-    return list((array[:, 0] if array.shape[1:] == (1,) else array).tolist())
+    return values if isinstance(values, list) else list(to_column(argument, values).tolist())
 
 
 def _read_rows(y_true: list[Any], y_pred: list[Any], *, omit: bool, single: bool) -> Batch:

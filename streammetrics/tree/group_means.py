@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Any
 
-from streammetrics.core.readings import Interval, Reading, by_label
+from streammetrics.core.readings import Interval, Reading, as_answer, by_label
 from streammetrics.errors import SettingError
 from streammetrics.metrics.differences import differences_by_model
 from streammetrics.metrics.labelled import mean
@@ -30,10 +30,10 @@ class GroupMean:
         return sum(group.metric.count for group in self.groups)
 
     def result(self) -> Any:
-        return _shaped({label: self._mean(own) for label, own in self._values.items()})
+        return as_answer({label: self._mean(own) for label, own in self._values.items()})
 
     def bounds(self) -> Any:
-        return _shaped(self._bounds([by_label(group.bounds()) for group in self.groups]))
+        return as_answer(self._bounds([by_label(group.bounds()) for group in self.groups]))
 
     def uncertainty(self) -> Any:
         known = [by_label(_uncertainty(group)) for group in self.groups]
@@ -42,7 +42,7 @@ class GroupMean:
         except SettingError:
             bounds = {label: (value, value) for label, value in by_label(self.result()).items()}
         of_mean = partial(uncertainty_of_mean, ends=self.plain.result_range)
-        return _shaped(
+        return as_answer(
             {
                 label: of_mean([known[at][label] for at in own], bounds[label])
                 for label, own in self._values.items()
@@ -117,7 +117,3 @@ def _differences(models: dict[str, list[Reading]], confidence: float, horizon: i
 
 def _without_model(path: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple((level, key) for level, key in path if level != "model")
-
-
-def _shaped(by_name: dict[Any, Any]) -> Any:
-    return by_name.get(None, by_name)

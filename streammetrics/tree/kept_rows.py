@@ -16,7 +16,8 @@ from streammetrics.forms.features import Features
 from streammetrics.forms.form import Form
 from streammetrics.forms.unlabelled import NO_TRUTH
 from streammetrics.states.stored import parse, require
-from streammetrics.values.scalars import LARGEST_FLOAT_LABEL, Label
+from streammetrics.values.scalars import Label
+from streammetrics.values.text import is_fraction
 
 Row: TypeAlias = tuple[Any, Any, Any]
 
@@ -74,8 +75,7 @@ def dump_value(value: Any) -> object:
     if isinstance(value, list | tuple):
         return list(map(_dump_inner, value))
     if isinstance(value, float):
-        whole = value.is_integer() and abs(value) <= LARGEST_FLOAT_LABEL
-        return int(value) if whole else float(value)
+        return float(value) if is_fraction(value) else int(value)
     return int(value) if isinstance(value, bool) else value
 
 

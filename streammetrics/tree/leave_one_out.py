@@ -10,7 +10,7 @@ import numpy as np
 from streammetrics.arrays.adapters import Array
 from streammetrics.core._core import Part
 from streammetrics.core.leaf import Leaf
-from streammetrics.core.readings import Interval, Reading, by_label, has_weights
+from streammetrics.core.readings import Interval, Reading, as_answer, by_label, has_weights
 from streammetrics.errors import IntervalWarning, SettingError, warn
 from streammetrics.metrics.gaps import GapUncertainty
 from streammetrics.metrics.intervals import Shifts, Uncertainty, jackknife
@@ -128,7 +128,7 @@ class LeaveOneOut:
         by_name = {label: self._uncertainty(each) for label, each in numbers.items()}
         if rates := _compared_rates(reading.metric):
             return self._of_gap(by_name[None], numbers[None], rates, self._rests_of(reading))
-        return by_name.get(None, by_name)
+        return as_answer(by_name)
 
     def _of_gap(
         self, of_gap: Any, gap: LeftOut, rates: Sequence[dict[Any, float]], rests: list[Rest]

@@ -72,7 +72,8 @@ class SideBySide(Leaf, Templated):
         return "model"
 
     def _make_form(self) -> Form:
-        return ModelsForm.around(self.metric._form, self.models)
+        form = self.metric._form
+        return ModelsForm.like(form, models=self.models, of_one_model=form)
 
     def _make_states(self) -> tuple[State, ...]:
         return (ModelStates(tuple(map(recipe_of, self.metric._states)), self.models),)

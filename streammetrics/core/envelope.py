@@ -105,9 +105,8 @@ def _encode_metadata(metadata: Mapping[str, Any]) -> bytes:
         # What comes encoded is the library's own, and may be too large to read back here.
         unproven = {k: None if isinstance(v, msgspec.Raw) else v for k, v in dict(metadata).items()}
         parse(decode(msgspec.msgpack.encode(unproven, enc_hook=_unboxed)), dict[str, Any])
-        encoded = msgspec.msgpack.encode(dict(metadata), enc_hook=_unboxed)
+        return msgspec.msgpack.encode(dict(metadata), enc_hook=_unboxed)
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise StateError(
             f"metadata must map strings to plain data such as numbers, strings and lists: {error}"
         ) from None
-    return encoded

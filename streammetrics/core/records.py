@@ -75,12 +75,13 @@ def with_key_names(records: list[Record], names: Sequence[str]) -> list[Record]:
     if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
         raise SettingError(f"key_names is {quote(names)}, but it must be a list of names.")
     columns = list(records[0]) if records else []
-    if records and len(keys := key_columns(columns)) != len(names):
+    keys = key_columns(columns)
+    if records and len(keys) != len(names):
         raise SettingError(
             f"key_names is {quote(names)}, but it must name each of a group's {len(keys)} keys, "
             "any period's first."
         )
-    new_names = dict(zip(key_columns(columns), names, strict=False))
+    new_names = dict(zip(keys, names, strict=False))
     if len({new_names.get(name, name) for name in columns}) < len(columns):
         raise SettingError(f"key_names would repeat one of the columns {columns}. Choose others.")
     return [{new_names.get(name, name): cell for name, cell in own.items()} for own in records]

@@ -166,8 +166,8 @@ def _index(shape: Shape, position: int) -> list[int]:
 
 def _joined_shape(shapes: list[Shape]) -> Shape:
     first = shapes[0]
-    is_regular = isinstance(first, tuple) and all(shape == first for shape in shapes)
-    return (len(shapes), *first) if is_regular and isinstance(first, tuple) else shapes
+    are_same = all(shape == first for shape in shapes)
+    return (len(shapes), *first) if are_same and isinstance(first, tuple) else shapes
 
 
 def _flattened(argument: str, values: Any, depth: int = 0) -> tuple[Array, Shape]:

@@ -191,9 +191,9 @@ class OutputForm(Form):
         try:
             cells = super().read(*columns)
         except InputError as error:
-            is_copy = absent is not None and error.row is not None and absent[error.row]
-            first = error.at(int(absent.argmin())) if is_copy and absent is not None else error
-            raise places.placed(first) from None
+            if absent is not None and error.row is not None and absent[error.row]:
+                error = error.at(int(absent.argmin()))  # the cell that it was copied from
+            raise places.placed(error) from None
         cells = cells if absent is None else cells.skipping(absent)
         cells.origin = places
         return cells

@@ -21,11 +21,9 @@ from streammetrics.states.stored import parse, require, require_sorted
 from streammetrics.tree._tree import ByOutput, PreparedCells
 from streammetrics.values.scalars import Label
 
-Recipe = tuple[Any, tuple[Any, ...]]
-"""A state's class and parameters, which unlike a state can be compared."""
 
-
-def recipe_of(state: State) -> Recipe:
+def recipe_of(state: State) -> tuple[Any, tuple[Any, ...]]:
+    """A state's class and parameters, which unlike a state can be compared."""
     return type(state), state.parameters
 
 

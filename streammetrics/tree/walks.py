@@ -56,7 +56,6 @@ def with_groups_renamed(part: Part, rename: Callable[[Any], Any]) -> Part:
             {p: with_groups_renamed(own, rename) for p, own in part.parts.items()}
         )
     renamed.set_counters(part.counters)
-    renamed.dropped = part.dropped
     return renamed
 
 

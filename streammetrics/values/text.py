@@ -24,7 +24,7 @@ _WITH_GAPS = re.compile(rf"[+-]?[1-9]\d{{0,2}}({_GAP}\d{{3}})+([.,]\d*)?", re.AS
 
 
 def trimmed(cell: str) -> str:
-    bare = unicodedata.normalize("NFC", cell).strip().strip(PADDING)
+    bare = unicodedata.normalize("NFC", cell).strip()
     # After a separator and a space, Arrow takes quotes to be part of the cell.
     return bare[1:-1] if cell[:1] == " " and len(bare) > 1 and bare[0] == bare[-1] == '"' else bare
 

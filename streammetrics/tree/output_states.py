@@ -21,11 +21,9 @@ from streammetrics.states.stored import parse, require, require_sorted
 from streammetrics.tree._tree import ByOutput, PreparedCells
 from streammetrics.values.scalars import Label
 
-Recipe = tuple[Any, tuple[Any, ...]]
-"""A state's class and parameters, which unlike a state can be compared."""
 
-
-def recipe_of(state: State) -> Recipe:
+def recipe_of(state: State) -> tuple[Any, tuple[Any, ...]]:
+    """A state's class and parameters, which unlike a state can be compared."""
     return type(state), state.parameters
 
 
@@ -85,7 +83,8 @@ class ColumnStates(OutputStates):
 
     def cells_of(self, batch: Batch) -> Iterable[tuple[Label, Batch]]:
         features: Features | None = batch.origin  # None for kept rows that do not count
-        return () if features is None else features.by_column(batch, self.parameters[1])
+        _, columns, _ = self.parameters
+        return () if features is None else features.by_column(batch, columns)
 
 
 class RowScores(ComputedSum):

@@ -6,36 +6,10 @@ from typing import Any
 
 from streammetrics.cli.provenance import Columns
 from streammetrics.core.structure import form_of, keywords_of
-from streammetrics.errors import SettingError
 from streammetrics.forms.shaped import ShapedForm
 from streammetrics.tables.columns import Request, request
 from streammetrics.tables.listing import storable
 from streammetrics.tables.models import as_y_pred
-
-_NEEDS = [
-    ("time", "pred"),
-    ("time", "every", "repeats"),
-    ("every", "time"),
-    ("tz", "every"),
-    ("time_format", "time"),
-    ("missing_group", "by"),
-    ("weight_kind", "weight"),
-    ("truth", "id"),
-    ("repeats", "id"),
-    ("default_label", "truth"),
-    ("all_queries", "qrels"),
-    ("history", "every"),
-    ("explain", "every"),
-]
-_WORDING = {"pred": "tables, since it names a column", "every": "--every hour, day, week or month"}
-
-
-def check_columns(options: Namespace) -> None:
-    """Refuses options that would have no effect."""
-    for flag, *needed in _NEEDS:
-        if vars(options)[flag] not in (None, False) and not any(map(vars(options).get, needed)):
-            wording = ", or ".join(_WORDING.get(own, f"--{own}") for own in needed)
-            raise SettingError(f"--{flag.replace('_', '-')} needs {wording}.")
 
 
 def request_of(template: Any, predictions: list[Any], options: Namespace) -> Request:

@@ -7,10 +7,10 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
-from streammetrics.cli.columns import check_columns, scored_columns
+from streammetrics.cli.columns import scored_columns
 from streammetrics.cli.gate_rules import gate_of
-from streammetrics.cli.modes import check_mode
 from streammetrics.cli.names import model_names
+from streammetrics.cli.option_checks import check_options
 from streammetrics.cli.outputs import prepare_outputs, print_result, write_outputs
 from streammetrics.cli.specs import metric_classes
 from streammetrics.cli.templates import build_template, with_intervals
@@ -21,16 +21,14 @@ from streammetrics.wrappers.comparison import Comparison
 
 
 def evaluate(options: Namespace) -> int:
-    check_mode(options)
-    check_columns(options)
+    check_options(options)
     predictions = [options.pred or options.hypotheses or options.trec_run]
     metric, typed_name = build_template(options)
     return _score(with_intervals(metric, options), typed_name, predictions, options)
 
 
 def compare(options: Namespace) -> int:
-    check_mode(options)
-    check_columns(options)
+    check_options(options)
     models = predictions = options.pred or options.hypotheses or options.trec_run
     if options.id and len(predictions) == 1 < len(options.files):
         models, predictions = options.files, predictions * len(options.files)

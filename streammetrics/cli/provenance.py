@@ -68,7 +68,7 @@ class Provenance:
 
     @classmethod
     def of_entry(cls, metadata: Mapping[str, Any]) -> Self:
-        """A history's metadata is the command's own."""
+        """Unlike a state's metadata, an entry's never comes from a user's program."""
         provenance: Self = parse(metadata, cls)
         return provenance
 

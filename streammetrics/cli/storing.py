@@ -18,7 +18,7 @@ from streammetrics.wrappers.grouped import grouped_view
 
 
 def layout_for(scored: Sequence[Columns], options: Namespace) -> Layout:
-    """That of states which were scored on these columns, if the history has no other."""
+    """The layout of states scored on these columns, or the history's if they do not say."""
     checked_name("--as", options.entry)
     layouts = [
         Layout.of(own["every"][0], next(iter(own.get("tz", ())), None), own.get("by", ()))
@@ -80,14 +80,9 @@ def _warn_of_watched_periods(accumulator: Any, others: dict[str, Provenance]) ->
     """Which files `watch` has read is not known, so the rows may be the same."""
     periods = {key_parts(group)[0] for group in grouped_view(accumulator) or ()}
     if names := [name for name, own in others.items() if own.watched_period in periods]:
-        message = (
-            f"watch has stored some of these periods too, as {some_of(list(map(quote, names)), 3)}"
-        )
-        warn(
-            InputWarning(
-                f"{message}. Both count. If the rows are the same, --delete those entries."
-            )
-        )
+        listed = some_of(list(map(quote, names)), 3)
+        message = f"watch has stored some of these periods too, as {listed}. Both count."
+        warn(InputWarning(f"{message} If the rows are the same, --delete those entries."))
 
 
 def _refuse_stored_inputs(

@@ -57,7 +57,7 @@ def with_intervals(metric: Any, options: Namespace) -> Any:
 
 
 def _check_has_mean(spec: str, metric: Any, options: Namespace) -> None:
-    if not (options.by or getattr(options, "every", None)) or "group" in keywords_of(metric):
+    if not (options.by or options.every) or "group" in keywords_of(metric):
         raise SettingError("--mean is the mean of groups, so it needs a metric for each --by.")
     if not all(isinstance(own.metric.result(), float | dict) for own in readings(metric)):
         raise SettingError(f"--mean needs numbers, and {spec} is none. Score it in its own run.")

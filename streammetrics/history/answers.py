@@ -99,7 +99,7 @@ class Files:
         chosen = self.places(choice)
         self._warn_of_unknown_values(choice, chosen)
         sources = list(dict.fromkeys(source for source, _ in reversed(chosen)))
-        kinds, metadata = _kinds_of(sources or self._stand_ins(choice))
+        kinds, metadata = _kinds_of(sources or self._sources_of_metrics(choice))
         distinct = list(dict.fromkeys(kinds.values()))
         known = [name for kind in distinct for name in kind.members]
         asked = choice.metrics and [stored_name(name, known) for name in choice.metrics]
@@ -124,7 +124,7 @@ class Files:
         found = (Source(own, *entry) for own in self._databases for entry in own.names().items())
         return [source for source in found if source not in self._copies]
 
-    def _stand_ins(self, choice: Choice) -> list[Source]:
+    def _sources_of_metrics(self, choice: Choice) -> list[Source]:
         """The entries that give an answer without rows its metrics."""
         if not (latest_first := self._sources()[::-1]):
             raise _empty()

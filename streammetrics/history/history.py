@@ -98,7 +98,7 @@ def store(
     metadata: Mapping[str, Any] | None = None,
     check: Callable[[Database], None] = lambda database: None,
 ) -> tuple[Entry | None, Entry]:
-    """Returns the entry before and after. No other process can write between `check` and that."""
+    """Returns the entry before and after. `check` runs in the same transaction as the write."""
     name = checked_name("name", name)
     check_template(state)
     layout.check_groups(state)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from streammetrics.arrays.adapters import Array, to_array
+from streammetrics.arrays.adapters import Array, is_from, to_array
 from streammetrics.arrays.coded import Coded
 from streammetrics.arrays.columns import read_array, read_flat
 from streammetrics.batch._batch import Doubt
@@ -19,11 +19,11 @@ from streammetrics.tables.stringified import (
     is_stringified,
     is_stringified_text,
 )
-from streammetrics.tables.temporal import SAMPLED_ROWS, first_rows
 from streammetrics.values.scalars import is_missing, quote
 from streammetrics.values.text import whole_number
 
 _STRINGIFIED, _SEVERAL_MODELS = "stringified", "several models"
+_SAMPLED_ROWS = 200
 
 
 def _is_month(numbers: Array) -> Array:
@@ -31,8 +31,7 @@ def _is_month(numbers: Array) -> Array:
     return np.asarray((numbers >= 190_001) & (numbers <= 210_012) & (months >= 1) & (months <= 12))
 
 
-# Numbers that stand for dates. As epoch seconds, all of them fall in 1970.
-# What numbers may stand for, how to tell, and the format that reads them, if any.
+# Dates that a number may stand for, how to tell, and the format that reads them, if any.
 _DATE_NUMBERS: dict[str, tuple[Callable[[Array], Array], str]] = {
     "a date without dashes": (
         lambda n: _is_month(n // 100) & (n % 100 >= 1) & (n % 100 <= 31),
@@ -89,7 +88,7 @@ class MistakeChecks:
         found = {}
         for argument in ("y_true", self._prediction):
             own = columns[argument] if is_text else columns.get(argument, ())[:1]
-            cells = (first_rows(column, None if is_text else SAMPLED_ROWS) for column in own)
+            cells = (_first_rows(column, None if is_text else _SAMPLED_ROWS) for column in own)
             if cell := next(filter(looks_nested, chain.from_iterable(cells)), None):
                 found[argument] = cell
         if len(found) == 2 and not is_text and _names_a_label_set(found[self._prediction]):
@@ -103,7 +102,7 @@ class MistakeChecks:
 
     def _check_stringified_numbers(self, y_true: Any, y_pred: Any, place: str) -> None:
         """Dask turns a column of booleans or numbers into strings if it has the object type."""
-        cells = chain(first_rows(y_true), first_rows(y_pred))
+        cells = chain(_first_rows(y_true), _first_rows(y_pred))
         texts = {cell for cell in cells if isinstance(cell, str)}
         numbers = {text: whole_number(text) for text in sorted(texts)}
         if None in numbers.values():
@@ -166,7 +165,7 @@ class MistakeChecks:
         names = self._findings.class_names[self._prediction]
         if not names.keys.isdisjoint(names.labels):
             return
-        if not any(isinstance(cell, dict) for cell in first_rows(y_pred)):
+        if not any(isinstance(cell, dict) for cell in _first_rows(y_pred)):
             return
         rows = (row for row in to_array("y_pred", y_pred) if isinstance(row, dict))
         truth = read_flat("y_true", y_true)
@@ -182,6 +181,13 @@ class MistakeChecks:
 def likely_cause(findings: Findings, argument: str) -> str | None:
     """What was found so far that would explain why an argument was refused."""
     return findings.message((_STRINGIFIED, argument)) or findings.class_names[argument].mismatch()
+
+
+def _first_rows(column: Any, count: int | None = _SAMPLED_ROWS) -> list[Any]:
+    """The start of a column, for a check that need not convert all of it. Numbers need none."""
+    rows = column.iloc[:count] if is_from(column, "pandas", "Series") else column[:count]
+    array = to_array("source", rows)
+    return [] if array.dtype.kind in "biuf" else list(array)
 
 
 def _names_a_label_set(cell: str) -> bool:

@@ -6,21 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from streammetrics.arrays.adapters import is_from, to_array
 from streammetrics.arrays.keys import read_key_column
 from streammetrics.errors import MissingExtraError
 
-SAMPLED_ROWS = 200
-
 # How the names of these types start in NumPy, pandas, polars and Arrow.
 _TEMPORAL_TYPES = "date", "time", "duration", "period"
-
-
-def first_rows(column: Any, count: int | None = SAMPLED_ROWS) -> list[Any]:
-    """The start of a column, for a check that need not convert all of it. Numbers need none."""
-    rows = column.iloc[:count] if is_from(column, "pandas", "Series") else column[:count]
-    array = to_array("source", rows)
-    return [] if array.dtype.kind in "biuf" else list(array)
 
 
 def as_keys(column: Any) -> Any:

@@ -59,9 +59,6 @@ class Side(ABC):
         columns = {"y_true": [[label]] * len(wanted.arguments["y_true"])}
         return Rows(columns, 1, _place_of_default)
 
-    def hint(self, error: InputError) -> str | None:
-        return None
-
 
 class Frames(Side):
     """They can be read only once."""
@@ -94,11 +91,14 @@ class Files(Side):
         how_to_allow: str | None,
         progress: Progress = no_progress,
     ) -> None:
-        """`named` are the paths as the user gave them. Without `how_to_allow`, all are live."""
+        """`named` are the paths as the user gave them.
+
+        `how_to_allow` ends the warning about files of a Delta or similar table. None turns it off.
+        """
         self.name = f"{named[0]}" + f" and {len(named) - 1:,} more" * (len(named) > 1)
         self.files, self._how_to_allow, self._progress = files, how_to_allow, progress
         self.with_rows: dict[DataFile, None] = {}
-        self._hint: Callable[[InputError], str | None] = super().hint
+        self.hint: Callable[[InputError], str | None] | None = None  # of the last file read
 
     def has(self, column: Any, needed: Request, reading: Reading) -> bool:
         for file in self.files:
@@ -115,7 +115,7 @@ class Files(Side):
         for piece in map(whole_piece, self.files):
             with naming_errors(piece.file):
                 decoder = reading.attempt.decoder(piece, wanted, reading.findings, reading.texts)
-                self._hint, source = decoder.hint, decoder.source
+                self.hint, source = decoder.hint, decoder.source
                 for columns, count, share in decoder.batches():
                     self.with_rows[piece.file] = None
                     place = shifted(partial(_named_place, source), decoder.rows_read)
@@ -128,12 +128,9 @@ class Files(Side):
         ((columns, count, _),) = decoder.batches()
         return Rows(columns, count, _place_of_default)
 
-    def hint(self, error: InputError) -> str | None:
-        return self._hint(error)
-
 
 class _DefaultLabel(sources.Source):
-    """One row, in which text is a cell."""
+    """The default label as a file of one row, so that text is read as a CSV cell is."""
 
     typed = False
 

@@ -84,8 +84,10 @@ def _arguments(key: str, action: Action, value: Any, folder: Path) -> list[str]:
         raise UsageError(
             f"{key} is {quote(value)}, but it must be text, a number or a list of them"
         )
-    if len(values) > 1 and not takes_several(action):
+    if len(values) != 1 and not takes_several(action):
         raise UsageError(f"{key} is {quote(value)}, but it takes one value")
+    if not values and key in ("max-drop", "require"):
+        raise UsageError(f"{key} is empty, so nothing would fail. Give a limit, or remove the key")
     texts = list(map(_as_typed, values))
     if any("\0" in text for text in texts):
         raise UsageError(f"{key} holds a null character")

@@ -44,7 +44,7 @@ def _imported(name: str) -> ModuleType:
     importlib.invalidate_caches()
     try:
         module = importlib.import_module(file.stem if file else name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # An exit with status 0 would pass any gate.
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.name == "<module>"]
         place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""

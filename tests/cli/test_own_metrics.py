@@ -60,6 +60,7 @@ def test_the_list_has_them(command):
         ("absent.py", None, "no such file"),
         ("absent", None, "No module named 'absent'"),
         ("broken.py", "x = 1\n1 / 0\n", "broken.py, line 2"),
+        ("script.py", "import sys\nsys.exit(0)\n", "script.py, line 2"),
         ("json.py", "", "another module is called json"),
     ],
 )

@@ -19,6 +19,9 @@ from streammetrics.cli.parsing import (
     spelled_out,
     with_offsets_attached,
 )
+from streammetrics.errors import LimitError
+
+MOST_OPTIONS = 25_000  # argparse takes quadratic time.
 
 _CONFIDENCE = 0.95
 _PERIODS = "hour", "day", "week", "month"
@@ -30,6 +33,8 @@ _INPUT_OPTIONS = (
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    if sum(argument.startswith("-") for argument in arguments) > MOST_OPTIONS:
+        raise LimitError(f"A command cannot have over {MOST_OPTIONS:,} options. Use Python.")
     if arguments and arguments[0] == "eval":
         arguments = list(map(spelled_out, arguments))
     arguments, folder_of_sql = with_offsets_attached(arguments), Path()

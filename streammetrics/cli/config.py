@@ -2,6 +2,7 @@
 
 import datetime as dt
 import difflib
+import re
 import tomllib
 from argparse import Action
 from collections.abc import Collection, Mapping
@@ -10,10 +11,13 @@ from typing import Any
 
 from streammetrics.cli.parsing import Parser, UsageError, takes_several
 from streammetrics.errors import LimitError, SettingError
+from streammetrics.tables.nested import MOST_DOTS
 from streammetrics.values.scalars import quote
 
 LARGEST_CONFIG = 2**18  # bytes
 MOST_VALUES = 2000
+
+_DOT_AND_NAME = rb"""\.[ \t]*+(?:[\w-]++|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+")[ \t]*+"""
 
 
 def with_config(arguments: list[str], subcommands: Mapping[str, Parser]) -> tuple[list[str], Path]:
@@ -55,6 +59,9 @@ def _read(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         if len(content := file.read(LARGEST_CONFIG + 1)) > LARGEST_CONFIG:
             raise LimitError(f"{path} has over {LARGEST_CONFIG:,} bytes. Is it the right file?")
+    # tomllib takes quadratic time for a dotted key.
+    if re.search(b"(?:%b){%d}" % (_DOT_AND_NAME, MOST_DOTS + 1), content):
+        raise LimitError(f"{path} has a name with over {MOST_DOTS} dots. Is it the right file?")
     try:
         return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeError:
@@ -86,6 +93,8 @@ def _arguments(key: str, action: Action, value: Any, folder: Path) -> list[str]:
         )
     if len(values) != 1 and not takes_several(action):
         raise UsageError(f"{key} is {quote(value)}, but it takes one value")
+    if any(isinstance(own, int) and own.bit_length() > 64 for own in values):
+        raise UsageError(f"{key} has a number of over 64 bits. If it is text, put it in quotes")
     if not values and key in ("max-drop", "require"):
         raise UsageError(f"{key} is empty, so nothing would fail. Give a limit, or remove the key")
     texts = list(map(_as_typed, values))

@@ -55,6 +55,13 @@ class Parser(argparse.ArgumentParser):
                 action.required, action.default = required, default
         return {name: value for name, value in values.items() if value not in (None, [])}
 
+    def _get_values(self, action: argparse.Action, arg_strings: list[str]) -> Any:
+        """Python 3.11 drops the value in `--missing-group=--`, and gives an empty list."""
+        if not action.option_strings or arg_strings != ["--"]:
+            return super()._get_values(action, arg_strings)
+        self._check_value(action, value := self._get_value(action, "--"))
+        return value if action.nargs is None else [value]
+
     def _get_option_tuples(self, option_string: str) -> Any:
         """An abbreviation keeps its meaning when a later option starts with the same letters."""
         matches = super()._get_option_tuples(option_string)

@@ -258,7 +258,10 @@ def _explained(path: Path, error: sqlite3.DatabaseError) -> Exception:
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
             return OSError(f"{path}: {error}. Nothing has changed. Check the disk's free space.")
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
-            return OSError(f"{path}: {error}. Check that its folder exists and may be written.")
+            return OSError(
+                f"{path}: {error}. Check that its folder exists and may be written, and that "
+                "no more files are named than `ulimit -n` allows."
+            )
     return damaged(path, error)
 
 

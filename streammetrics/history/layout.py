@@ -112,8 +112,9 @@ class Layout:
 
     def _moment(self, argument: str, given: Any) -> dt.datetime:
         time = given.astype("M8[us]").item() if isinstance(given, np.datetime64) else given
-        with suppress(UnusableValueError):
-            time = read_time_text(time[:LONGEST_NAME], None) if isinstance(time, str) else time
+        if isinstance(time, str) and len(time) <= LONGEST_NAME:
+            with suppress(UnusableValueError):
+                time = read_time_text(time, None)
         if not isinstance(time, dt.date) or not 1 < time.year < 5000:
             raise SettingError(
                 f"{argument} is {quote(given)}, but it must be a date or a time before the year "

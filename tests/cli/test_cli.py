@@ -290,3 +290,13 @@ def test_watch_says_that_windows_lacks_its_locks(run, monkeypatch):
     flags = "--id id --pred p --true y --time t --length 1h --step 1m --state state -m mae --once"
     monkeypatch.setattr("streammetrics.cli.commands.sys", SimpleNamespace(platform="win32"))
     assert "Windows" in run("watch", ".", *flags.split(), status=1)
+
+
+def test_too_many_options_are_refused(run):
+    assert "over 25,000 options" in run("history", "h.db", *["--by=a"] * 25_001, status=1)
+
+
+def test_two_dashes_can_be_a_value(answer):
+    Path("c.csv").write_text("y,p,shop\n1,3,x\n1,6,\n")
+    found = answer("eval c.csv --true y --pred p -m mae --by shop --missing-group=--")
+    assert found["groups"]["--"]["results"] == {"mae": 5}

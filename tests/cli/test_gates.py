@@ -121,6 +121,10 @@ def test_the_paths_in_a_configs_query_start_beside_it(answer):
         (b"require = []", "require is empty"),
         (b"confidence = 95", "bad.toml: argument --confidence"),
         ("true = 'y'".encode("utf-16"), "not UTF-8"),
+        pytest.param(b"a." * 101 + b"b = 1", "over 100 dots", id="dots"),
+        pytest.param(b"[" + b"""'a' . "\\"".""" * 51 + b"b]", "over 100 dots", id="quoted dots"),
+        pytest.param(b"a." * 100 + b"b = 1", "no key 'a'", id="fewer dots"),
+        pytest.param(b"jobs = 0x" + b"f" * 5000, "over 64 bits", id="long number"),
         pytest.param(b"#" * 2**18 + b"\n", "over 262,144 bytes", id="large"),
     ],
 )

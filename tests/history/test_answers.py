@@ -265,3 +265,10 @@ def test_labels_that_do_not_merge_name_their_entry(history):
 def test_weeks_that_are_stored_as_days_draw_a_warning(history):
     with pytest.warns(sm.InputWarning, match="all Mondays"):
         history.put("a", scored(ROWS, sm.MAE(), "week"), every="day", tz=ZONE)
+
+
+def test_a_long_time_is_not_read_by_its_start_alone(history):
+    history.put("a", sm.Grouped(sm.MAE()).update([0], [1], group=["2026-12-14"]), every="day")
+    with pytest.raises(sm.SettingError, match="must be a date"):
+        history.prune("2026-12-15" + " " * 1000 + "or so")
+    assert history.get().count == 1

@@ -314,3 +314,11 @@ def test_defaulted_rows_cannot_take_a_column_from_the_truth():
             mae(SCORES, truth, omitting, default_label=0, **keyword)
     named = mae(SCORES, truth, default_label=0, group="shop", missing_group="none")
     assert named["none"].result() == close(ROWS.p[ROWS.y == 0].mean())
+
+
+def test_a_value_that_is_nested_too_deeply_is_refused():
+    value = []
+    for _ in range(20_000):
+        value = [value]
+    with pytest.raises(sm.LimitError, match="nested too deeply"):
+        mae({"id": [1], "p": [1]}, {"id": [1], "y": [value]})

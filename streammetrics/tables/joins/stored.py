@@ -11,7 +11,7 @@ import pyarrow.parquet
 
 from streammetrics.arrays.adapters import Array
 from streammetrics.arrays.times import read_times
-from streammetrics.errors import InputError
+from streammetrics.errors import InputError, LimitError
 from streammetrics.tables.joins.ids import read_ids
 from streammetrics.tables.joins.plan import Join
 from streammetrics.tables.joins.sides import Rows
@@ -56,7 +56,12 @@ class Stored:
             for argument, columns in rows.columns.items()
             for name, column in zip(arguments[argument], columns, strict=True)
         }
-        self.spool.append([given.get(own, [None] * rows.size) for own in self.kept], rows.size)
+        try:
+            self.spool.append([given.get(own, [None] * rows.size) for own in self.kept], rows.size)
+        except RecursionError:
+            raise LimitError(
+                f"{rows.place(None)}a value is nested too deeply for a join. Flatten it."
+            ) from None
         self._places.append(rows.place)
 
     def take(self, rows: Array) -> dict[Column, Any]:

@@ -61,6 +61,17 @@ class Objects:
         inside = [value if type(value) is dict else {} for value in values]
         return Objects(inside).columns([inner], default)[inner]
 
+    def inner_objects(self) -> dict[str, list[Record]]:
+        """The values that are objects, by key. In one pass, since each row may have new keys."""
+        found = defaultdict(list)
+        by_key = (zip(repeat(key), self.under(key, None)) for key in self.keys)
+        for key, value in chain.from_iterable(
+            by_key if self._fields else map(dict.items, self.items)
+        ):
+            if type(value) is dict:
+                found[key].append(value)
+        return found
+
     def under(self, key: str, default: Any) -> list[Any]:
         if self._fields:
             return list(map(attrgetter(self._fields[key]), self.items))

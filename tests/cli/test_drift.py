@@ -145,3 +145,8 @@ def test_text_among_numbers_is_named_and_may_be_a_category(answer, refusal):
     message = refusal("drift a.csv b.csv")
     assert ("b.csv, row 3, column 'size'" in message, "--categorical" in message) == (True, True)
     assert answer("drift a.csv b.csv --categorical size")["drift"]["size"]["unseen"] == 0.5
+
+
+def test_lines_that_each_have_a_key_of_their_own_are_refused(refusal):
+    Path("keyed.jsonl").write_text("".join(f'{{"id{n}": 1}}\n' for n in range(10_001)))
+    assert "over 10,000 columns" in refusal("drift keyed.jsonl keyed.jsonl")

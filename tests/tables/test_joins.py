@@ -1,6 +1,7 @@
 """Joins by id, against pandas' joins and scikit-learn."""
 
 import datetime as dt
+import itertools
 import tempfile
 import uuid
 
@@ -322,3 +323,12 @@ def test_a_value_that_is_nested_too_deeply_is_refused():
         value = [value]
     with pytest.raises(sm.LimitError, match="nested too deeply"):
         mae({"id": [1], "p": [1]}, {"id": [1], "y": [value]})
+
+
+def test_many_ids_that_differ_only_in_case_are_not_compared_in_pairs():
+    ids = list(
+        map("".join, itertools.product(*zip("abcdefghijklmnop", "ABCDEFGHIJKLMNOP", strict=True)))
+    )
+    ours, theirs = pd.DataFrame({"id": ids[::2], "p": 1}), pd.DataFrame({"id": ids[1::2], "y": 1})
+    with pytest.raises(sm.InputError, match=f"'{ids[0]}' .* and '{ids[1]}' .* letter case"):
+        mae(ours, theirs)

@@ -128,10 +128,10 @@ def _absent(names: list[Any], objects: Objects) -> list[Any]:
 
 def _fields(objects: Objects, depth: int = 0) -> list[str]:
     """The keys, with those of nested objects as `a.b`."""
+    inner = objects.inner_objects() if depth < MOST_DOTS else {}
 
     def within(key: str) -> list[str]:
-        inner = [value for value in objects.under(key, None) if type(value) is dict]
-        names = _fields(Objects(inner), depth + 1) if inner and depth < MOST_DOTS else []
+        names = _fields(Objects(inner[key]), depth + 1) if key in inner else []
         return [f"{key}.{name}" for name in names] or [key]
 
     return list(chain.from_iterable(map(within, objects.keys)))

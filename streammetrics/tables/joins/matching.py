@@ -157,7 +157,7 @@ class Matching:
     def _check_spelling(self, left: int, right: int) -> None:
         """Ids that differ only in padding, or sides whose ids neither match nor look alike."""
         only = self._only_in(left, right), self._only_in(right, left)
-        if self._text_parts and (twins := self._twins(*only)):
+        if self._text_parts and (twins := self._twins(left, right)):
             problem = "differ only in spaces, zeros, separators or letter case, and so do not match"
         else:
             samples = [self._examples(rows, _SAMPLED_IDS) for rows in only]
@@ -172,21 +172,33 @@ class Matching:
         )
         raise InputError(f"The ids {first} and {second} {problem}. {_SPELL_ALIKE}")
 
-    def _twins(self, left: str, right: str) -> list[_Example]:
+    def _twins(self, left: int, right: int) -> list[_Example]:
         """Short random ids may differ only in case by chance, so that counts only if most do."""
+        only = self._only_in(left, right), self._only_in(right, left)
+        sizes = [self._one(f"SELECT count(*) FROM {rows}")[0] for rows in only]
+
+        def pairs(spelling: Sequence[str]) -> str:
+            """The smaller side has one row for each spelling, so that the join stays linear."""
+            key = f"({', '.join(spelling)},) AS key"
+            a, b = (
+                f"(SELECT {key}, min(row) AS row, count(*) AS n FROM {rows} GROUP BY ALL)"
+                if at == sizes.index(min(sizes))
+                else f"(SELECT {key}, row, 1 AS n FROM {rows})"
+                for at, rows in enumerate(only)
+            )
+            return f"{a} a JOIN {b} b USING (key)"
+
         bare = [_BARE.format(f"trim({part}::VARCHAR)") for part in self._parts]
-        loose = ", ".join(map(_LOOSE.format, bare))
-        a, b = (
-            f"(SELECT row, ({self._id},) AS id, ({', '.join(bare)},) AS bare, ({loose},) AS loose "
-            f"FROM {own})"
-            for own in (left, right)
-        )
-        fewest = min(self._one(f"SELECT count(*) FROM {own}")[0] for own in (left, right))
-        found = self._connection.execute(
-            f"SELECT a.row, a.id, b.row, b.id FROM {a} a JOIN {b} b USING (loose) "
-            f"QUALIFY a.bare = b.bare OR 2 * count(*) OVER () > {fewest} ORDER BY 1, 3 LIMIT 1"
-        ).fetchall()
-        return [_Example(*row[at : at + 2]) for row in found for at in (0, 2)]
+        loose = list(map(_LOOSE.format, bare))
+        if not (alike := self._one(f"SELECT sum(a.n * b.n) FROM {pairs(loose)}")[0]):
+            return []
+        twins = pairs(loose if 2 * alike > min(sizes) else bare)
+        query = f"SELECT a.row, b.row FROM {twins} ORDER BY 1, 2 LIMIT 1"
+        return [
+            self._examples(f"side{side} WHERE row = {row}")[0]
+            for rows in self._connection.execute(query).fetchall()
+            for side, row in zip((left, right), rows, strict=True)
+        ]
 
     def _unmatched(self, has: int, lacks: int) -> str:
         own, other, rows = self._sides[has], self._sides[lacks], self._only_in(has, lacks)

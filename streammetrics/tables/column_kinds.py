@@ -12,7 +12,7 @@ from streammetrics.arrays.adapters import Array, is_from
 from streammetrics.arrays.instants import is_temporal
 from streammetrics.tables.time_text import read_time_text
 from streammetrics.values.scalars import UnusableValueError, is_scalar
-from streammetrics.values.text import TRUTH_WORDS, read_number
+from streammetrics.values.text import MISSING_WORDS, TRUTH_WORDS, read_number
 
 
 class Kind(StrEnum):
@@ -29,6 +29,7 @@ _READ_VALUES = 200  # of the distinct ones
 _FEW_CATEGORIES, _MANY_CATEGORIES = 20, 100
 _FEWEST_IDS = 5
 _LONGEST_CATEGORY = 100  # characters, on average
+_WORDS = {*TRUTH_WORDS, *MISSING_WORDS}  # which `read_number` takes too
 
 _ID_NAME = re.compile(
     r".*[a-z](Id|ID)|(?i:(.*[\W_])?(id|uuid|guid)|unnamed: \d+|__index_level_\d+__"
@@ -75,7 +76,7 @@ def are_numbers(values: Sequence[Any]) -> bool:
     some = list(dict.fromkeys(filter(_is_plain, values[: 5 * _READ_VALUES])))[:_READ_VALUES]
     if not some or any(isinstance(own, str) and _CODE.match(own) for own in some):
         return False
-    if all(isinstance(own, bool) or str(own).strip().lower() in TRUTH_WORDS for own in some):
+    if all(isinstance(own, bool) or str(own).strip().lower() in _WORDS for own in some):
         return False
     share = np.mean(list(map(_is_number, some)))
     return bool(share == 1 or (share > 0.9 and len(some) > _FEW_CATEGORIES))

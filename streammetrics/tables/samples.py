@@ -33,17 +33,24 @@ def columns_in(files: Sequence[DataFile], known: Sequence[str], options: ReadOpt
 def first_values(
     files: Sequence[DataFile], names: Sequence[str], options: ReadOptions
 ) -> dict[str, list[Any]]:
-    """Each column's first values that are not missing."""
+    """Each column's first values that are not missing.
+
+    A word such as NA says nothing of a column's kind, so it is given only for a column that has
+    no other value, and only from a format in which it is a string.
+    """
     values, rows = {name: list[Any]() for name in names}, 0
+    words = {name: set[str]() for name in names}
     for file in files if names else ():
         with naming_errors(file):
-            for chunk, _ in _source(file, names, options).chunks():
+            source = _source(file, names, options)
+            for chunk, _ in source.chunks():
                 for name, column in chunk.items():
-                    values[name] += islice(_known(column), SAMPLED_VALUES - len(values[name]))
+                    known = _known(column, words[name] if source.typed else set())
+                    values[name] += islice(known, SAMPLED_VALUES - len(values[name]))
                 rows += len(chunk[names[0]])
                 if min(map(len, values.values())) >= (1 if rows > SAMPLED_ROWS else SAMPLED_VALUES):
                     return values
-    return values
+    return {name: own or sorted(filter(None, words[name]))[:1] for name, own in values.items()}
 
 
 def _source(file: DataFile, names: Sequence[str], options: ReadOptions) -> Source:
@@ -51,11 +58,14 @@ def _source(file: DataFile, names: Sequence[str], options: ReadOptions) -> Sourc
     return Attempt(wanted, options).source(whole_piece(file), wanted, Findings())
 
 
-def _known(column: Any) -> Iterator[Any]:
+def _known(column: Any, words: set[str]) -> Iterator[Any]:
+    """The strings that it leaves out are added to `words`."""
     for start in range(0, len(column), SAMPLED_VALUES):
         for value in as_list(column[start : start + SAMPLED_VALUES]):
             if isinstance(value, str):
-                if value.strip().lower() not in MISSING_WORDS:
+                if (word := value.strip()).lower() in MISSING_WORDS:
+                    words.add(word)
+                else:
                     yield value
             elif value is not None and value == value:
                 yield value

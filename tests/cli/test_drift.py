@@ -150,3 +150,12 @@ def test_text_among_numbers_is_named_and_may_be_a_category(answer, refusal):
 def test_lines_that_each_have_a_key_of_their_own_are_refused(refusal):
     Path("keyed.jsonl").write_text("".join(f'{{"id{n}": 1}}\n' for n in range(10_001)))
     assert "over 10,000 columns" in refusal("drift keyed.jsonl keyed.jsonl")
+
+
+@pytest.mark.parametrize("named", ["", "--column region"])
+def test_a_text_column_that_is_all_na_has_that_category(answer, named):
+    now = pd.DataFrame({"region": ["NA"] * 30 + ["EU"] * 10})
+    now.to_json("now.jsonl", orient="records", lines=True)
+    now[:30].to_parquet("before.parquet")
+    found = answer(f"drift before.parquet now.jsonl {named}")["drift"]["region"]
+    assert found["unseen"] == (now.region != "NA").mean()

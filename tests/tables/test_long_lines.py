@@ -54,3 +54,13 @@ def test_long_sentences_make_short_batches(tmp_path, monkeypatch):
     (path := tmp_path / "a.txt").write_text(("b" * 300 + "\n") * 5)
     scored = aligned_text.score_lines([path], [path], sm.ExactMatch(), "utf-8", lambda *_: None)
     assert (scored.count, sizes) == (5, [2, 2, 1])
+
+
+def test_lines_are_taken_in_batches_of_a_limited_number_of_values(tmp_path, monkeypatch):
+    monkeypatch.setattr("streammetrics.tables.formats.json_lines.BATCH_VALUES", 6)
+    path, lines = tmp_path / "rows.jsonl", "".join(f'{{"y": 0, "p": {n}}}\n' for n in range(10))
+    path.write_text(lines)
+    assert sm.evaluate(path, sm.MAE(), y_true="y", y_pred="p").result() == 4.5
+    path.write_text(lines + '{"y": 0}')
+    with pytest.raises(sm.InputError, match="row 11, column 'p'"):
+        sm.evaluate(path, sm.MAE(), y_true="y", y_pred="p")

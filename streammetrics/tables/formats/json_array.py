@@ -22,9 +22,9 @@ _DECODER = json.JSONDecoder()
 
 class JsonArray(JsonLines):
     def blocks(self) -> Iterator[Block]:
-        first = 1
+        first, most_rows = 1, min(BATCH_OBJECTS, self.most_rows)
         # Whole objects are held, with the fields that nobody wants, so their whole length counts.
-        for batch in text_batches(self._records(), BATCH_OBJECTS, itemgetter(1)):
+        for batch in text_batches(self._records(), most_rows, itemgetter(1)):
             *_, share = batch[-1]
             yield Block(Objects([own for own, _, _ in batch]), first, range(len(batch)), share)
             first += len(batch)

@@ -16,6 +16,7 @@ from streammetrics.tables.names import find_columns
 from streammetrics.tables.nested import ABSENT, MOST_DOTS
 
 LONGEST_LINE = 250_000_000  # characters, most of which may be in fields that nobody wants
+BATCH_VALUES = 2**24  # A wanted field takes room even in the rows that lack it.
 
 
 class Block(NamedTuple):
@@ -56,7 +57,7 @@ class JsonLines(Source):
     def blocks(self) -> Iterator[Block]:
         # To tell the kinds of line apart, a null field must differ from an absent one.
         parser, encoding = LineParser(uses_structs=not self.request.lines), self.options.encoding
-        for first, lines, share in line_blocks(self.path, encoding, "", LONGEST_LINE):
+        for first, lines, share in self._batches_of_lines():
             objects, rows, problems = parser.parse(lines)
             if problems and first == 1 and (document := whole_object(self.path, encoding)):
                 raise InputError(how_to_read(self.path, document, self.names))
@@ -65,6 +66,16 @@ class JsonLines(Source):
                 raise InputError(f"{self.path}, row {first + index}: {problems[index]}")
             if objects.items:
                 yield Block(objects, first, rows, share)
+
+    @property
+    def most_rows(self) -> int:
+        """In one block."""
+        return max(1, BATCH_VALUES // max(len(self.names), 1))
+
+    def _batches_of_lines(self) -> Iterator[tuple[int, list[str], float]]:
+        for first, lines, share in line_blocks(self.path, self.options.encoding, "", LONGEST_LINE):
+            for start in range(0, len(lines), self.most_rows):
+                yield first + start, lines[start : start + self.most_rows], share
 
     def _own_blocks(self) -> Iterator[Block]:
         kinds = self.request.lines

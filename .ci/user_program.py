@@ -3,6 +3,7 @@
 Each `type: ignore` is an expected error: strict mypy fails if the error is not there.
 """
 
+from datetime import UTC, datetime, timedelta
 from typing import Any, assert_type
 
 import numpy as np
@@ -102,7 +103,17 @@ def tables() -> None:
     assert_type(sm.evaluate("a.csv", sm.MAE(), y_true="y", y_pred="p", group="g"), Any)
 
 
+def durations() -> None:
+    window = sm.TimeWindow(sm.MAE(), timedelta(hours=1), np.timedelta64(1, "m"))
+    assert_type(window.length, float)
+    assert_type(window.result(at=datetime.now(UTC)), float)
+    assert_type(sm.Fading(sm.MAE(), half_life=np.int64(60)).half_life, float)
+    sm.Monitor(sm.MAE(), 3600, 60, timeout=timedelta(minutes=5)).snapshot(at=1.5)
+
+
 def mistakes() -> None:
+    sm.TimeWindow(sm.MAE(), "1h", 60)  # type: ignore[arg-type]
+    sm.Monitor(sm.MAE(), 3600, 60, lag="5m")  # type: ignore[arg-type]
     sm.MAE().update(1, 2, grop="a")  # type: ignore[call-arg]
     sm.MAE().update(1, 2, group="a")  # type: ignore[call-arg]
     sm.Grouped(sm.MAE()).update(1, 2, grop="a")  # type: ignore[call-arg]

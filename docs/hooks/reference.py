@@ -9,6 +9,7 @@ import streammetrics
 
 DOCTEST = re.compile(r"^>>> .*(\n.+)*", re.MULTILINE)
 AVERAGE = 'Literal["binary", "macro", "micro", "weighted"] | None'
+DURATION = "float | datetime.timedelta"
 
 # Internal aliases and type variables, whose names would tell a reader nothing.
 SPELLED_OUT = {
@@ -16,6 +17,10 @@ SPELLED_OUT = {
     "Array": "numpy.ndarray",
     "Average": AVERAGE,
     "AverageT": AVERAGE,
+    "CalendarTime": "str | datetime.date",
+    "Duration": DURATION,
+    "DurationSetting": DURATION,
+    "Every": 'Literal["hour", "day", "week", "month"]',
     "Family": "str",
     "FilePath": "str | os.PathLike",
     "Interval": "tuple[float, float]",
@@ -26,6 +31,7 @@ SPELLED_OUT = {
     "Record": "dict[str, Any]",
     "Source": "Monitor | Accumulator | list",
     "TemplateT": "Accumulator",
+    "Time": "float | datetime.datetime",
 }
 
 

@@ -3,7 +3,7 @@
 import datetime as dt
 import time
 from math import isfinite
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -13,11 +13,22 @@ from streammetrics.batch._batch import all_microseconds, microseconds
 from streammetrics.errors import InputError
 from streammetrics.values.scalars import UnusableValueError, is_missing, plain_scalar, refusal
 
+Duration: TypeAlias = float | np.number[Any] | dt.timedelta | np.timedelta64
+Time: TypeAlias = float | np.number[Any] | dt.date | np.datetime64
+CalendarTime: TypeAlias = str | dt.date | np.datetime64
+
 MICROSECONDS = 1_000_000
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _FARTHEST = 4e12  # seconds: beyond any real time, and within int64 as microseconds
 _NOT_A_TIME = "which is not a time. Pass epoch seconds, or a datetime or other timestamp."
+
+
+class DurationSetting(Protocol):
+    """Tells type checkers that a setting is given as a `Duration`, and read as seconds."""
+
+    def __get__(self, instance: object, owner: object) -> float: ...
+    def __set__(self, instance: object, value: Duration) -> None: ...
 
 
 def seconds(length: Any) -> float:

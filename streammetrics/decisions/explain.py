@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from streammetrics.arrays.times import CalendarTime
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.decisions.changes import FEWEST_PERIODS, LEVEL, find_change
 from streammetrics.decisions.explanation import Explanation, Remarks
@@ -20,7 +21,9 @@ from streammetrics.values.period_names import start_of
 from streammetrics.values.scalars import quote
 
 
-def explain(state: Accumulator, at: Any = None, *, key_names: Sequence[str] | None = None) -> Any:
+def explain(
+    state: Accumulator, at: CalendarTime | None = None, *, key_names: Sequence[str] | None = None
+) -> Any:
     """An `Explanation` of each number in groups that are keyed by period, nested as a result is.
 
     It needs eight periods. `at` names the first period after a known change, such as a release.

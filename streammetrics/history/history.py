@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from streammetrics.arrays.times import CalendarTime
 from streammetrics.core import envelope
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.files import FilePath
@@ -56,8 +57,8 @@ class History:
 
     def get(
         self,
-        start: Any = None,
-        stop: Any = None,
+        start: CalendarTime | None = None,
+        stop: CalendarTime | None = None,
         every: Every | None = None,
         by: Iterable[str] = (),
         where: Mapping[str, Any] | None = None,
@@ -85,7 +86,7 @@ class History:
         """Delete all that is stored under this name."""
         delete(self._path, name)
 
-    def prune(self, before: Any) -> None:
+    def prune(self, before: CalendarTime) -> None:
         """Delete the periods before this time, and the entries that have no others."""
         prune(self._path, before)
 

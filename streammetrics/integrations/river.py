@@ -328,7 +328,7 @@ def _rows_kept(metric: Accumulator) -> int:
         if isinstance(layer, Rolling):
             return layer.size
         if isinstance(layer, Fading):
-            return math.ceil(float(layer.half_life * layer.keep))
+            return math.ceil(layer.half_life * layer.keep)
     return 0
 
 

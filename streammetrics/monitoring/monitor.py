@@ -11,6 +11,8 @@ from streammetrics.arrays.adapters import Array, object_array
 from streammetrics.arrays.keys import Key
 from streammetrics.arrays.times import (
     MICROSECONDS,
+    Duration,
+    Time,
     check_not_ahead,
     check_not_clipped,
     now,
@@ -75,16 +77,16 @@ class Monitor:
     def __init__(
         self,
         metric: Accumulator,
-        length: Any,
-        step: Any,
+        length: Duration,
+        step: Duration,
         *,
-        timeout: Any = None,
+        timeout: Duration | None = None,
         max_pending: int = 1_000_000,
-        lag: Any = None,
+        lag: Duration | None = None,
         default_label: Any = None,
-        max_ahead: Any = 86_400,
+        max_ahead: Duration = 86_400,
         on_prediction: Accumulator | None = None,
-        corrections: Any = None,
+        corrections: Duration | None = None,
     ) -> None:
         of_join = timeout, max_pending, lag, default_label, max_ahead
         settings = MonitorSettings(metric, length, step, *of_join, on_prediction, corrections)
@@ -119,7 +121,7 @@ class Monitor:
         id: Any,
         y_pred: Any,
         *,
-        time: Any = None,
+        time: Time | None = None,
         group: Any = None,
         sample_weight: Any = None,
         key: Any = None,
@@ -136,7 +138,7 @@ class Monitor:
             context = self._admitted(value, (group, weight, key), self._is_afresh(moment))
             self._log_one(Side.PREDICTION, id, value, moment, context, wall_clock)
 
-    def log_label(self, id: Any, y_true: Any, *, time: Any = None) -> None:
+    def log_label(self, id: Any, y_true: Any, *, time: Time | None = None) -> None:
         """Log the truth for a prediction. Without `time`, it does not move the clock."""
         id = id if is_plain_key(id) else rows.one_id(id, y_true, "log_labels")
         value = rows.one_value(self._form, "y_true", y_true)
@@ -200,7 +202,7 @@ class Monitor:
             contexts[~labels] = object_array(self._all_admitted(y_pred, moments[~labels], extras))
             self._log_many(labels.tobytes(), ids, values, moments, contexts.tolist(), now())
 
-    def snapshot(self, at: Any = None) -> TimeWindow:
+    def snapshot(self, at: Time | None = None) -> TimeWindow:
         """A copy of the window, which merges with those of other replicas.
 
         With `at`, it is the window as of that later time, with `lag` and `timeout` applied. With
@@ -237,7 +239,7 @@ class Monitor:
             feed.score_deferred()
         return with_lag(window, self._settings.lag)
 
-    def predictions(self, at: Any = None) -> TimeWindow:
+    def predictions(self, at: Time | None = None) -> TimeWindow:
         """A copy of the window of `on_prediction`, which has no lag. `at` moves it on."""
         if self._join.unlabelled is None:
             raise SettingError("This Monitor has no on_prediction=, such as Distribution().")
@@ -265,12 +267,12 @@ class Monitor:
         with self._lock:
             return corrections_of(self._join)
 
-    def coverage(self, at: Any = None) -> float:
+    def coverage(self, at: Time | None = None) -> float:
         """The share of the window's predictions that have a label or the default; NaN if none."""
         covered, predicted = self.coverage_counts(at)
         return covered / predicted if predicted else math.nan
 
-    def coverage_counts(self, at: Any = None) -> tuple[int, int]:
+    def coverage_counts(self, at: Time | None = None) -> tuple[int, int]:
         """`(labelled, all)` predictions in the window, which add up over replicas."""
         moment, panes = None if at is None else self._moment(at), self._settings.axis.panes
         with self._lock:

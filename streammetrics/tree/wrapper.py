@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from typing import Any, Self
 
 from streammetrics.arrays.keys import KeyColumn, have_several_parts
+from streammetrics.arrays.times import Time
 from streammetrics.batch._batch import Batch
 from streammetrics.core._core import Plan
 from streammetrics.core.checks import flag
@@ -114,7 +115,7 @@ class Wrapper(Router, Templated):
         """Draw what is wrapped, and return the axes."""
         return self._method_of(self._view, "plot")(ax)
 
-    def truncation(self, at: Any = None) -> Any:
+    def truncation(self, at: Time | None = None) -> Any:
         """The `truncation()` of the `Fading` inside."""
         return self._method_of(self._view, "truncation")(at)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from streammetrics.arrays.adapters import Array
 from streammetrics.arrays.keys import KeyColumn
-from streammetrics.arrays.times import MICROSECONDS, read_time, seconds
+from streammetrics.arrays.times import MICROSECONDS, DurationSetting, Time, read_time, seconds
 from streammetrics.batch._batch import Batch
 from streammetrics.core._core import Part, absorb
 from streammetrics.core.accumulator import Accumulator
@@ -51,15 +51,15 @@ class Fading(Paned, Generic[TemplateT], name="streammetrics.fading"):
     """
 
     metric: TemplateT = setting(template, kw_only=False)
-    half_life: Any = setting(seconds, kw_only=False)
+    half_life: DurationSetting = setting(seconds, kw_only=False)
     keep: int = setting(whole(1, MOST_KEPT), default=20)
-    max_ahead: Any = setting(seconds, default=86_400.0)
+    max_ahead: DurationSetting = setting(seconds, default=86_400.0)
 
     @overload
-    def result(self: Wraps[ResultT], at: Any = None) -> ResultT: ...
+    def result(self: Wraps[ResultT], at: Time | None = None) -> ResultT: ...
     @overload
-    def result(self, at: Any = None) -> Any: ...
-    def result(self, at: Any = None) -> Any:
+    def result(self, at: Time | None = None) -> Any: ...
+    def result(self, at: Time | None = None) -> Any:
         """The faded value. At a later time it is the same, until the newest row is too old too.
 
         Amounts, such as a confusion matrix's, are as of `at`, or the end of the newest half-life.
@@ -67,7 +67,7 @@ class Fading(Paned, Generic[TemplateT], name="streammetrics.fading"):
         view, scale = self._doubled(at)
         return rescaled(view.result(), scale)
 
-    def truncation(self, at: Any = None) -> Any:
+    def truncation(self, at: Time | None = None) -> Any:
         """At most this share of the faded weight is in rows that were dropped; by group, if any."""
         if has_layer(self.metric, Grouped):
             return self._by_group().truncation(at)

@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import Any, Generic, Self, cast, overload
 
 from streammetrics.arrays.keys import Key, KeyColumn, read_keys
+from streammetrics.arrays.times import Time
 from streammetrics.core._core import Part
 from streammetrics.core.accumulator import Accumulator, merge
 from streammetrics.core.checks import whole
@@ -51,9 +52,9 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
     metric: TemplateT = setting(template, kw_only=False)
 
     @overload
-    def result(self: Wraps[ResultT], *, at: Any = ...) -> dict[Key, ResultT]: ...
+    def result(self: Wraps[ResultT], *, at: Time | None = ...) -> dict[Key, ResultT]: ...
     @overload
-    def result(self, *, at: Any = ...) -> dict[Key, Any]: ...
+    def result(self, *, at: Time | None = ...) -> dict[Key, Any]: ...
     def result(self, **keywords: Any) -> dict[Key, Any]:
         """Each group's result. `at=` is passed down to a time window inside."""
         as_in_memory = self._each(list(self._split.parts))  # which is quicker than by key
@@ -118,7 +119,7 @@ class Grouped(ByGroup, Generic[TemplateT], name="grouped"):
         """
         return draw_side_by_side(ax, self, confidence)
 
-    def truncation(self, at: Any = None) -> dict[Key, float]:
+    def truncation(self, at: Time | None = None) -> dict[Key, float]:
         """The `truncation()` of each group's `Fading`."""
         self._method_of(lambda: self.metric, "truncation")(at)  # which raises if there is none
         return {group: view.truncation(at) for group, view in self._each(self)}

@@ -8,6 +8,7 @@ from typing import Any, Generic, overload
 import numpy as np
 
 from streammetrics.arrays.keys import KeyColumn
+from streammetrics.arrays.times import Time
 from streammetrics.core._core import Part
 from streammetrics.core.checks import flag, whole
 from streammetrics.core.readings import Reading, has_own_interval
@@ -44,9 +45,9 @@ class Jackknife(Bucketed, Generic[TemplateT], name="jackknife"):
     keep_own: bool = setting(flag, default=False, added=True)
 
     @overload
-    def result(self: Wraps[ResultT], *, at: Any = ...) -> ResultT: ...
+    def result(self: Wraps[ResultT], *, at: Time | None = ...) -> ResultT: ...
     @overload
-    def result(self, *, at: Any = ...) -> Any: ...
+    def result(self, *, at: Time | None = ...) -> Any: ...
     def result(self, **keywords: Any) -> Any:
         """The metric's own result. `at=` is passed down to a time window inside."""
         return self._view().result(**keywords)

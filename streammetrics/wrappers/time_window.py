@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
 from streammetrics.arrays.times import (
     MICROSECONDS,
+    DurationSetting,
+    Time,
     as_datetime,
     read_time,
     seconds,
@@ -40,9 +42,9 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
     """
 
     metric: TemplateT = setting(template, kw_only=False)
-    length: Any = setting(seconds, kw_only=False)
-    step: Any = setting(seconds, kw_only=False)
-    max_ahead: Any = setting(seconds, default=86_400.0)
+    length: DurationSetting = setting(seconds, kw_only=False)
+    step: DurationSetting = setting(seconds, kw_only=False)
+    max_ahead: DurationSetting = setting(seconds, default=86_400.0)
 
     _lag = 0
 
@@ -61,19 +63,19 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
         return self._split.counters["taken"] - self.count
 
     @overload
-    def result(self: Wraps[ResultT], at: Any = None) -> ResultT: ...
+    def result(self: Wraps[ResultT], at: Time | None = None) -> ResultT: ...
     @overload
-    def result(self, at: Any = None) -> Any: ...
-    def result(self, at: Any = None) -> Any:
+    def result(self, at: Time | None = None) -> Any: ...
+    def result(self, at: Time | None = None) -> Any:
         """The value for the window that ends with the newest event, or with a later time."""
         return self.window(at).result()
 
-    def window(self, at: Any = None) -> TemplateT:
+    def window(self, at: Time | None = None) -> TemplateT:
         """A new accumulator, like the template, with the rows in the window."""
         window: TemplateT = self._merged(self._panes_at(at))
         return window
 
-    def span(self, start: Any = None, stop: Any = None) -> TemplateT:
+    def span(self, start: Time | None = None, stop: Time | None = None) -> TemplateT:
         """Like `window()`, with the panes from `start` up to `stop`. Each is a pane's start."""
         first = self._axis.first_kept(self._split.counters["newest"])
         low, high = self._pane_from("start", start, first), self._pane_from("stop", stop, math.inf)
@@ -86,16 +88,16 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
         return span
 
     @overload
-    def history(self: Wraps[ResultT], at: Any = None) -> dict[float, ResultT]: ...
+    def history(self: Wraps[ResultT], at: Time | None = None) -> dict[float, ResultT]: ...
     @overload
-    def history(self, at: Any = None) -> dict[float, Any]: ...
-    def history(self, at: Any = None) -> dict[float, Any]:
+    def history(self, at: Time | None = None) -> dict[float, Any]: ...
+    def history(self, at: Time | None = None) -> dict[float, Any]:
         """The result of each pane that has rows, by its start in epoch seconds."""
         return {
             self._start_of(pane): view.result() for pane, view in self._each(self._panes_at(at))
         }
 
-    def history_records(self, at: Any = None, **columns: Any) -> list[Record]:
+    def history_records(self, at: Time | None = None, **columns: Any) -> list[Record]:
         """Each pane's `records(**columns)`, with its start as `time`, a datetime in UTC."""
         return with_every_column(
             [

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
-from typing import Any
 
 from prometheus_client import registry
 from prometheus_client.core import Metric
 
-from streammetrics.arrays.times import MICROSECONDS, seconds
+from streammetrics.arrays.times import MICROSECONDS, Duration, Time, seconds
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.readings import check_confidence
 from streammetrics.core.settings import checked
@@ -43,8 +42,8 @@ class Collector(registry.Collector):
         *,
         prefix: str = "streammetrics",
         confidence: float = 0.95,
-        at: Callable[[], Any] | None = None,
-        lag: Any = None,
+        at: Callable[[], Time | None] | None = None,
+        lag: Duration | None = None,
         reference: Accumulator | None = None,
         labels: Mapping[str, str] | None = None,
     ) -> None:

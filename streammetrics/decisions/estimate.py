@@ -10,7 +10,6 @@ from streammetrics.arrays.adapters import Array
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.metric import Metric
 from streammetrics.core.structure import form_of, readings, state_of
-from streammetrics.decisions.isotonic import rising_rates
 from streammetrics.decisions.nesting import Found, Path, find, require_same_keys, split_by
 from streammetrics.decisions.support import positive_label
 from streammetrics.errors import InputError, SettingError
@@ -133,6 +132,18 @@ def _estimates(
 def _calibration(curve: Metric) -> Calibration:
     cells, positives = state_of(curve, Histogram).ranges()
     return Calibration(cells.middles, rising_rates(positives, cells.weights))
+
+
+def rising_rates(hits: Array, weights: Array) -> Array:
+    """The weighted isotonic regression of `hits / weights`, by pooling adjacent violators."""
+    pools: list[tuple[float, float, int]] = []
+    for hit, weight in zip(hits.tolist(), weights.tolist(), strict=True):
+        size = 1
+        while pools and pools[-1][0] / pools[-1][1] >= hit / weight:
+            earlier_hit, earlier_weight, earlier_size = pools.pop()
+            hit, weight, size = hit + earlier_hit, weight + earlier_weight, size + earlier_size
+        pools.append((hit, weight, size))
+    return np.array([hit / weight for hit, weight, size in pools for _ in range(size)])
 
 
 def _expected(metric: Metric, calibration: Calibration, cells: Ranges) -> float:

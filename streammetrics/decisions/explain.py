@@ -13,7 +13,7 @@ from streammetrics.decisions.explanation import Explanation, Remarks
 from streammetrics.decisions.phrases import Phrases
 from streammetrics.decisions.ratios import parts_of_change
 from streammetrics.decisions.segment_changes import SegmentChanges
-from streammetrics.decisions.segments import Path
+from streammetrics.decisions.segments import Path, path_of
 from streammetrics.decisions.timeline import Timeline, series_of, split_in
 from streammetrics.errors import SettingError
 from streammetrics.tree.composite import levels_of, nested
@@ -37,7 +37,7 @@ def explain(
     Accuracy fell from 0.90 to 0.70 on 7 June.
     """
     timeline = Timeline(state)
-    found = [(_reading_path(path), own) for path, own in explanations(timeline, at, key_names)]
+    found = [(path_of(dict(path)), own) for path, own in explanations(timeline, at, key_names)]
     if not found:
         raise SettingError(
             f"{state.empty()!r} has no number to explain. For features, use drift()."
@@ -55,10 +55,6 @@ def explanations(
     split = None if at is None else _position_of(at, timeline.periods)
     for path in list(timeline.whole):
         yield path, _explanation(timeline, path, key_names, split)
-
-
-def _reading_path(path: Path) -> dict[str, Any]:
-    return {"class" if level == "label" else level: key for level, key in path}
 
 
 def _position_of(at: Any, periods: list[str]) -> int:

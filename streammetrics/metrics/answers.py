@@ -1,12 +1,11 @@
 """Scores of short answers, as SQuAD defines them."""
 
-from typing import ClassVar, Literal, cast
+from typing import ClassVar, Literal
 
 from streammetrics.core.checks import one_of
-from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.forms.form import Form
-from streammetrics.metrics.intervals import Proportion
+from streammetrics.metrics.intervals import ShareMetric
 from streammetrics.metrics.text import TextMetric
 from streammetrics.states._state import State
 from streammetrics.states.computed.answer_sums import ExactMatchSum, TokenF1Sum
@@ -27,7 +26,7 @@ class AnswerMetric(TextMetric):
         return self._form_of("references", "hypothesis", checks=checks)
 
 
-class ExactMatch(AnswerMetric, name="streammetrics.exact_match"):
+class ExactMatch(AnswerMetric, ShareMetric, name="streammetrics.exact_match"):
     """The share of answers that equal one of their references.
 
     >>> ExactMatch().update(["the Nile", "1912"], ["Nile.", "in 1912"]).result()
@@ -37,13 +36,8 @@ class ExactMatch(AnswerMetric, name="streammetrics.exact_match"):
     def _make_states(self) -> tuple[State, ...]:
         return (ExactMatchSum(self.normalize),)
 
-    def interval(self, confidence: float = 0.95) -> Interval:
-        """The Wilson interval."""
-        return cast(Interval, own_interval(self, confidence))
-
-    def _uncertainty(self) -> Proportion:
-        hits = self._states[0].total.over(1)
-        return Proportion(hits, self._tally.weight - hits)
+    def _hits(self) -> float:
+        return float(self._states[0].total.over(1))
 
 
 class TokenF1(AnswerMetric, name="streammetrics.token_f1"):

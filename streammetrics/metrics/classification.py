@@ -5,14 +5,14 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Generic, Literal, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
 from streammetrics.core.checks import number, one_of
 from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.metrics.confusion import ConfusionMetric, LabelMetric
-from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Proportion
+from streammetrics.metrics.intervals import NEEDS_JACKKNIFE, Proportion, ShareMetric
 from streammetrics.metrics.labelled import AverageT, average_choice, mean
 from streammetrics.states.labels.pairs import LabelPairs
 from streammetrics.values.scalars import Label
@@ -187,24 +187,18 @@ class Jaccard(Rate[AverageT], name="jaccard"):
         return tp, fp + fn
 
 
-class Accuracy(LabelMetric, name="accuracy"):
+class Accuracy(LabelMetric, ShareMetric, name="accuracy"):
     """The share of rows whose label is right.
 
     >>> Accuracy().update("cat", {"cat": 0.7, "dog": 0.3}).update("dog", "cat").result()
     0.5
     """
 
-    result_range = (0, 1)
-
     def result(self) -> float:
         return self._pairs().agreement() / self._tally.weight if self._tally.rows else math.nan
 
-    def interval(self, confidence: float = 0.95) -> Interval:
-        """The Wilson interval."""
-        return cast(Interval, own_interval(self, confidence))
-
-    def _uncertainty(self) -> Proportion:
-        return Proportion.among(self._pairs().agreement(), self._tally.weight)
+    def _hits(self) -> float:
+        return self._pairs().agreement()
 
 
 class BalancedAccuracy(LabelMetric, name="balanced_accuracy"):

@@ -1,12 +1,14 @@
 """How far a value may lie from that of endless rows, and the confidence interval that follows."""
 
 import math
-from typing import Any, NamedTuple, Self
+from abc import abstractmethod
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from streammetrics.arrays.adapters import Array
-from streammetrics.core.readings import Interval, check_confidence
+from streammetrics.core.metric import Metric
+from streammetrics.core.readings import Interval, check_confidence, own_interval
 from streammetrics.errors import IntervalWarning, warn
 from streammetrics.metrics.student import normal_quantile, student_quantile
 from streammetrics.states.scores.histograms import Ranking
@@ -26,10 +28,6 @@ class Proportion(NamedTuple):
 
     hits: float
     misses: float
-
-    @classmethod
-    def among(cls, hits: float, total: float) -> Self:
-        return cls(hits, max(total - hits, 0))  # Rounding may take the hits past the total.
 
     @property
     def error(self) -> float:
@@ -57,6 +55,23 @@ class Proportion(NamedTuple):
         reach = z * math.sqrt(hits * misses / total + z * z / 4)
         low, high = ((hits + z * z / 2 + side) / (total + z * z) for side in (-reach, reach))
         return low if hits else 0.0, high if misses else 1.0
+
+
+class ShareMetric(Metric):
+    """The share of the weight that is in rows that are hits."""
+
+    result_range = (0, 1)
+
+    @abstractmethod
+    def _hits(self) -> float: ...
+
+    def interval(self, confidence: float = 0.95) -> Interval:
+        """The Wilson interval."""
+        return cast(Interval, own_interval(self, confidence))
+
+    def _uncertainty(self) -> Proportion:
+        hits = self._hits()  # Rounding may take them past the total.
+        return Proportion(hits, max(self._tally.weight - hits, 0))
 
 
 class MeanUncertainty(NamedTuple):

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from streammetrics.batch._batch import Doubt
 from streammetrics.core.checks import flag, label_list, optional, whole
-from streammetrics.core.readings import Interval, own_interval
 from streammetrics.core.settings import setting
 from streammetrics.forms.form import Form, LabelRule
-from streammetrics.metrics.intervals import Proportion
+from streammetrics.metrics.intervals import ShareMetric
 from streammetrics.metrics.labelled import ClassMetric, LabelledMetric
 from streammetrics.plots.classifiers import draw_reliability
 from streammetrics.states._state import State
@@ -25,6 +24,9 @@ class ProbabilityMetric(LabelledMetric):
     higher_is_better: ClassVar[bool | None] = False
 
     from_logits: bool = setting(flag, default=False)
+
+    def result(self) -> float:
+        return float(self._states[1].mean())
 
 
 class LogLoss(ProbabilityMetric, name="log_loss"):
@@ -47,9 +49,6 @@ class LogLoss(ProbabilityMetric, name="log_loss"):
         reading = self.from_logits, self.pos_label, self._columns
         losses = ScoreSum("log loss" if self.clip else "unclipped log loss", *reading)
         return self._label_kinds(), losses
-
-    def result(self) -> float:
-        return float(self._states[1].mean())
 
 
 class Perplexity(LogLoss, name="streammetrics.perplexity"):
@@ -87,9 +86,6 @@ class Brier(ProbabilityMetric, name="brier"):
         squares = ScoreSum("brier", self.from_logits, self.pos_label, self._columns)
         return self._label_kinds(), squares
 
-    def result(self) -> float:
-        return float(self._states[1].mean())
-
 
 class MulticlassBrier(ProbabilityMetric, name="streammetrics.multiclass_brier"):
     """Mean of the squared gaps between probability and outcome, summed over the classes.
@@ -107,9 +103,6 @@ class MulticlassBrier(ProbabilityMetric, name="streammetrics.multiclass_brier"):
 
     def _make_states(self) -> tuple[State, ...]:
         return self._label_kinds(), BrierSum(self.from_logits, self.pos_label, self._columns)
-
-    def result(self) -> float:
-        return float(self._states[1].mean())
 
 
 class CalibrationError(ProbabilityMetric, name="calibration_error"):
@@ -146,7 +139,7 @@ class CalibrationError(ProbabilityMetric, name="calibration_error"):
         return draw_reliability(ax, confidences / weights, hits / weights, weights / weights.sum())
 
 
-class TopKAccuracy(ClassMetric, name="top_k_accuracy"):
+class TopKAccuracy(ClassMetric, ShareMetric, name="top_k_accuracy"):
     """The share of rows whose true label is among the `k` with the highest scores.
 
     >>> TopKAccuracy(2).update([1, 2], [[0.5, 0.3, 0.2], [0.5, 0.3, 0.2]]).result()
@@ -155,7 +148,6 @@ class TopKAccuracy(ClassMetric, name="top_k_accuracy"):
 
     family = "scores"
     higher_is_better = True
-    result_range = (0, 1)
 
     k: int = setting(whole(1), kw_only=False)
     labels: Sequence[Label] | None = setting(optional(label_list), default=None)
@@ -173,9 +165,5 @@ class TopKAccuracy(ClassMetric, name="top_k_accuracy"):
     def result(self) -> float:
         return float(self._states[1].mean())
 
-    def interval(self, confidence: float = 0.95) -> Interval:
-        """The Wilson interval."""
-        return cast(Interval, own_interval(self, confidence))
-
-    def _uncertainty(self) -> Proportion:
-        return Proportion.among(self._states[1].total.over(1), self._tally.weight)
+    def _hits(self) -> float:
+        return float(self._states[1].total.over(1))

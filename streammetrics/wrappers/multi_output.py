@@ -4,20 +4,20 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, Literal, cast
+from typing import Any, Generic, Literal
 
 from streammetrics.core._core import absorb
 from streammetrics.core.checks import flag, label_list, number, one_of, optional
 from streammetrics.core.leaf import Leaf, Unaveraged
 from streammetrics.core.metric import Metric
-from streammetrics.core.readings import Interval, Reading, own_interval
+from streammetrics.core.readings import Interval, Reading
 from streammetrics.core.settings import setting
 from streammetrics.errors import SettingError
 from streammetrics.forms.form import Form
 from streammetrics.forms.ignoring import check_not_positive
 from streammetrics.forms.outputs import MOST_OUTPUTS, OutputForm
 from streammetrics.metrics.classification import F1, Accuracy, FBeta, Jaccard, Precision, Recall
-from streammetrics.metrics.intervals import Proportion, shares_in_a_mean
+from streammetrics.metrics.intervals import ShareMetric, shares_in_a_mean
 from streammetrics.metrics.labelled import mean
 from streammetrics.states._state import State
 from streammetrics.states.labels.pairs import LabelPairs
@@ -194,7 +194,7 @@ class MultiOutput(Leaf, Templated, Generic[LeafT], name="streammetrics.multi_out
         return mean(list(defined.values()), [units / 2**64 for units in supports])
 
 
-class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
+class SubsetAccuracy(ShareMetric, name="streammetrics.subset_accuracy"):
     """The share of rows whose outputs are all right. It takes the rows of `MultiOutput`.
 
     >>> SubsetAccuracy(threshold=0.5).update([[1, 0], [0, 1]], [[0.9, 0.2], [0.6, 0.7]]).result()
@@ -203,7 +203,6 @@ class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
 
     family = "labels"
     higher_is_better = True
-    result_range = (0, 1)
 
     threshold: float | None = setting(optional(number()), default=None)
     pos_label: Label | None = setting(optional(plain_label), default=None)
@@ -214,12 +213,8 @@ class SubsetAccuracy(Metric, name="streammetrics.subset_accuracy"):
     def result(self) -> float:
         return float(self._states[1].mean())
 
-    def interval(self, confidence: float = 0.95) -> Interval:
-        """The Wilson interval."""
-        return cast(Interval, own_interval(self, confidence))
-
-    def _uncertainty(self) -> Proportion:
-        return Proportion.among(self._states[1].total.over(1), self._tally.weight)
+    def _hits(self) -> float:
+        return float(self._states[1].total.over(1))
 
     def _of_one_cell(self) -> Accuracy:
         return Accuracy(**{n: v for n, v in self._settings.items() if n in Accuracy._declared})

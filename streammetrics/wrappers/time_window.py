@@ -135,7 +135,7 @@ class TimeWindow(Paned, Generic[TemplateT], name="time_window"):
         return TimeAxis(blank, inner, step, round(self.length * MICROSECONDS) // step)
 
     def _start_of(self, pane: int) -> float:
-        return pane * axis_of(self).step / MICROSECONDS
+        return pane * self._axis.step / MICROSECONDS
 
     def _pane_from(self, argument: str, time: Any, default: Any) -> Any:
         if (moment := read_time(time, argument)) is None:

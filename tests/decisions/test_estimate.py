@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn.isotonic import IsotonicRegression
 
 import streammetrics as sm
-from streammetrics.decisions.isotonic import rising_rates
+from streammetrics.decisions.estimate import rising_rates
 from tests.decisions.drift_simulations import auc_errors, labelled
 
 TRUTH, SCORES = labelled(np.random.default_rng(0), 2000)

@@ -1,5 +1,6 @@
 """The collector: its settings, and what it exports at a scrape."""
 
+import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
@@ -15,7 +16,6 @@ from streammetrics.core.structure import version_of
 from streammetrics.errors import SettingError
 from streammetrics.integrations.prometheus import samples
 from streammetrics.integrations.prometheus.families import Sample, check_labels, families_of
-from streammetrics.integrations.prometheus.registries import collectors_of_caller
 from streammetrics.reports.references import Reference
 from streammetrics.results.current import Current, Latest, Source, check_source
 from streammetrics.values.scalars import quote
@@ -100,5 +100,22 @@ class Collector(registry.Collector):
         return self._latest.read(source, None if self._at is None else self._at())
 
     def _sharing_prefix(self) -> list["Collector"]:
-        ours = (each for each in collectors_of_caller() if isinstance(each, Collector))
+        ours = (each for each in _collectors_of_caller() if isinstance(each, Collector))
         return [each for each in ours if each.prefix == self.prefix]
+
+
+def _collectors_of_caller() -> list[object]:
+    """The collectors of the registry that is calling, oldest first; none if no registry is.
+
+    A registry neither tells a collector about itself, nor merges series of one name from several
+    collectors, and a page that repeats a name is invalid. So it has to be found on the stack.
+    """
+    frame = inspect.currentframe()
+    while frame and frame.f_globals is not vars(registry):
+        frame = frame.f_back
+    if frame is None:
+        return []
+    caller = frame.f_locals["self"]
+    if isinstance(caller, registry.RestrictedRegistry):
+        caller = caller._registry  # noqa: SLF001
+    return list(caller._collector_to_names)  # noqa: SLF001

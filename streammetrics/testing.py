@@ -26,9 +26,9 @@ from streammetrics.forms.examples import example_rows
 __all__ = ["check_accumulator"]
 
 _ARGUMENTS = {"y_true", "y_pred"}
-_MOST_SPOILED = 40
+_MOST_BAD_ROWS = 40
 # Well-formed values that only some metrics refuse: MAPE, RMSLE, MSE, log-loss and error rates.
-_DOUBTFUL_VALUES = [("y_true", 0), ("y_pred", -2), ("y_pred", 1e308), ("y_true", ["a", "b"])]
+_SOMETIMES_REFUSED = [("y_true", 0), ("y_pred", -2), ("y_pred", 1e308), ("y_true", ["a", "b"])]
 
 
 def check_accumulator(
@@ -48,7 +48,7 @@ def check_accumulator(
     >>> from streammetrics import F1
     >>> check_accumulator(F1(average="macro"), ["a", "b", "c"], ["a", "c", "c"])
     """
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight} | keys
     if form_of(accumulator).takes_values:
         given |= {
@@ -57,7 +57,7 @@ def check_accumulator(
         }
     columns = {name: list(column) for name, column in given.items() if column is not None}
     with warnings.catch_warnings(action="ignore", category=InputWarning):
-        trial = _Trial(accumulator.empty(), columns or _made_up_rows(accumulator, chance), chance)
+        trial = _Trial(accumulator.empty(), columns or _made_up_rows(accumulator, rng), rng)
         broken = next((law for law in _LAWS if not all(law(trial))), None)
     if broken:
         raise AssertionError(f"{trial.template!r} breaks a law (seed={seed}): {broken.__doc__}")
@@ -67,7 +67,7 @@ def check_accumulator(
 class _Trial:
     template: Any
     columns: dict[str, list[Any]]
-    chance: random.Random
+    rng: random.Random
 
     @property
     def rows(self) -> list[int]:
@@ -101,12 +101,12 @@ class _Trial:
     def shuffled(self) -> list[int]:
         rows = self.rows
         if not depends_on_order(self.template, self.columns):
-            self.chance.shuffle(rows)
+            self.rng.shuffle(rows)
         return rows
 
     def shards(self, count: int) -> list[list[int]]:
         rows = self.shuffled()
-        cuts = sorted(self.chance.randint(0, len(rows)) for _ in range(count - 1))
+        cuts = sorted(self.rng.randint(0, len(rows)) for _ in range(count - 1))
         return [rows[start:stop] for start, stop in pairwise([0, *cuts, len(rows)])]
 
 
@@ -132,7 +132,7 @@ def _any_merge_tree(trial: _Trial) -> Iterator[bool]:
     shards = [trial.fed(shard) for shard in trial.shards(5)]
     yield _same(merge(shards), trial.whole())
     while len(shards) > 1:
-        first, width = trial.chance.randrange(len(shards) - 1), trial.chance.randint(2, 3)
+        first, width = trial.rng.randrange(len(shards) - 1), trial.rng.randint(2, 3)
         left, *others = shards[first : first + width]
         shards[first : first + width] = [left.merge(*others)]
     yield _same(shards[0], trial.whole())
@@ -183,19 +183,19 @@ def _all_or_nothing(trial: _Trial) -> Iterator[bool]:
     """A refused update changes nothing."""
     if form_of(trial.template).takes_objects:  # No value is sure to be refused.
         return
-    whole, spoiled = trial.whole(), trial.entries(trial.rows)
+    whole, invalid = trial.whole(), trial.entries(trial.rows)
     if (last := trial.last_row_that_counts()) is not None:
-        spoiled["y_pred"][last] = math.inf
-        yield _refuses(lambda: whole.update(**trial.as_batch(spoiled)))
+        invalid["y_pred"][last] = math.inf
+        yield _refuses(lambda: whole.update(**trial.as_batch(invalid)))
     # Any row may belong to the part that a wrapper fills last.
-    for row in trial.rows[-_MOST_SPOILED:]:
-        for argument, value in _DOUBTFUL_VALUES:
+    for row in trial.rows[-_MOST_BAD_ROWS:]:
+        for argument, value in _SOMETIMES_REFUSED:
             if argument in trial.columns and _refuses(
                 partial(trial.template.empty().update, **trial.row(row) | {argument: value})
             ):
-                spoiled = trial.entries(trial.rows)
-                spoiled[argument][row] = value
-                yield _refuses(partial(whole.update, **trial.as_batch(spoiled)))
+                invalid = trial.entries(trial.rows)
+                invalid[argument][row] = value
+                yield _refuses(partial(whole.update, **trial.as_batch(invalid)))
                 break
     yield _same(whole, trial.whole())
 
@@ -230,13 +230,11 @@ def _refuses(action: Callable[[], object]) -> bool:
     return False
 
 
-def _made_up_rows(accumulator: Any, chance: random.Random) -> dict[str, list[Any]]:
+def _made_up_rows(accumulator: Any, rng: random.Random) -> dict[str, list[Any]]:
     """The first of its form's examples that the accumulator takes."""
     keywords = sorted(keywords_of(accumulator) & {"group", "time"})
-    for example in example_rows(form_of(accumulator), chance):
-        rows = example | {
-            name: [chance.randrange(5) for _ in example["y_pred"]] for name in keywords
-        }
+    for example in example_rows(form_of(accumulator), rng):
+        rows = example | {name: [rng.randrange(5) for _ in example["y_pred"]] for name in keywords}
         if not _refuses(partial(accumulator.empty().update, **rows)):
             return rows
     raise InputError(f"No made-up rows suit {accumulator!r}. Pass y_true, y_pred and any keys.")

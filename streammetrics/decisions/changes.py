@@ -31,9 +31,9 @@ class Change(NamedTuple):
 
 
 def find_change(
-    periods: Sequence[Segment], at: int | None = None, *, rivals: int = 1, is_segment: bool = False
+    periods: Sequence[Segment], at: int | None = None, *, tests: int = 1, is_segment: bool = False
 ) -> Change:
-    """Among many `rivals` a p-value must be small to count, and so takes more runs."""
+    """Among many `tests`, only a small p-value counts, and finding one takes more simulations."""
     values, variances, weights = _scaled(periods)
     (gains,), (noise,) = _gains(values[None], weights)
     split = int(gains.argmax()) + 1 if at is None else at
@@ -42,8 +42,8 @@ def find_change(
     if before == after:
         return Change(1.0, split, split, split, 0.0)
     residuals = (values - np.where(is_after, after, before)) * np.sqrt(weights)
-    memory, random = _autocorrelation(residuals), np.random.default_rng(0)
-    found, most_runs = _ratios(values[None], weights, at)[0], max(RUNS, 40 * rivals)
+    correlation, random = _autocorrelation(residuals), np.random.default_rng(0)
+    found, most_runs = _ratios(values[None], weights, at)[0], max(RUNS, 40 * tests)
 
     def chance(draw: Callable[[], Array]) -> float:
         exceeding = runs = 0
@@ -52,7 +52,7 @@ def find_change(
             exceeding, runs = exceeding + int((ratios >= found * (1 - 1e-9)).sum()), runs + RUNS
         return (1 + exceeding) / (1 + runs)
 
-    p_value = chance(lambda: _wandering(random, memory, len(values)))
+    p_value = chance(lambda: _autoregressive(random, correlation, len(values)))
     if variances is not None:  # With rare events, most periods agree, and so show no noise.
         looks = min(len(values) - 1, _MOST_LOOKS) if at is None else 1
         sampled = _by_counts(periods, split) or _by_errors(
@@ -64,13 +64,14 @@ def find_change(
             (values - np.average(values, weights=weights)) * np.sqrt(weights), (RUNS, 1)
         )
         p_value = max(p_value, chance(lambda: random.permuted(spread, axis=1)))
-    is_plausible = (gains.max() - gains) * (1 - memory) <= _PLAUSIBLE * noise * (1 + memory)
+    shortfalls = (gains.max() - gains) * (1 - correlation)
+    is_plausible = shortfalls <= _PLAUSIBLE * noise * (1 + correlation)
     first, last = (np.flatnonzero(is_plausible)[[0, -1]] + 1).tolist() if at is None else (at, at)
     return Change(p_value, split, first, last, float(after - before))
 
 
 def is_beyond_noise(periods: Sequence[Segment], split: int, level: float) -> bool:
-    """Whether the noise between periods fails to explain a step, where sampling has."""
+    """Whether a step that sampling cannot explain also exceeds the noise between periods."""
     if len(periods) < FEWEST_PERIODS or split in (0, len(periods)):
         return True
     values, variances, weights = _scaled(periods)
@@ -132,18 +133,18 @@ def _ratios(series: Array, weights: Array, at: int | None) -> Array:
 
 
 def _autocorrelation(residuals: Array) -> float:
-    """With what a short series and its fitted step hide of it."""
+    """At lag 1, corrected for the bias that a short series and its fitted step cause."""
     squares = float(residuals @ residuals)
     seen = float(residuals[1:] @ residuals[:-1]) / squares if squares > 1e-24 else 0.0
     return min(max(seen + (3 + 5 * seen) / len(residuals), 0.0), 0.9)
 
 
-def _wandering(random: np.random.Generator, memory: float, length: int) -> Array:
+def _autoregressive(random: np.random.Generator, correlation: float, length: int) -> Array:
     """AR(1) series, one in each row."""
     series = random.standard_normal((length, RUNS))
-    series[1:] *= math.sqrt(1 - memory**2)
+    series[1:] *= math.sqrt(1 - correlation**2)
     for step in range(1, length):
-        series[step] += memory * series[step - 1]
+        series[step] += correlation * series[step - 1]
     return series.T
 
 

@@ -32,7 +32,7 @@ Reason: TypeAlias = Literal["distribution", "tails", "unseen", "missing"]
 REASONS: tuple[Reason, ...] = get_args(Reason)
 
 _UNEVEN_WEIGHTS = (
-    "drift takes every row for an equal witness, but these have uneven, fractional weights, so it "
+    "drift's tests count every row equally, but these have uneven, fractional weights, so it "
     "may raise false alarms. Gather both samples without weights."
 )
 
@@ -167,7 +167,7 @@ def drift_between(
         warn(WeightWarning(_UNEVEN_WEIGHTS))
     n, m = (side.count + side.skipped for side in (reference, current))
     rate = Rate(reference.skipped, n, current.skipped, m)
-    found = _findings(binned, p_value, rate, among=1)
+    found = _changes_found(binned, p_value, rate, among=1)
     reasons = tuple(name for name in tests if found[name])
     result = Drift(psi, binned.ks, distance, binned.wasserstein, unseen, p_value, bool(reasons))
     missing = reference.skipped / n if n else math.nan, current.skipped / m if m else math.nan
@@ -178,10 +178,10 @@ def drift_between(
 def stands_out(drift: Drift, among: int) -> bool:
     """Whether it drifted at a level that holds for so many tests together (Bonferroni)."""
     binned, rate = vars(drift)["_binned"], vars(drift)["_missing_rate"]
-    return drift.drifted and any(_findings(binned, drift.p_value, rate, among).values())
+    return drift.drifted and any(_changes_found(binned, drift.p_value, rate, among).values())
 
 
-def _findings(binned: Binned, p_value: float, missing: Rate, among: int) -> dict[Reason, bool]:
+def _changes_found(binned: Binned, p_value: float, missing: Rate, among: int) -> dict[Reason, bool]:
     return {
         "distribution": p_value < SIGNIFICANCE / among,
         "tails": any_changed(binned.tail_rates, LEVEL / among),

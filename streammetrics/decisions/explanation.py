@@ -53,7 +53,7 @@ class Explanation:
     """The segments that the sentences name. One that has its own `at` broke at another time."""
 
     def __repr__(self) -> str:
-        return " ".join([self._total(), *self._about_segments(), *self._reservations()])
+        return " ".join([self._total(), *self._about_segments(), *self._caveats()])
 
     def _total(self) -> str:
         say, remarks = self._phrases, self._remarks
@@ -111,7 +111,7 @@ class Explanation:
         step = from_to(record["baseline"], record["value"])
         return f"{name} ({step} {self._phrases.when(record['at'])})"
 
-    def _reservations(self) -> Iterator[str]:
+    def _caveats(self) -> Iterator[str]:
         say, undefined = self._phrases, self._remarks.undefined
         if undefined and not self._remarks.why_untested:
             if list(undefined) == say.periods[-len(undefined) :]:

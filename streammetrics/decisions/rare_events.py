@@ -1,4 +1,4 @@
-"""Tests for the small, gross faults that ten bins miss: tails, rare and new categories, gaps."""
+"""Tests for changes in too few rows for the PSI: tails, rare or new categories, missing values."""
 
 import math
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ LEVEL = 0.01
 FACTOR = 3  # A rate has changed if it is over this many times as high, or as low.
 TAILS = 0.001, 0.01  # on either side
 RARE = 0.05  # A category with less of the reference can triple while the PSI stays under 0.1.
-NEW_ANYWAY = 0.01  # the share of rows in new categories that raises no alarm
+TOLERATED_UNSEEN = 0.01  # the share of rows in new categories that raises no alarm
 
 
 class Rate(NamedTuple):
@@ -70,5 +70,5 @@ def unseen_p_value(counts: Array) -> float:
     if not n:
         return 1.0
     once = int(((before > 0) & (before < 1.5)).sum())
-    expected = (once + 1 + 2 * math.sqrt(once + 1)) / n + NEW_ANYWAY
+    expected = (once + 1 + 2 * math.sqrt(once + 1)) / n + TOLERATED_UNSEEN
     return binomial(round(m), expected).at_least(round(counts[1, before == 0].sum()))

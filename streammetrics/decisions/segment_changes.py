@@ -40,7 +40,7 @@ class SegmentChanges:
 
     def by_themselves(self) -> Found:
         records = self._dated(self._all_periods)
-        worse = self._telling([record for record in records if record["flagged"]], records)
+        worse = self._informative([record for record in records if record["flagged"]], records)
         return Found(records, worse, Remarks(undefined_since=self._undefined_since()))
 
     def around(self, at: int, plausible: range | None) -> Found:
@@ -61,7 +61,7 @@ class SegmentChanges:
             gone=list(map(_group, sorted(before - after))),
             undefined_since=self._undefined_since(),
         )
-        return Found(records, self._telling(list(worse.values()), records), remarks)
+        return Found(records, self._informative(list(worse.values()), records), remarks)
 
     def _sides(self, at: int) -> dict[Any, Any]:
         keys = self._timeline.all_keys
@@ -78,7 +78,7 @@ class SegmentChanges:
         ].items():
             (after if side else before).groups[_group(segment)] = own.measure(True)
         if all(math.isnan(own.variance) for own in after.groups.values()):
-            return self._tests_of_series(key, self._all_periods, at, rivals=len(after.groups))
+            return self._tests_of_series(key, self._all_periods, at, tests=len(after.groups))
         path = self._path_for(key)
         return family_tests({path: after}, {path: before})
 
@@ -89,20 +89,20 @@ class SegmentChanges:
         return is_beyond_noise(list(series.values()), split_in(series, at), level)
 
     def _dated(self, span: range) -> Segments:
-        rivals = sum(len(self._series(key)) for key in self._cuts)
+        tests = sum(len(self._series(key)) for key in self._cuts)
         return ranked(
-            own for key in self._cuts for own in self._tests_of_series(key, span, None, rivals)
+            own for key in self._cuts for own in self._tests_of_series(key, span, None, tests)
         )
 
     def _tests_of_series(
-        self, key: Any, span: range, at: int | None, rivals: int
+        self, key: Any, span: range, at: int | None, tests: int
     ) -> Iterator[_Test]:
         changes, splits = {}, dict.fromkeys(self._series(key), at or 0)
         for segment, whole in self._series(key).items():
             series = {place: own for place, own in whole.items() if place in span}
             places, split = list(series), None if at is None else split_in(series, at)
             if len(series) >= FEWEST_PERIODS and split not in (0, len(series)):
-                own = find_change(list(series.values()), split, rivals=rivals, is_segment=True)
+                own = find_change(list(series.values()), split, tests=tests, is_segment=True)
                 changes[segment], splits[segment] = own, at or places[own.at]
         sides = self._timeline.around(splits, self._cuts[key], span)[self._path]
         sign = 1 if self._metric.higher_is_better else -1
@@ -131,7 +131,7 @@ class SegmentChanges:
                 found[_group(keys)] = self._timeline.periods[last[0]]
         return found
 
-    def _telling(self, worse: list[Record], records: Segments) -> Segments:
+    def _informative(self, worse: list[Record], records: Segments) -> Segments:
         """A key by itself tells nothing if all its values became worse."""
         tested, flagged = (Counter(own.get("key") for own in each) for each in (records, worse))
         silent = {key for key in flagged if key is not None and flagged[key] == tested[key]}

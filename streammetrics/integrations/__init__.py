@@ -1,1 +1,1 @@
-"""Adapters for other libraries. Each imports its library, and nothing imports an adapter."""
+"""Adapters for other libraries. `import streammetrics` loads none of them."""

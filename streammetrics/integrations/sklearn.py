@@ -20,7 +20,7 @@ __all__ = ["to_scorer"]
 
 
 def to_scorer(metric: Accumulator) -> "Scorer":
-    """For `scoring=` in `GridSearchCV`, `cross_val_score` and their kin.
+    """For `scoring=` in `GridSearchCV`, `cross_val_score` and the like.
 
     A loss is negated, as scikit-learn's are. The metric says which method of the estimator is
     called: `predict` for labels and numbers, `predict_proba` for probabilities, and

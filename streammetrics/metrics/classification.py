@@ -235,7 +235,7 @@ class GeometricMean(LabelMetric, name="geometric_mean"):
 
 
 class BeyondChance(LabelMetric):
-    """Rows of the commonest class alone cannot move such a score."""
+    """Agreement corrected for chance, whose precision depends on the rows of the rarer classes."""
 
     result_range = (-1, 1)
 

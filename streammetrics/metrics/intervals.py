@@ -1,4 +1,4 @@
-"""How far a value may lie from that of endless rows, and the confidence interval that follows."""
+"""How far a value may lie from the population's, and the confidence interval that follows."""
 
 import math
 from abc import abstractmethod

@@ -39,7 +39,7 @@ class ErrorRate(TextMetric):
 
     def _make_states(self) -> tuple[State, ...]:
         cleaning = Cleaning(self.lowercase, self.strip_punctuation, self.strip)
-        # Older replicas refuse every added setting, so with any of them the layout is free.
+        # Older releases read only totals, but refuse any of these settings anyway.
         state = EditCounts if self.store_details or any(cleaning) else EditTotals
         return (state(self._unit, cleaning),)
 

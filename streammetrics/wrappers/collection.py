@@ -29,7 +29,7 @@ class Members(dict[str, Metric]):
     def __init__(self, templates: Mapping[str, Metric]) -> None:
         super().__init__(templates)
         distinct = {_key(state): state for metric in self.values() for state in metric._states}
-        self.states = sorted(distinct.values(), key=_turn)
+        self.states = sorted(distinct.values(), key=_order)
         position = {_key(state): index for index, state in enumerate(self.states)}
         self.positions = {
             name: [position[_key(state)] for state in metric._states]
@@ -44,7 +44,7 @@ def _key(state: State) -> tuple[object, ...]:
     return type(state), *state.parameters
 
 
-def _turn(state: State) -> int:
+def _order(state: State) -> int:
     """Other states trust the kinds of label, and a tree's guard follows the first states."""
     return 0 if isinstance(state, LabelKinds) else 1 if isinstance(state, TermSums) else 2
 

@@ -58,7 +58,7 @@ _HELP = {
     "worse_segment_baseline": "The result that the group is tested against.",
     "drift_untested_groups": "Groups with rows that the reference has none to test against.",
     "drift_rolled_up": "1 if the reference lacks the group, and a wider one stands in.",
-    "feature_drift_rolled_up": "1 if the features' reference lacks the group, likewise.",
+    "feature_drift_rolled_up": "1 if a wider group of the features' reference stands in.",
     "feature_drift_omitted_groups": "Groups past the limit, whose features have no series.",
     "corrected_labels_total": "Labels that replaced a different one, or the default.",
     "correctable_pairs": "Scored pairs that are remembered for corrections.",

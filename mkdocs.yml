@@ -3,7 +3,7 @@ site_name: streammetrics
 site_dir: build/site
 use_directory_urls: false  # so that the site also opens from disk
 exclude_docs: /hooks/
-hooks: [docs/hooks/pages.py]
+hooks: [docs/hooks/pages.py, docs/hooks/arguments.py]
 watch: [README.md, streammetrics]
 extra_css: [site.css]
 

@@ -4,6 +4,7 @@ The README is the home page, its tables of pages are the menu, and `__all__` is 
 A name or member that is shown without a docstring is a warning, which fails a strict build.
 """
 
+import dataclasses
 import importlib
 import inspect
 import json
@@ -14,11 +15,12 @@ from pathlib import Path
 from types import FunctionType, MethodDescriptorType
 from typing import ClassVar, get_origin
 
-from mkdocs.plugins import get_plugin_logger
+from mkdocs.plugins import event_priority, get_plugin_logger
 from mkdocs.structure.files import File
 
 import streammetrics as sm
 from streammetrics import integrations
+from streammetrics.cli.specs import SHAPES, SHORT_NAMES, metric_classes
 from streammetrics.integrations.prometheus import Collector
 from streammetrics.integrations.river import Adapter
 from streammetrics.wrappers.fairness import Fairness
@@ -71,8 +73,15 @@ TITLES = {module: title for title, (modules, _) in PAGES.items() for module in m
 # Their members are listed once, and not again under each subclass.
 COMMON_BASES = (sm.Accumulator, sm.Metric, sm.ConfusionMetric, sm.SumMetric, Adapter)
 
+# Its names are described from their source alone, so that the site builds without torch.
+NOT_IMPORTED = "streammetrics.integrations.torch"
+
 # Attributes that `__init__` sets, so that the class does not have them.
-ATTRIBUTES = {sm.Monitor: ["offset"], Adapter: ["diverged", "metric"]}
+ATTRIBUTES = {
+    sm.Explanation: [field.name for field in dataclasses.fields(sm.Explanation)],
+    sm.Monitor: ["offset"],
+    Adapter: ["diverged", "metric"],
+}
 
 # Wrappers pass these on to a layer inside. Those that can hold no such layer only raise.
 ABOUT_INNER_WRAPPERS = {"differences", "overall", "rollup", "truncation"}
@@ -95,6 +104,7 @@ ENTRY = re.compile(
 )
 
 
+@event_priority(50)  # before mkdocstrings reads its settings
 def on_config(config):
     readme = README.read_text(encoding="utf-8")
     sections = re.split(r"^### (.*)$", readme.partition("\n## Documentation\n")[2], flags=re.M)
@@ -103,6 +113,9 @@ def on_config(config):
         links = re.findall(r"^\| \[(.*?)\]\(docs/(.*?)\)", table, flags=re.M)
         config.nav.append({heading: [{title: page} for title, page in links]})
     config.nav.append({"API reference": [{title: address(title)} for title in PAGES]})
+    # Describe the package that is imported. A clone's own folder may have no compiled modules.
+    handler = config.plugins["mkdocstrings"].config.handlers["python"]
+    handler["paths"] = [str(Path(sm.__file__).parents[1])]
 
 
 def on_files(files, config):
@@ -114,13 +127,29 @@ def on_files(files, config):
 
 def on_page_content(html, page, **kwargs):
     if not page.file.src_uri.startswith("api/"):
-        return
+        return html
     log, entries = get_plugin_logger("reference"), ENTRY.findall(html)
     if not entries:
         log.warning(f"{page.file.src_uri} shows no names, or ENTRY no longer fits its HTML.")
     for name, paragraph in entries:
         if not paragraph:
             log.warning(f"{name} has no docstring. Write one, or add it to HIDDEN in {__file__}.")
+    for cls, names in command_names().items():
+        # In the heading, since the search ranks that above any text.
+        heading = rf'<h2 id="streammetrics\.{cls.__name__}".*?(?=<a [^>]*"headerlink")'
+        label = f'<code class="command-name" title="On the command line">-m {names}</code> '
+        html = re.sub(heading, rf"\g<0> {label}", html, count=1, flags=re.DOTALL)
+    return html
+
+
+def command_names():
+    """How each class can be typed after `-m`."""
+    classes = metric_classes()
+    names = {cls: name for name, cls in (classes | SHAPES).items()}
+    others = SHORT_NAMES | {"rouge_1": "rouge_n", "rouge_2": "rouge_n", "rouge_su": "rouge_s"}
+    for other, name in others.items():
+        names[classes[name]] += f" | {other}"
+    return names
 
 
 def address(title):
@@ -135,7 +164,7 @@ def public_names():
     pages = defaultdict(dict)
     for module in [sm, *modules]:
         for name in sorted(module.__all__, key=str.lower):
-            public = getattr(module, name)
+            public = None if module.__name__ == NOT_IMPORTED else getattr(module, name)
             pages[title_for(public, module)][f"{module.__name__}.{name}"] = public
     return pages
 
@@ -157,8 +186,8 @@ def reference_page(title, names):
     if bases:
         links = ", ".join(f"[`{name}`][streammetrics.{name}]" for name in bases)
         parts.append(
-            f"Inherited members are listed under {links}. Shared settings, such as `nan_policy`, "
-            "are explained in [Conventions](../accumulators.md#conventions)."
+            f"Inherited members are listed under {links}. Beside a metric's class is its name "
+            "on [the command line](../command.md)."
         )
     parts += [entry(name, public) for name, public in names.items()]
     if Adapter in ancestors:  # It is not public, but its members are.
@@ -172,6 +201,10 @@ def entry(name, public, **options):
     """What tells mkdocstrings to describe one name."""
     if inspect.isclass(public):
         options["members"] = options["inherited_members"] = members_of(public)
+    if public is None:
+        options["show_if_no_docstring"] = False
+    if public is sm.Explanation:  # Its constructor takes private arguments.
+        options["merge_init_into_class"] = False
     return f"::: {name}\n    options: {json.dumps(options)}"
 
 

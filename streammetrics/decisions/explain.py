@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from streammetrics.arrays.times import CalendarTime
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.decisions.changes import FEWEST_PERIODS, LEVEL, find_change
 from streammetrics.decisions.explanation import Explanation, Remarks
 from streammetrics.decisions.phrases import Phrases
 from streammetrics.decisions.ratios import parts_of_change
 from streammetrics.decisions.segment_changes import SegmentChanges
-from streammetrics.decisions.segments import Path
+from streammetrics.decisions.segments import Path, path_of
 from streammetrics.decisions.timeline import Timeline, series_of, split_in
 from streammetrics.errors import SettingError
 from streammetrics.tree.composite import levels_of, nested
@@ -20,7 +21,9 @@ from streammetrics.values.period_names import start_of
 from streammetrics.values.scalars import quote
 
 
-def explain(state: Accumulator, at: Any = None, *, key_names: Sequence[str] | None = None) -> Any:
+def explain(
+    state: Accumulator, at: CalendarTime | None = None, *, key_names: Sequence[str] | None = None
+) -> Any:
     """An `Explanation` of each number in groups that are keyed by period, nested as a result is.
 
     It needs eight periods. `at` names the first period after a known change, such as a release.
@@ -34,7 +37,7 @@ def explain(state: Accumulator, at: Any = None, *, key_names: Sequence[str] | No
     Accuracy fell from 0.90 to 0.70 on 7 June.
     """
     timeline = Timeline(state)
-    found = [(_reading_path(path), own) for path, own in explanations(timeline, at, key_names)]
+    found = [(path_of(dict(path)), own) for path, own in explanations(timeline, at, key_names)]
     if not found:
         raise SettingError(
             f"{state.empty()!r} has no number to explain. For features, use drift()."
@@ -52,10 +55,6 @@ def explanations(
     split = None if at is None else _position_of(at, timeline.periods)
     for path in list(timeline.whole):
         yield path, _explanation(timeline, path, key_names, split)
-
-
-def _reading_path(path: Path) -> dict[str, Any]:
-    return {"class" if level == "label" else level: key for level, key in path}
 
 
 def _position_of(at: Any, periods: list[str]) -> int:

@@ -25,6 +25,8 @@ from streammetrics.states.stored import Count
 from streammetrics.values.scalars import quote
 from streammetrics.watch.pieces import Piece, StoredPiece
 
+_FOREVER = 2**62  # microseconds
+
 
 class Target(NamedTuple):
     """Where new pairs go."""
@@ -33,11 +35,11 @@ class Target(NamedTuple):
     name: str
     layout: Layout
     metric: Any
-    columns: Mapping[str, list[str]]  # that were scored
+    columns: Mapping[str, list[str]]  # the fields that were scored, by option
 
 
 class Times(NamedTuple):
-    """The monitor's, in microseconds."""
+    """The monitor's settings, in microseconds."""
 
     step: int
     lag: int
@@ -48,9 +50,9 @@ class Times(NamedTuple):
 class StoredArchive(msgspec.Struct):
     writer: str = msgspec.field(default_factory=lambda: os.urandom(8).hex())
     version: Count = 0  # It grows with each checkpoint that changes an entry.
-    begun: Count = 0  # pieces
+    begun: Count = 0  # how many pieces there have been
     latest: int = -(2**63)  # the position of the latest period that had a piece
-    refused: Count = 0  # rows
+    refused: Count = 0  # rows that a piece's metric could not take
     pieces: list[StoredPiece] = []
 
 
@@ -60,15 +62,17 @@ class Archive:
     def __init__(
         self, target: Target | None, times: Times, stored: StoredArchive, pairs: int
     ) -> None:
-        self.target, self._times, self._about, self._pairs = target, times, stored, pairs
+        """`pairs` is how many the join has scored so far."""
+        self.target, self._times, self._stored, self._last_pair = target, times, stored, pairs
         self._pieces: dict[Layout, dict[str, list[Piece]]] = defaultdict(lambda: defaultdict(list))
         for piece in map(Piece.resumed, stored.pieces):
-            self._adopt(piece)
-            # Under other periods, the file is a new one, or else is refused below.
-            if not target or piece.about.path != str(target.path) or piece.layout == target.layout:
-                self._pieces[piece.layout][piece.about.period].append(piece)
+            self._apply_options(piece)
+            # A file holds one layout. If the target's has another, it was made anew without this
+            # piece's entry, or else is refused below.
+            if not target or piece.record.path != str(target.path) or piece.layout == target.layout:
+                self._pieces[piece.layout][piece.record.period].append(piece)
         stored.pieces = []
-        paths = {Path(piece.about.path) for piece in self._all()}
+        paths = {Path(piece.record.path) for piece in self._all()}
         paths |= {target.path} if target else set()
         for path in filter(Path.exists, sorted(paths)):
             with opened(path, "read") as database:
@@ -78,27 +82,30 @@ class Archive:
 
     @property
     def refused(self) -> int:
-        return self._about.refused
+        return self._stored.refused
 
     def take(self, pairs: Iterable[Any], clock: int) -> None:
+        """A pair whose number has come before is a correction."""
         touched: dict[Piece, None] = {}
         for pair in pairs:
-            number, second = pair[1], pair[5] // self._times.step * self._times.step // MICROSECONDS
-            is_new, self._pairs = number > self._pairs, max(number, self._pairs)
-            piece = self._taker(number, second) if is_new else self._holder(number, pair[5])
+            _, number, _, _, _, moment, _ = pair
+            if number > self._last_pair:
+                self._last_pair, piece = number, self._open_piece(number, moment)
+            else:
+                piece = self._piece_with(number, moment)
             if piece:
                 piece.take(pair)
                 touched[piece] = None
         for piece in touched:
-            self._about.refused += piece.settle()
-            piece.about.touched = clock
+            self._stored.refused += piece.settle()
+            piece.record.touched = clock
 
     def stored(self, clock: int) -> StoredArchive:
         """For the checkpoint. After that is saved, call `write`."""
         for piece in self._all():
-            piece.mature(clock - self._times.lag if self._times.lag else 2**62)
-        self._about.version += not all(piece.is_written for piece in self._all())
-        return msgspec.structs.replace(self._about, pieces=[own.stored() for own in self._all()])
+            piece.mature(clock - self._times.lag if self._times.lag else _FOREVER)
+        self._stored.version += not all(piece.is_written for piece in self._all())
+        return msgspec.structs.replace(self._stored, pieces=[own.stored() for own in self._all()])
 
     def write(self, clock: int) -> None:
         for piece in self._all():
@@ -106,52 +113,61 @@ class Archive:
                 self._write(piece, state)
             piece.is_written = True
             if self._is_final(piece, clock):
-                (of_period := self._pieces[piece.layout][piece.about.period]).remove(piece)
-                if not of_period:
-                    del self._pieces[piece.layout][piece.about.period]
+                by_period, period = self._pieces[piece.layout], piece.record.period
+                by_period[period].remove(piece)
+                if not by_period[period]:
+                    del by_period[period]
 
     def _all(self) -> list[Piece]:
         by_period = (own for layout in self._pieces.values() for own in layout.values())
         return [piece for pieces in by_period for piece in pieces]
 
-    def _adopt(self, piece: Piece) -> None:
-        """It follows a history that has moved. Under other options, it takes only corrections."""
-        about, target = piece.about, self.target
+    def _apply_options(self, piece: Piece) -> None:
+        """Point a piece at a history that has moved, and close it if other options changed."""
+        record, target = piece.record, self.target
         if target and piece.layout.is_like(target.layout):
-            about.path, about.layout, piece.layout = (
-                str(target.path),
-                astuple(target.layout),
-                target.layout,
-            )
+            record.path, record.layout = str(target.path), astuple(target.layout)
+            piece.layout = target.layout
         goes_on = (
             target
-            and (piece.layout, piece.metric, about.step)
+            and (piece.layout, piece.metric, record.step)
             == (target.layout, target.metric, self._times.step)
-            and (about.entry.rpartition("/")[0], about.columns) == (target.name, target.columns)
+            and (record.entry.rpartition("/")[0], record.columns) == (target.name, target.columns)
         )
-        if about.last is None and not goes_on:
-            about.last = self._pairs
+        if record.last is None and not goes_on:
+            record.last = self._last_pair
 
-    def _taker(self, number: int, second: int) -> Piece | None:
+    def _open_piece(self, number: int, moment: int) -> Piece | None:
+        """The piece that takes a new pair."""
         if (target := self.target) is None:
             return None
-        pieces = self._pieces[target.layout][period := _period_at(target.layout, second)]
-        if not pieces or pieces[-1].about.last is not None:
-            about, position = self._about, position_of(period)
-            about.begun += 1
-            entry = f"{target.name}/{period}" + f"#{about.begun}" * (position <= about.latest)
-            about.latest = max(about.latest, position)
-            rest = {
-                "columns": dict(target.columns),
-                "period": period,
-                "step": self._times.step,
-                "first": number,
-            }
-            rest |= {"touched": 0, "matured": -(2**62) if self._times.lag else 2**62}
-            pieces.append(Piece.begun(entry, target.path, target.layout, target.metric, **rest))
+        period = _period_at(target.layout, (moment - moment % self._times.step) // MICROSECONDS)
+        pieces = self._pieces[target.layout][period]
+        if not pieces or pieces[-1].record.last is not None:
+            pieces.append(self._new_piece(target, period, number))
         return pieces[-1]
 
-    def _holder(self, number: int, moment: int) -> Piece | None:
+    def _new_piece(self, target: Target, period: str, first: int) -> Piece:
+        stored, position = self._stored, position_of(period)
+        stored.begun += 1
+        suffix = f"#{stored.begun}" if position <= stored.latest else ""  # It may have an entry.
+        stored.latest = max(stored.latest, position)
+        record = StoredPiece(
+            entry=f"{target.name}/{period}{suffix}",
+            path=str(target.path),
+            layout=astuple(target.layout),
+            columns=dict(target.columns),
+            period=period,
+            step=self._times.step,
+            first=first,
+            last=None,
+            touched=0,
+            matured=-_FOREVER if self._times.lag else _FOREVER,
+            totals={},
+        )
+        return Piece.begun(record, target.metric)
+
+    def _piece_with(self, number: int, moment: int) -> Piece | None:
         """The piece that has a pair which is now corrected."""
         for layout, by_period in self._pieces.items():
             for piece in by_period.get(_period_at(layout, moment // MICROSECONDS), ()):
@@ -160,40 +176,41 @@ class Archive:
         return None
 
     def _is_final(self, piece: Piece, clock: int) -> bool:
-        about, times = piece.about, self._times
-        if piece.has_young_panes or clock <= about.touched + times.corrections:
+        record, times = piece.record, self._times
+        if piece.has_young_panes or clock <= record.touched + times.corrections:
             return False
         waited_for = _period_at(piece.layout, (clock - times.timeout) // MICROSECONDS)
-        return about.last is not None or position_of(waited_for) > position_of(about.period)
+        return record.last is not None or position_of(waited_for) > position_of(record.period)
 
     def _write(self, piece: Piece, state: Any) -> None:
-        about = piece.about
-        metadata = {"writer": self._about.writer, "version": self._about.version}
-        metadata |= {"watched_period": about.period, "scored_columns": about.columns}
+        record = piece.record
+        metadata = {"writer": self._stored.writer, "version": self._stored.version}
+        metadata |= {"watched_period": record.period, "scored_columns": record.columns}
         history.store(
-            Path(about.path), about.entry, state, piece.layout, metadata, self._check_latest
+            Path(record.path), record.entry, state, piece.layout, metadata, self._check_latest
         )
 
-    def _is_under_its_name(self, entry: str) -> bool:
+    def _has_target_name(self, entry: str) -> bool:
         return self.target is not None and entry.startswith(f"{self.target.name}/")
 
     def _check_latest(self, database: Database) -> None:
         """While it runs, one entry is enough to notice another writer."""
-        entries = [own for own in database.names().items() if self._is_under_its_name(own[1])]
+        names = database.names().items()
+        entries = [(number, name) for number, name in names if self._has_target_name(name)]
         self._check_entries(database, entries[-1:])
 
     def _check_entries(self, database: Database, entries: Iterable[tuple[int, str]]) -> None:
         for number, name in entries:
             with suppress(StateError):  # A damaged entry must not stop the watching.
                 metadata = database.template(number).metadata
-                is_its_own = metadata.get("writer") == self._about.writer
-                if not is_its_own and self._is_under_its_name(name):
+                is_own = metadata.get("writer") == self._stored.writer
+                if not is_own and self._has_target_name(name):
                     raise SettingError(
                         f"{database.path} has the entry {quote(name)}, which this --state did not "
                         "write. Go on with the state that did. For other logs, choose another "
                         "--as. To store the same logs anew, name another --history."
                     )
-                if is_its_own and metadata["version"] > self._about.version:
+                if is_own and metadata["version"] > self._stored.version:
                     raise SettingError(
                         f"{database.path} has the entry {quote(name)} from a later checkpoint than "
                         "this --state, so rows would count twice. Put the later one back, or name "

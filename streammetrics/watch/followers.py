@@ -16,7 +16,7 @@ from streammetrics.core.loading import from_bytes
 from streammetrics.core.structure import version_of
 from streammetrics.errors import StreamMetricsError
 from streammetrics.monitoring.checkpoint import carried, carries
-from streammetrics.monitoring.settings import feed_of
+from streammetrics.monitoring.settings import MonitorSettings, feed_of
 from streammetrics.states.stored import Count, require
 from streammetrics.watch.field_values import categorical_feature, numeric_feature
 from streammetrics.wrappers.comparison import Comparison
@@ -49,38 +49,39 @@ class Follower:
 
 
 class Challengers(Follower):
+    """Their scores wait in a prediction's context: (group, weight, key, checksum, *scores)."""
+
     def __init__(
         self,
         comparison: Comparison[Any],
-        windows: tuple[TimeWindow, TimeWindow],
+        settings: MonitorSettings,
         stored: StoredWindow | None,
         pairs: int,
     ) -> None:
-        """`windows` are the monitor's: the one that it keeps, and the one that it shows."""
-        super().__init__(comparison, windows[0], stored, pairs)
-        self.shown, self._feed = _window_like(windows[1], comparison), feed_of(self.window)
+        super().__init__(comparison, settings.kept, stored, pairs)
+        self.shown, self._feed = _window_like(settings.shown, comparison), feed_of(self.window)
         self._models = comparison.models
         # Waiting predictions may hold the scores of an earlier run's challengers.
-        self._mark = zlib.crc32(repr(self._models).encode())
+        self._checksum = zlib.crc32(repr(self._models).encode())
 
     def context_with(self, context: Any, scores: Sequence[Any] | None) -> Any:
-        return context if not scores or None in scores else (*context, self._mark, *scores)
+        return context if not scores or None in scores else (*context, self._checksum, *scores)
 
     def take(self, pairs: Iterable[Any]) -> None:
         for sign, number, id, truth, y_pred, moment, context in pairs:
             if number > self._pairs_before and (scores := self._by_model(y_pred, context)):
-                (self._feed.defer if sign > 0 else self._feed.retract)(
-                    id, truth, scores, moment, context
-                )
+                change = self._feed.defer if sign > 0 else self._feed.retract
+                change(id, truth, scores, moment, context)
         self._feed.score_deferred()
 
     def of_waiting(self, predictions: Iterable[Any]) -> Iterator[Any]:
+        """Those that have every model's score, with these in place of the prediction."""
         for id, arrival, y_pred, moment, context in predictions:
             if scores := self._by_model(y_pred, context):
                 yield id, arrival, scores, moment, context
 
     def _by_model(self, y_pred: Any, context: Any) -> dict[str, Any] | None:
-        if context[3:4] != (self._mark,) or len(context) != 3 + len(self._models):
+        if context[3:4] != (self._checksum,) or len(context) != 3 + len(self._models):
             return None
         return dict(zip(self._models, (y_pred, *context[4:]), strict=True))
 

@@ -41,8 +41,7 @@ class WatchedMonitor(Monitor):
         (comparison, profile, target), settings, join = following, self._settings, self._join
         pairs = join.counts["joined"] + join.counts["defaulted"]
         if comparison is not None:
-            windows = settings.kept, settings.shown
-            self._challengers = Challengers(comparison, windows, stored.challengers, pairs)
+            self._challengers = Challengers(comparison, settings, stored.challengers, pairs)
         if profile is not None:
             self._features, join.features = Features(profile, settings.shown, stored.features), []
         if target or stored.archive:
@@ -57,7 +56,7 @@ class WatchedMonitor(Monitor):
             self._copies: Copies = {}
 
     def attach(self, challengers: Sequence[Any], features: Sequence[Any]) -> None:
-        """To the events of the next call, each of which has an entry in both."""
+        """Give each event of the next `log_` call its challengers' scores and its features."""
         self._attached = challengers, features
 
     def comparison(self, at: Any) -> TimeWindow | None:
@@ -116,23 +115,25 @@ class WatchedMonitor(Monitor):
         if self.archive:
             self.archive.write(self._join.clock)
 
-    def _log_one_attached(self, side: int, id: Any, value: Any, moment: int, *rest: Any) -> None:
-        (context, wall_clock), ((scores,), (features,)) = rest, self._attached
+    def _log_one_attached(
+        self, side: int, id: Any, value: Any, moment: int, context: Any, wall_clock: int
+    ) -> None:
+        (scores,), (features,) = self._attached
         context = self._challengers.context_with(context, scores) if self._challengers else context
         self._join.log_one(side, id, value, moment, context, wall_clock, features)
         self._pass_on(_MOST_HELD_BACK)
 
     def _log_many_attached(
-        self, sides: bytes, ids: Any, values: Any, moments: Any, *rest: Any
+        self, sides: bytes, ids: Any, values: Any, moments: Any, contexts: Any, wall_clock: int
     ) -> None:
-        (contexts, wall_clock), (scores, features) = rest, self._attached
+        scores, features = self._attached
         if own := self._challengers:
             contexts = [c and own.context_with(c, s) for c, s in zip(contexts, scores, strict=True)]
         self._join.log_many(sides, ids, values, moments, contexts, wall_clock, list(features))
         self._pass_on(_MOST_HELD_BACK)
 
     def _pass_on(self, fewest: int = 1) -> None:
-        """Under the lock."""
+        """Give the followers the join's new rows, if there are `fewest`. Call it under the lock."""
         join = self._join
         join.settle()
         if self._features and join.features and len(join.features) >= fewest:

@@ -1,7 +1,5 @@
 """The running totals behind one entry of a history."""
 
-from dataclasses import astuple
-from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -11,66 +9,67 @@ from streammetrics.history.layout import Layout
 from streammetrics.monitoring._monitoring import Feed
 from streammetrics.monitoring.settings import feed_of
 from streammetrics.states.stored import Count, require
+from streammetrics.values.period_names import key_parts
 from streammetrics.wrappers.grouped import Grouped
 from streammetrics.wrappers.time_window import TimeWindow
 
-_OLD_ENOUGH = -(2**63)  # in place of a pane's end
+_MATURE = -(2**63)  # in place of a pane's end, for all panes that are older than the lag
 
 
 class StoredPiece(msgspec.Struct):
-    """Times are microseconds. It has the pairs that are numbered from `first` to `last`."""
+    """Times are microseconds. It has its period's pairs numbered from `first` to `last`."""
 
     entry: str
     path: str
     layout: tuple[str, str, tuple[str, ...]]
-    columns: dict[str, list[str]]  # that were scored, by option
+    columns: dict[str, list[str]]  # the fields that were scored, by option
     period: str
     step: Count
     first: Count
     last: Count | None  # None while it takes new pairs
-    touched: int  # the clock, when it last took one
-    matured: int  # Panes that end by then are old enough.
-    totals: dict[int, bytes]  # by the end of each younger pane, and of all the others together
+    touched: int  # the clock, when it last took a pair
+    matured: int  # Panes that end by then are mature: older than the lag.
+    totals: dict[int, bytes]  # by the end of each younger pane, and of all mature ones together
 
 
 class Piece:
     """A period's pairs, or a part of them: changed options and very late rows start another."""
 
-    def __init__(self, about: StoredPiece, totals: dict[int, TimeWindow]) -> None:
-        self.about, self.layout = about, Layout.of(*about.layout)
+    def __init__(self, record: StoredPiece, totals: dict[int, TimeWindow]) -> None:
+        self.record, self.layout = record, Layout.of(*record.layout)
         self._feeds = {end: feed_of(window) for end, window in totals.items()}
-        self._changed = {end for end in totals if end not in about.totals}
+        self._changed = {end for end in totals if end not in record.totals}
         self.is_written = False
 
     @classmethod
-    def begun(cls, entry: str, path: Path, layout: Layout, metric: Any, **about: Any) -> Self:
-        stored = StoredPiece(entry, str(path), astuple(layout), last=None, totals={}, **about)
+    def begun(cls, record: StoredPiece, metric: Any) -> Self:
         # All rows get one time, so that a feed can score them as it does a window's.
-        return cls(stored, {_OLD_ENOUGH: TimeWindow(Grouped(metric), 1, 1)})
+        return cls(record, {_MATURE: TimeWindow(Grouped(metric), 1, 1)})
 
     @classmethod
-    def resumed(cls, about: StoredPiece) -> Self:
-        totals = {end: from_bytes(data) for end, data in about.totals.items()}
+    def resumed(cls, record: StoredPiece) -> Self:
+        totals = {end: from_bytes(data) for end, data in record.totals.items()}
         are_windows = all(isinstance(own, TimeWindow) for own in totals.values())
-        require(are_windows and _OLD_ENOUGH in totals and about.step, "a period has no totals")
-        return cls(about, totals)
+        require(are_windows and _MATURE in totals and record.step, "a period has no totals")
+        return cls(record, totals)
 
     @property
     def metric(self) -> Any:
-        return self._feeds[_OLD_ENOUGH].window.metric.metric
+        return self._feeds[_MATURE].window.metric.metric
 
     @property
     def has_young_panes(self) -> bool:
         return len(self._feeds) > 1
 
     def has(self, number: int) -> bool:
-        return self.about.first <= number and (self.about.last is None or number <= self.about.last)
+        return self.record.first <= number and (
+            self.record.last is None or number <= self.record.last
+        )
 
     def take(self, pair: Any) -> None:
         sign, _, id, truth, y_pred, moment, (group, weight, key, *_) = pair
-        keys = group if isinstance(group, tuple) else (group,)
-        group = (self.about.period, *keys) if self.layout.keys else self.about.period
-        feed = self._feed_for(moment - moment % self.about.step + self.about.step)
+        group = (self.record.period, *key_parts(group)) if self.layout.keys else self.record.period
+        feed = self._feed_for(moment - moment % self.record.step + self.record.step)
         (feed.defer if sign > 0 else feed.retract)(id, truth, y_pred, 0, (group, weight, key))
 
     def settle(self) -> int:
@@ -82,29 +81,29 @@ class Piece:
         return sum(feed.refused for feed in feeds) - before
 
     def mature(self, until: int) -> None:
-        self.about.matured = max(self.about.matured, until)
-        for end in [end for end in self._feeds if _OLD_ENOUGH < end <= self.about.matured]:
+        self.record.matured = max(self.record.matured, until)
+        for end in [end for end in self._feeds if _MATURE < end <= self.record.matured]:
             self._feed_for(end).window.merge(self._feeds[end].window)
             del self._feeds[end]
             self._changed.discard(end)
 
     def stored(self) -> StoredPiece:
-        kept = self.about.totals
-        self.about.totals = {
+        kept = self.record.totals
+        self.record.totals = {
             end: feed.window.to_bytes() if end in self._changed else kept[end]
             for end, feed in self._feeds.items()
         }
         self._changed.clear()
-        return msgspec.structs.replace(self.about)
+        return msgspec.structs.replace(self.record)
 
     def state(self) -> Any:
-        """The rows that are old enough, by period and group."""
-        return self._feeds[_OLD_ENOUGH].window.window()
+        """The mature rows, by period and group."""
+        return self._feeds[_MATURE].window.window()
 
     def _feed_for(self, end: int) -> Feed:
-        if end <= self.about.matured:
-            end, self.is_written = _OLD_ENOUGH, False
+        if end <= self.record.matured:
+            end, self.is_written = _MATURE, False
         if end not in self._feeds:
-            self._feeds[end] = feed_of(self._feeds[_OLD_ENOUGH].window.empty())
+            self._feeds[end] = feed_of(self._feeds[_MATURE].window.empty())
         self._changed.add(end)
         return self._feeds[end]

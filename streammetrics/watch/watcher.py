@@ -58,11 +58,8 @@ class Watcher:
         waiting = reader.restored(progress.events())
         self.ordering = Ordering(max_lag, waiting, self.tally.applied_early)
         self._state, self._reader, self.max_lag = state, reader, max_lag
-        self._flags, self._latest, self._spelling = (
-            progress.flags,
-            progress.latest,
-            progress.spelling,
-        )
+        self._flags, self._spelling = progress.flags, progress.spelling
+        self._latest = progress.latest
         self._scanned_at, self._last_bad = -float("inf"), (0, 0)
         self.vitals = Vitals(folder, time.time(), losses)
 
@@ -105,9 +102,14 @@ class Watcher:
     @_without_garbage_collection()
     def save(self) -> None:
         progress = Progress(
-            *(1, self._flags, self.folder.positions, self.tally.counts),
-            *(dump_events(self.ordering.waiting()), self._latest, self._spelling),
-            self.monitor.stored_followers(),
+            watch=1,
+            flags=self._flags,
+            positions=self.folder.positions,
+            counts=self.tally.counts,
+            waiting=dump_events(self.ordering.waiting()),
+            latest=self._latest,
+            spelling=self._spelling,
+            followers=self.monitor.stored_followers(),
         )
         if (offset := progress.as_offset()) != self.monitor.offset or not self._state.exists():
             self.monitor.save(self._state, offset=offset)

@@ -133,7 +133,7 @@ class Monitor:
         weight = None if sample_weight is None else rows.one_weight(self._form, sample_weight)
         key = None if key is None else rows.one_key("key", self._allowed(key))
         with self._lock:
-            context = self._admitted(value, (group, weight, key), self._is_afresh(moment))
+            context = self._admitted(value, (group, weight, key), self._is_after_gap(moment))
             self._log_one(Side.PREDICTION, id, value, moment, context, wall_clock)
 
     def log_label(self, id: Any, y_true: Any, *, time: Any = None) -> None:
@@ -320,9 +320,9 @@ class Monitor:
         checkpoint.fill(self._join, admit)
         self.offset = checkpoint.offset
 
-    def _admitted(self, y_pred: Any, context: Context, is_afresh: bool) -> Context:
-        self._screen.check(y_pred, is_afresh)
-        shared = self._contexts.of_group(context[0], is_afresh)
+    def _admitted(self, y_pred: Any, context: Context, is_after_gap: bool) -> Context:
+        self._screen.check(y_pred, is_after_gap)
+        shared = self._contexts.of_group(context[0], is_after_gap)
         return shared if context == shared else context
 
     def _extras(self, count: int, group: Any, sample_weight: Any, key: Any) -> Extras:
@@ -333,9 +333,9 @@ class Monitor:
         )
 
     def _all_admitted(self, y_pred: list[Any], moments: Array, extras: Extras) -> list[Context]:
-        is_afresh = len(moments) > 0 and self._is_afresh(int(moments[0]))
-        self._screen.check_all(y_pred, is_afresh)
-        return self._contexts.of_batch(extras, is_afresh)
+        is_after_gap = len(moments) > 0 and self._is_after_gap(int(moments[0]))
+        self._screen.check_all(y_pred, is_after_gap)
+        return self._contexts.of_batch(extras, is_after_gap)
 
     def _shared(self, y_pred: Any, context: Context) -> Context:
         """An earlier release let predictions wait unchecked, and its checkpoints must load."""
@@ -379,7 +379,7 @@ class Monitor:
         check_not_clipped(moment, "time", row)
         self._plausible = min(latest, moment + 3600 * MICROSECONDS)
 
-    def _is_afresh(self, moment: int) -> bool:
+    def _is_after_gap(self, moment: int) -> bool:
         """Whether all earlier predictions will be gone, so that labels and groups may change kind.
 
         Labels keep the clock going while predictions are refused, so the clock alone cannot tell.

@@ -39,8 +39,8 @@ def one_id(id: Any, value: Any, batch_method: str) -> Key:
             problem = f"but this logs one event. Use {batch_method}(), or a tuple for one id."
             raise refusal("id", None, ids, problem)
     if getattr(id, "ndim", 0) and len(id) > 1:
-        doubt = f"id is an array, but counts as one id. Use {batch_method}(), or a tuple for one."
-        warnings.warn(doubt, InputWarning, stacklevel=3)
+        message = f"id is an array, but counts as one id. Use {batch_method}(), or a tuple for one."
+        warnings.warn(message, InputWarning, stacklevel=3)
     return one_key("id", id)
 
 

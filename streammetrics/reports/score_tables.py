@@ -35,7 +35,7 @@ def score_table(
     kept = set(sorted(known, key=lambda series: series not in flagged)[:MOST_SERIES])
     chosen = [series for series in known if series in kept]
     columns = [*(Column(name, is_number=False) for name in names), Column("rows")]
-    body = [[*key_cells(group), Cell(f"{row.rows:,}", row.rows)] for group, row in shown.items()]
+    body = [[*_key_cells(group), Cell(f"{row.rows:,}", row.rows)] for group, row in shown.items()]
     interval = f"with {percent(confidence)} interval"
     has_room = len(chosen) <= MOST_WITH_BARS and not any("model" in dict(s) for s in chosen)
     for series in chosen:
@@ -56,7 +56,7 @@ def score_table(
     return Table(columns, body, note=note + left_out(len(chosen), len(known), "numbers"))
 
 
-def key_cells(group: Any) -> list[Cell]:
+def _key_cells(group: Any) -> list[Cell]:
     return [
         Cell(wording.text(key), int(key) if isinstance(key, int) else None)
         for key in key_parts(group)

@@ -16,7 +16,7 @@ from streammetrics.errors import SettingError
 from streammetrics.reports import wording
 from streammetrics.reports.layout import Cell, Column, Section, Table, left_out
 from streammetrics.reports.score_tables import Flag, Flags, score_table
-from streammetrics.reports.scores import Row, Score, row_of
+from streammetrics.reports.scores import Row, Score, Series, row_of
 from streammetrics.reports.survey import Survey
 from streammetrics.results.changes import Changes
 from streammetrics.results.views import Results
@@ -94,9 +94,8 @@ def _gaps(
     values: dict[Any, dict[Any, float]] = {}
     for group, results in Results(regrouped(survey.grouped, segment_of)).groups.items():
         for series, score in row_of(results, values_only=True).scores.items():
-            values.setdefault(series, {}).update(
-                {} if math.isnan(score.value) else {group: score.value}
-            )
+            if not math.isnan(score.value):
+                values.setdefault(series, {})[group] = score.value
     return {
         (group, series): median(other for name, other in own.items() if name != group) - own[group]
         for group, series in places
@@ -151,7 +150,7 @@ def _why_untested(segments: Results) -> str:
     )
 
 
-def _series(record: dict[str, Any]) -> tuple[tuple[str, Any], ...]:
+def _series(record: dict[str, Any]) -> Series:
     path = path_of(record).items()
     return tuple((level, key) for level, key in path if level not in ("group", "key", "at"))
 

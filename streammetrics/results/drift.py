@@ -12,6 +12,7 @@ from streammetrics.results.spreadsheet import csv_text, unlike
 from streammetrics.results.summary import Summary, group_name
 from streammetrics.results.text import formatted, some_of
 from streammetrics.results.views import Results
+from streammetrics.values.period_names import key_parts
 from streammetrics.values.scalars import quote
 
 MOST_PRINTED = 40  # of the groups' drifted columns
@@ -26,7 +27,7 @@ class Sample(NamedTuple):
     def groups(self) -> dict[tuple[str, ...], Any]:
         """Keys are text, since a table's are numbers only until one of them is not."""
         return {
-            tuple(map(str, key if isinstance(key, tuple) else [key])): own.accumulator
+            tuple(map(str, key_parts(key))): own.accumulator
             for key, own in self.results.groups.items()
         }
 
@@ -90,7 +91,8 @@ class ColumnDrift:
         names = key_names if len(key_names) == width else [f"group_{n}" for n in range(width)]
         rows: list[list[Any]] = [[*unlike(others, names), *others]]
         for key, column, drift in self.flat():
-            counts = (self.groups[key] if key else self.overall)[:2]
+            tested = self.groups[key] if key else self.overall
+            counts = tested.reference_rows, tested.rows
             cells = [column, *counts, *drift, " ".join(drift.reasons), *drift.missing]
             rows.append([*(key or [None] * width), *cells])
         return csv_text(rows)

@@ -13,6 +13,7 @@ from streammetrics.metrics.results import fields_of, shown_name
 from streammetrics.results.views import Results
 from streammetrics.tables.models import models_of
 from streammetrics.tree.composite import levels_of
+from streammetrics.values.period_names import key_parts
 
 Summary = dict[str, Any]
 
@@ -127,9 +128,8 @@ def bounds_matter(bounds: Any, interval: Any) -> bool:
 
 def group_name(group: Any) -> GroupName:
     # As JSON, several keys cannot run together into another group's name.
-    is_tuple = isinstance(group, tuple)
-    name = GroupName(json.dumps(group, ensure_ascii=False) if is_tuple else group)
-    name.keys = group if is_tuple else (group,)
+    name = GroupName(json.dumps(group, ensure_ascii=False) if isinstance(group, tuple) else group)
+    name.keys = key_parts(group)
     return name
 
 

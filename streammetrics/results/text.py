@@ -7,6 +7,7 @@ from typing import Any
 
 from streammetrics.metrics.curves import PRPoints, ROCPoints
 from streammetrics.metrics.results import aligned, printable, shown_name
+from streammetrics.plots.axes import percent
 from streammetrics.results.summary import Summary, bounds_matter, entries, title
 
 _ALL, MEAN = "(all)", "(mean)"
@@ -112,7 +113,7 @@ def _scores(summary: Summary, other_spans: Mapping[Any, Any]) -> dict[tuple[Any,
 
 
 def _interval_heading(summary: Summary) -> str:
-    return f"{100 * summary['confidence']:.10g}% interval"
+    return f"{percent(summary['confidence'])} interval"
 
 
 def _digits(interval: Any) -> str:

@@ -152,7 +152,7 @@ def scalars_or_none(values: list[Any]) -> list[Any]:
 
 
 def numeric_feature(values: Sequence[Any]) -> Array:
-    """What is no number is missing."""
+    """A value that is not a number counts as missing."""
 
     def number(value: Any) -> float:
         with suppress(InputError, TypeError, OverflowError):
@@ -166,7 +166,7 @@ def numeric_feature(values: Sequence[Any]) -> Array:
 
 
 def categorical_feature(values: Sequence[Any]) -> Coded:
-    """What is no category is missing."""
+    """A value that cannot be a category counts as missing."""
 
     def category(value: Any) -> str | None:
         with suppress(InputError, UnusableValueError, ValueError):

@@ -72,13 +72,9 @@ def read_references(path: Path, metric: Accumulator, fields: Fields, **reading: 
 
 
 def _why_not_compared(form: Form) -> str | None:
-    kind = (
-        form.kinds[1]
-        if isinstance(form, ShapedForm)
-        else "vector"
-        if isinstance(form, OutputForm)
-        else "number"
-    )
+    kind = "vector" if isinstance(form, OutputForm) else "number"
+    if isinstance(form, ShapedForm):
+        _, kind = form.kinds
     if kind in ("number", "text"):
         return None
     return (

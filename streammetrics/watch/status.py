@@ -63,7 +63,7 @@ class Status:
             return
         # Labels trail their predictions by an unknown time. So the recent ones may be of the
         # quietest stretch of traffic, and the earlier ones of the busiest.
-        ratio = min(_stretches(made, recent)) / max(_stretches(made, len(made) - recent))
+        ratio = min(_moving_sums(made, recent)) / max(_moving_sums(made, len(made) - recent))
         share = _FALLEN_TO * ratio / (1 + _FALLEN_TO * ratio)
         if ratio and binomial(then + now, share).at_most(now) < _LEVEL:
             yield (
@@ -105,8 +105,7 @@ class Status:
         return (text for name, text in messages.items() if vitals.grown_at.get(name, 0) > since)
 
 
-def _stretches(counts: list[int], length: int) -> list[int]:
-    """The sum of each run of so many."""
+def _moving_sums(counts: list[int], length: int) -> list[int]:
     totals = [0, *accumulate(counts)]
     return [end - start for start, end in zip(totals, totals[length:], strict=False)]
 

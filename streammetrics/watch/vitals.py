@@ -26,7 +26,7 @@ class Vitals:
         self.last_label = max(time, -math.inf if self.last_label is None else self.last_label)
 
     def faults(self) -> list[str]:
-        """A silent service is none, since starting the watcher again would not cure it."""
+        """A service that logs nothing is no fault, since a restart would not cure it."""
         is_stuck = time.time() - self.read_at > _LONGEST_PAUSE
         return [
             *[f"No lines are read, since {self.folder} is gone."] * (not self.folder.is_dir()),

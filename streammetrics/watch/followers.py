@@ -14,8 +14,9 @@ from streammetrics.arrays.coded import Coded
 from streammetrics.batch._batch import number_objects
 from streammetrics.core.loading import from_bytes
 from streammetrics.core.structure import version_of
-from streammetrics.errors import StreamMetricsError
+from streammetrics.errors import InputError, StreamMetricsError
 from streammetrics.monitoring.checkpoint import carried, carries
+from streammetrics.monitoring.rows import one_value
 from streammetrics.monitoring.settings import MonitorSettings, feed_of
 from streammetrics.states.stored import Count, require
 from streammetrics.watch.field_values import categorical_feature, numeric_feature
@@ -60,12 +61,19 @@ class Challengers(Follower):
     ) -> None:
         super().__init__(comparison, settings.kept, stored, pairs)
         self.shown, self._feed = _window_like(settings.shown, comparison), feed_of(self.window)
-        self._models = comparison.models
+        self._models, self._form = comparison.models, settings.form
         # Waiting predictions may hold the scores of an earlier run's challengers.
         self._checksum = zlib.crc32(repr(self._models).encode())
 
     def context_with(self, context: Any, scores: Sequence[Any] | None) -> Any:
-        return context if not scores or None in scores else (*context, self._checksum, *scores)
+        """Scores are checked as `--pred` is, since a checkpoint must be able to hold them."""
+        if not scores or None in scores:
+            return context
+        try:
+            plain = [s if type(s) is float else one_value(self._form, "y_pred", s) for s in scores]
+        except InputError:
+            return context
+        return *context, self._checksum, *plain
 
     def take(self, pairs: Iterable[Any]) -> None:
         for sign, number, id, truth, y_pred, moment, context in pairs:

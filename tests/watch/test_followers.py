@@ -62,6 +62,16 @@ def test_a_challenger_is_compared_on_the_rows_that_have_it_across_a_restart(once
     assert outcome.result["comparison"]["differences"]["q"]["roc_auc"] == expected["q"]._asdict()
 
 
+@pytest.mark.parametrize("bad", [10**400, "\ud800", [10**400]], ids=["number", "text", "list"])
+def test_a_challenger_that_no_checkpoint_could_hold_is_missing(once, bad):
+    append("a.jsonl", {"id": 0, "p": 1, "q": bad, "t": 0}, {"id": 1, "p": 1, "q": 0, "t": 0})
+    once("--challenger", "q")
+    append("a.jsonl", {"id": 0, "y": 1, "t": 1}, {"id": 1, "y": 1, "t": 1})
+    found = once("--challenger", "q").result
+    assert (found["count"], found["comparison"]["count"]) == (2, 1)
+    assert found["comparison"]["results"] == {"p": {"accuracy": 1}, "q": {"accuracy": 0}}
+
+
 def test_a_challenger_gets_the_default_label_and_the_lag(once):
     log(ROWS.assign(y=ROWS.y.where(ROWS.y == 1)))
     found = once(

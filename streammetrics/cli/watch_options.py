@@ -7,7 +7,7 @@ from streammetrics.arrays.times import MICROSECONDS, now
 from streammetrics.cli.parsing import last_of
 from streammetrics.cli.templates import build_template, with_intervals
 from streammetrics.core.structure import form_of, keywords_of
-from streammetrics.errors import SettingError
+from streammetrics.errors import LimitError, SettingError
 from streammetrics.extras import import_extra
 from streammetrics.forms.form import Form
 from streammetrics.forms.shaped import ShapedForm
@@ -16,7 +16,8 @@ from streammetrics.reports import require_report_extra
 from streammetrics.reports.references import Reference
 from streammetrics.tables.listing import storable
 from streammetrics.tables.time_text import check_time_format
-from streammetrics.watch.archive import Target, check_step
+from streammetrics.tree.side_by_side import MOST_MODELS
+from streammetrics.watch.archive import LONGEST_PREFIX, Target, check_step
 from streammetrics.watch.field_values import default_label_of
 from streammetrics.watch.live import Showing
 from streammetrics.watch.monitor import Following
@@ -99,6 +100,8 @@ def _target(metric: Any, fields: Fields, options: Namespace) -> Target | None:
     columns = {"true": fields.true, "pred": fields.pred, "by": fields.by, "time": [fields.time]}
     columns |= {"weight": [storable(options.weight)] if options.weight else []}
     columns |= {"weight-kind": [options.weight_kind]} if options.weight_kind else {}
+    if len(options.entry) > LONGEST_PREFIX:
+        raise LimitError(f"--as cannot be over {LONGEST_PREFIX} characters long.")
     name = checked_name("--as", options.entry)
     listed = {option: list(names) for option, names in columns.items()}
     return Target(options.history.absolute(), name, layout, metric, listed)
@@ -134,6 +137,8 @@ def _fields(form: Form, options: Namespace) -> Fields:
         true = [last_of("--true", true)]
     if set(pred) & set(true):
         raise SettingError("--pred and --true name one field, but they tell a line's kind.")
+    if len(challengers) >= MOST_MODELS:
+        raise LimitError(f"--challenger cannot name over {MOST_MODELS - 1} fields.")
     if challengers and len(pred) > 1:
         raise SettingError("With --challenger, each model is one field. Log its vector as a list.")
     if len({*challengers} - {*pred, *true}) < len(challengers):

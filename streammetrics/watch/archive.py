@@ -20,10 +20,12 @@ from streammetrics.arrays.times import MICROSECONDS, as_datetime
 from streammetrics.errors import SettingError, StateError
 from streammetrics.history import history
 from streammetrics.history.database import Database, opened
-from streammetrics.history.layout import Layout, position_of
+from streammetrics.history.layout import LONGEST_NAME, Layout, position_of
 from streammetrics.states.stored import Count
 from streammetrics.values.scalars import quote
 from streammetrics.watch.pieces import Piece, StoredPiece
+
+LONGEST_PREFIX = LONGEST_NAME - 50  # of entries' names, which also have a period and a number
 
 _FOREVER = 2**62  # microseconds
 

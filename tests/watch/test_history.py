@@ -136,6 +136,12 @@ def test_entries_are_written_again_if_the_checkpoint_was_ahead_of_them(once):
     assert stored() == expected
 
 
+def test_the_longest_name_has_room_for_a_period(once):
+    append("a.jsonl", {"id": 0, "p": 1, "y": 1, "t": 0})
+    once("--history", "h.db", "--every", "hour", "--as", "x" * 950)
+    assert sm.History("h.db").get().count == 1
+
+
 def test_another_model_gets_another_entry(once, capsys):
     flags = "--history", "h.db", "--every", "day"
     append("a.jsonl", {"id": 1, "p": 0, "y": 1, "t": 0})
@@ -181,6 +187,8 @@ def test_eval_warns_of_periods_that_watch_stored(once, capsys):
         ("--history state --every day", "same file"),
         ("--feature x", "needs --reference"),
         ("--challenger p", "a field of its own"),
+        pytest.param(" ".join(f"--challenger q{n}" for n in range(100)), "over 99", id="models"),
+        pytest.param(f"--history h.db --every hour --as {'x' * 951}", "over 950", id="name"),
     ],
 )
 def test_options_that_do_not_fit_are_refused_at_the_start(once, flags, message):

@@ -153,7 +153,7 @@ def test_a_daily_rhythm_is_no_fall_of_coverage(hours_since_peak):
 @pytest.mark.parametrize("broken", [[], ["b"]])
 def test_young_rows_that_lack_corrections_are_no_worsening(broken):
     def delay(rows, random):
-        rows.loc[rows.g.isin(broken) & (rows.ago < 8), "p"] *= -1
+        rows.loc[rows.g.isin(broken) & (rows.ago < 7), "p"] *= -1
         return np.where(rows.y == 1, random.exponential(6, len(rows)), np.inf)
 
     traffic(26, delay, size=12_000)

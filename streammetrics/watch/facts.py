@@ -71,8 +71,9 @@ def accounts(watcher: Watcher) -> dict[str, int]:
 
 
 def cautions(watcher: Watcher) -> list[str]:
-    """Why the scores may not be those of all rows."""
-    return cautions_of([watcher.monitor]) + watcher.tally.counts.cautions()
+    """Why the results may not be those of all rows."""
+    monitor = watcher.monitor
+    return cautions_of([monitor]) + watcher.tally.counts.cautions() + monitor.feature_cautions()
 
 
 def against(live: Live) -> dict[str, str]:

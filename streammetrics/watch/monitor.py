@@ -79,6 +79,12 @@ class WatchedMonitor(Monitor):
             version = version_of(own.window), last_pane_at(own.window, at, 0)
             return version, None if version == known else moved_on(own.window, at).window()
 
+    def feature_cautions(self) -> list[str]:
+        """The limits that the features' window has reached."""
+        with self._lock:
+            self._pass_on()
+            return self._features.cautions() if self._features else []
+
     def label_flow(self) -> tuple[list[int], list[int]]:
         """In each pane that is kept, the predictions made, and the labels that found theirs."""
         with self._lock:

@@ -37,6 +37,7 @@ class Status:
             *self._fall_of_labels(),
             *about_the_window([self._watcher.monitor], live.current.at),
             *_drift(live.features, live.predictions),
+            *self._watcher.monitor.feature_cautions(),
             *self._worsening(live.current.scores.accumulator),
             *_lack_of_challengers(live),
             *self._losses(),

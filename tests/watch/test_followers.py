@@ -1,6 +1,8 @@
 """Challengers and features, against `evaluate`, scikit-learn and SciPy."""
 
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import streammetrics as sm
+from streammetrics.watch import followers
 from tests.helpers import close
 from tests.watch.conftest import append
 
@@ -120,6 +123,46 @@ def test_a_bad_feature_is_missing_and_costs_no_line(once):
     outcome = once(*FEATURES, "--reference", "training.parquet", metric="brier")
     assert (outcome.result["count"], outcome.tally["bad_lines"]) == (10, 0)
     assert outcome.result["features"]["drift"]["amount"]["missing"] == [0, 0.9]
+
+
+def test_categories_past_the_limit_are_missing_until_old_ones_leave(once, monkeypatch):
+    def run(time, devices):
+        lines = [{"id": f"{time} {n}", "device": own} for n, own in enumerate(devices)]
+        append("a.jsonl", *(line | {"p": 1, "y": 1, "t": time} for line in lines))
+        outcome = once("--feature", "device", "--reference", "profile.sm")
+        missing = outcome.result["features"]["drift"]["device"]["missing"][1]
+        return outcome.result["count"], missing, "limit of 3 categories" in outcome.messages
+
+    monkeypatch.setattr(followers, "MOST_CATEGORIES", 3)
+    sm.Profile(categorical=["device"]).update({"device": ["a"]}).save("profile.sm")
+    assert run(0, "aab") == (3, 0, False)
+    assert run(1, "cdeac") == (8, 2 / 8, True)
+    run(7200, "a")
+    assert run(7201, "d") == (2, 0, False)
+
+
+def test_a_running_window_makes_room_for_categories(monkeypatch):
+    monkeypatch.setattr(followers, "MOST_CATEGORIES", 2)
+    features = followers.Features(
+        sm.Profile(categorical=["c"]), sm.TimeWindow(sm.MAE(), 1, 1), None
+    )
+    for second, values in [(0, "abc"), (1, "a"), (1, "de")]:
+        features.take([((own,), second * 10**6, "all") for own in values])
+    assert features.window.window().overall().result() == {"c": {"a": 0.5, "d": 0.5}}
+
+
+def test_features_pass_over_groups_past_the_limit_until_old_ones_leave(monkeypatch):
+    monkeypatch.setattr(followers, "Grouped", partial(sm.Grouped, max_groups=2))
+    features = followers.Features(sm.Profile(numeric=["x"]), sm.TimeWindow(sm.MAE(), 1, 1), None)
+    rows = [((1.0,), 0, group) for group in [*range(1000), 1]]
+    with patch.object(followers, "numeric_feature", wraps=followers.numeric_feature) as read:
+        features.take(rows)
+    assert read.call_count < 50
+    assert (list(features.window.window()), features.window.count) == ([0, 1], 3)
+    assert "limit of 2 groups" in features.cautions()[0]
+    features.take([((1.0,), 10**6, 7)])
+    features.take([((1.0,), 10**6, 8)])
+    assert (list(features.window.window()), features.cautions()) == ([7, 8], [])
 
 
 @pytest.mark.parametrize("columns", [list(TRAINING), ["g", "y", "p", "amount", "device"]])

@@ -127,7 +127,8 @@ class Features(Follower):
                 self.take(rows[half:])
             elif isinstance(error, LimitError):
                 pane = max(moments[0] // self._step, newest_pane(self.window))
-                self._full = pane, set().union(*panes_of(self.window).values())
+                panes: dict[float, Any] = panes_of(self.window)
+                self._full = pane, set().union(*panes.values())
 
     def cautions(self) -> list[str]:
         found = [
@@ -161,7 +162,8 @@ class Features(Follower):
         distinct = column.values.tolist()
         new = (own for own in distinct if own is not None and own not in known)
         known.update(islice(new, max(MOST_CATEGORIES - len(known), 0)))
-        return Coded(column.codes, [own if own in known else None for own in distinct])
+        codes, kept = number_objects([own if own in known else None for own in distinct])
+        return Coded(codes[column.codes], kept)
 
     def _count_categories(self) -> None:
         """Between counts, `_categories` also has those that have left the window."""

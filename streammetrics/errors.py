@@ -14,6 +14,7 @@ class Remedy(StrEnum):
 
     OMIT_MISSING = 'To leave such rows out, set nan_policy="omit" on the metric.'
     SAME_SETTINGS = "Make every shard with empty() from one template."
+    MORE_GROUPS = "If so many are meant, raise max_groups."
 
 
 class StreamMetricsError(ValueError):

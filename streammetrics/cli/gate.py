@@ -10,9 +10,9 @@ import numpy as np
 from streammetrics.cli.gate_rules import Gate, MaxDrop, Requirement
 from streammetrics.metrics.differences import Evidence
 from streammetrics.metrics.intervals import ROUNDING
-from streammetrics.metrics.results import printable
 from streammetrics.results.summary import Summary, entries, title
 from streammetrics.results.text import some_of
+from streammetrics.values.display import printable
 
 _MOST_SHOWN = 20
 

@@ -10,9 +10,9 @@ from streammetrics.cli.parsing import finite_number, last_of
 from streammetrics.cli.specs import SHORT_NAMES
 from streammetrics.core.structure import layers_of
 from streammetrics.errors import SettingError
-from streammetrics.metrics.results import printable
 from streammetrics.metrics.values import Mean
 from streammetrics.tables.models import models_of
+from streammetrics.values.display import printable
 from streammetrics.wrappers.collection import Collection
 
 

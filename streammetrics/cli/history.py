@@ -11,9 +11,9 @@ from streammetrics.history.answers import Budget, reading
 from streammetrics.history.database import Entry
 from streammetrics.history.history import delete, prune
 from streammetrics.history.question import NAMES
-from streammetrics.metrics.results import aligned
 from streammetrics.results.spreadsheet import csv_text
 from streammetrics.results.summary import as_json
+from streammetrics.values.display import aligned
 from streammetrics.values.period_names import key_parts
 from streammetrics.values.scalars import quote
 from streammetrics.wrappers.grouped import grouped_view

@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         _complain(f"{error.filename}: {error.strerror}." if error.filename else error)
     except StreamMetricsError as error:
-        _complain(in_command_terms(str(error)) if error.remedy else error)
+        _complain(in_command_terms(str(error)))
     except (StreamMetricsWarning, BrokenExecutor, MemoryError, UnicodeError) as error:
         _complain(str(error) or type(error).__name__)
     else:

@@ -1,6 +1,7 @@
-"""Which options of `eval` and `compare` go together."""
+"""Which options go together."""
 
 from argparse import Namespace
+from collections.abc import Iterable, Mapping, Sequence
 
 from streammetrics.errors import SettingError
 
@@ -25,10 +26,18 @@ _WORDING = {"pred": "tables, since it names a column", "every": "--every hour, d
 def check_options(options: Namespace) -> None:
     """Refuses options that would have no effect."""
     _check_one_kind_of_input(options)
-    for flag, *needed in _NEEDS:
-        if vars(options)[flag] not in (None, False) and not any(map(vars(options).get, needed)):
-            wording = ", or ".join(_WORDING.get(own, f"--{own}") for own in needed)
-            raise SettingError(f"--{flag.replace('_', '-')} needs {wording}.")
+    check_needs(options, _NEEDS, _WORDING)
+
+
+def check_needs(
+    options: Namespace, needs: Iterable[Sequence[str]], wording: Mapping[str, str]
+) -> None:
+    """Each has an option, and then those of which it needs one."""
+    for flag, *needed in needs:
+        is_given = vars(options)[flag] is not None and vars(options)[flag] is not False
+        if is_given and not any(map(vars(options).get, needed)):
+            names = ", or ".join(wording.get(own, f"--{own}") for own in needed)
+            raise SettingError(f"--{flag.replace('_', '-')} needs {names}.")
 
 
 def _check_one_kind_of_input(options: Namespace) -> None:

@@ -12,9 +12,9 @@ from streammetrics.cli.watch_state import resume, tell
 from streammetrics.cli.weights import check_weight_kind
 from streammetrics.core.structure import form_of
 from streammetrics.errors import SettingError
-from streammetrics.metrics.results import printable
 from streammetrics.reports import wording
 from streammetrics.results.text import as_table
+from streammetrics.values.display import printable
 from streammetrics.watch import facts
 from streammetrics.watch.listing import SUFFIXES
 from streammetrics.watch.live import LiveReader, Showing

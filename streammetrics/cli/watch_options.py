@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import Any, NamedTuple
 
 from streammetrics.arrays.times import MICROSECONDS, now
+from streammetrics.cli.option_checks import check_needs
 from streammetrics.cli.parsing import last_of
 from streammetrics.cli.templates import build_template, with_intervals
 from streammetrics.core.structure import form_of, keywords_of
@@ -32,6 +33,7 @@ from streammetrics.wrappers.comparison import Comparison
 
 _NEEDS = [
     ("missing_group", "by"),
+    ("mean", "by"),
     ("weight_kind", "weight"),
     ("feature", "reference"),
     ("corrections", "true"),
@@ -110,9 +112,7 @@ def _target(metric: Any, fields: Fields, options: Namespace) -> Target | None:
 def _check(options: Namespace) -> None:
     if not options.folder.is_dir():
         raise SettingError(f"{options.folder} is not a folder. Name the one that holds the logs.")
-    for flag, needed in _NEEDS:
-        if vars(options)[flag] is not None and not vars(options)[needed]:
-            raise SettingError(f"--{flag.replace('_', '-')} needs --{needed}.")
+    check_needs(options, _NEEDS, {})
     if options.time_format is not None:
         check_time_format(options.time_format)
     if not options.once:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from streammetrics.decisions.segments import Path
-from streammetrics.metrics.results import printable, shown_name
+from streammetrics.values.display import printable, shown_name
 from streammetrics.values.period_names import key_parts, start_of, unit_of
 
 _MOST_NAMED = 5

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from streammetrics.core.readings import as_answer
 from streammetrics.metrics.intervals import Shifts
 from streammetrics.metrics.student import student_quantile, student_tails
 
@@ -77,7 +78,10 @@ class Paired(NamedTuple):
             p_value = max(p_value, 2.0**-self.freedom)
             reach = self.evidence(confidence).least_loss * (t / fixed_t) ** 2
         reach += self.slack
-        return Difference(self.value, low - reach, high + reach, p_value)
+        largest = math.inf if math.isinf(reach) else self.span  # that the metric's range allows
+        return Difference(
+            self.value, max(low - reach, -largest), min(high + reach, largest), p_value
+        )
 
 
 UNDEFINED = Paired(math.nan, math.nan, 1, 0, 0, 0, math.inf)
@@ -109,7 +113,7 @@ def differences_by_model(
         tested = differences_of([pairs[label].get(model, UNDEFINED) for model in models], *test)
         for by_label, difference in zip(by_model.values(), tested, strict=True):
             by_label[label] = difference
-    return {model: by_label.get(None, by_label) for model, by_label in by_model.items()}
+    return {model: as_answer(by_label) for model, by_label in by_model.items()}
 
 
 def _anytime_quantile(confidence: float, freedom: float, mixing: float) -> float:

@@ -16,8 +16,9 @@ from streammetrics.errors import InputError, LimitError
 from streammetrics.metrics.classification import F1, Accuracy, Precision, Recall
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.labelled import Average
-from streammetrics.metrics.results import ArrayResult, aligned, amount, shown_name
+from streammetrics.metrics.results import ArrayResult
 from streammetrics.plots.classifiers import draw_matrix
+from streammetrics.values.display import aligned, amount, shown_name
 from streammetrics.values.scalars import Label
 
 MOST_MATRIX_LABELS = 10_000

@@ -13,12 +13,13 @@ from streammetrics.core.settings import checked, setting
 from streammetrics.forms.form import Form, LabelRule
 from streammetrics.metrics.quantiles import Quantiles
 from streammetrics.metrics.ranking import Estimate
-from streammetrics.metrics.results import ArrayResult, aligned
+from streammetrics.metrics.results import ArrayResult
 from streammetrics.states._state import State
 from streammetrics.states.labels.kinds import LabelKinds
 from streammetrics.states.labels.pairs import CategoryWeights
 from streammetrics.states.scores.histograms import MOST_BINS, ValueHistogram
 from streammetrics.states.sums.means import RegressionSum
+from streammetrics.values.display import aligned
 from streammetrics.values.scalars import Label
 
 _LEVELS = {

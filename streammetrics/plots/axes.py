@@ -8,7 +8,7 @@ from os.path import commonprefix
 from typing import Any
 
 from streammetrics.extras import import_extra
-from streammetrics.metrics.results import shown_name
+from streammetrics.values.display import shown_name
 from streammetrics.values.period_names import key_parts
 
 LONGEST_LABEL = 40

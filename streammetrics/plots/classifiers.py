@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from streammetrics.arrays.adapters import Array
-from streammetrics.metrics.results import width_of
 from streammetrics.plots.axes import axes_or_new, literals, tidy
+from streammetrics.values.display import width_of
 
 _MOST_NAMED, _MOST_NUMBERED = 50, 20
 _SLANTED = {"rotation": 55, "ha": "right", "rotation_mode": "anchor"}

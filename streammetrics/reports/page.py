@@ -10,7 +10,6 @@ from streammetrics.core.structure import has_layer
 from streammetrics.decisions.changes import FEWEST_PERIODS
 from streammetrics.decisions.phrases import listed
 from streammetrics.errors import SettingError
-from streammetrics.metrics.results import printable
 from streammetrics.plots.axes import percent
 from streammetrics.reports import wording
 from streammetrics.reports.charts import charts_of
@@ -42,6 +41,7 @@ from streammetrics.reports.survey import Survey
 from streammetrics.results.changes import Changes, changes_in
 from streammetrics.results.views import Results
 from streammetrics.tables.models import models_of
+from streammetrics.values.display import printable
 from streammetrics.values.period_names import unit_of
 from streammetrics.wrappers.time_window import TimeWindow
 

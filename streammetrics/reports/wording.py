@@ -6,7 +6,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
 from streammetrics.core.readings import Interval
-from streammetrics.metrics.results import shown_name
+from streammetrics.values.display import shown_name
 from streammetrics.values.period_names import key_parts
 
 LONGEST_TEXT = 300

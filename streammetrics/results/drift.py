@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from streammetrics.decisions.drift import Drift, DriftFields, drift_between, stands_out, verdict_of
 from streammetrics.errors import SettingError
-from streammetrics.metrics.results import aligned, printable, shown_name
 from streammetrics.results.spreadsheet import csv_text, unlike
 from streammetrics.results.summary import Summary, group_name
 from streammetrics.results.text import formatted, some_of
 from streammetrics.results.views import Results
+from streammetrics.values.display import aligned, printable, shown_name
 from streammetrics.values.period_names import key_parts
 from streammetrics.values.scalars import quote
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from streammetrics.errors import SettingError
-from streammetrics.metrics.results import fields_of, shown_name
+from streammetrics.metrics.results import fields_of
 from streammetrics.results.views import Results
 from streammetrics.tables.models import models_of
 from streammetrics.tree.composite import levels_of
+from streammetrics.values.display import shown_name
 from streammetrics.values.period_names import key_parts
 
 Summary = dict[str, Any]

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from streammetrics.metrics.curves import PRPoints, ROCPoints
-from streammetrics.metrics.results import aligned, printable, shown_name
 from streammetrics.plots.axes import percent
 from streammetrics.results.summary import Summary, bounds_matter, entries, title
+from streammetrics.values.display import aligned, printable, shown_name
 
 _ALL, MEAN = "(all)", "(mean)"
 

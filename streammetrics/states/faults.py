@@ -38,9 +38,9 @@ def not_binary(argument: str, reading: str) -> Fault:
     several = _SEVERAL_CLASSES.get(reading, 'For several classes, use average="macro".')
     return Fault(
         argument,
-        "but binary labels are 0/1, -1/1 or booleans. For a mask of 0 and 255, pass mask > 0. "
-        "If 255 marks pixels without a label, use Elementwise(metric, ignore_index=255). "
-        f"Otherwise name the positive class with pos_label=. {several}",
+        "but binary labels are 0/1, -1/1 or booleans. Name the positive class with pos_label=. "
+        f"{several} For a mask of 0 and 255, pass mask > 0. If 255 marks pixels without a label, "
+        "use Elementwise(metric, ignore_index=255).",
     )
 
 

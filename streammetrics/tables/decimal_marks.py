@@ -33,7 +33,7 @@ class DecimalMarks:
     def __init__(self) -> None:
         self._point: Number | None = None
         self._comma: Number | None = None
-        self._comma_is_decimal = False
+        self._comma_is_decimal = self._has_decimal_point = False
         self._thousands = self._evidence = ""
 
     def look_for_thousands(self, texts: Any) -> bool:
@@ -62,6 +62,10 @@ class DecimalMarks:
     def add_points(self, texts: Any, name: Any, first_row: int) -> None:
         """`add` for numbers that have no commas."""
         self._point = self._point or _first_with(".", texts, name, first_row)
+        if self._point and not self._has_decimal_point:
+            pointed = texts.filter(pc.match_substring(texts, "."))
+            grouped = pointed.filter(pc.match_substring_regex(pointed, _GROUPED["."]))
+            self._has_decimal_point = len(grouped) < len(pointed)
 
     def add(self, texts: Any, name: Any, first_row: int) -> None:
         """Takes numbers as they were read, without thousands separators."""
@@ -81,6 +85,11 @@ class DecimalMarks:
         if self._comma and not (self._comma_is_decimal or self._thousands or separator == ";"):
             return self._comma, f"whose comma may mark decimals or thousands. {_ADVICE}"
         return None
+
+    def doubtful_point(self, separator: str) -> Number | None:
+        """Semicolons go with decimal commas, so there `1.234` may well be a thousand."""
+        is_settled = separator != ";" or self._thousands or self._has_decimal_point
+        return None if is_settled else self._point
 
     def _first_decimal(self, mark: str) -> Number | None:
         return {",": self._comma, ".": self._point}.get(mark)

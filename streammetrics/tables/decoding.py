@@ -114,6 +114,13 @@ class Decoder:
         if ambiguity := self._marks.ambiguity(self.source.separator):
             (row, name, text), problem = ambiguity
             raise InputError(f"{self.source.place(row)}column {name!r} is {text!r}, {problem}")
+        if number := self._marks.doubtful_point(self.source.separator):
+            self.source.findings.warn(
+                "point",
+                f"{self.source.place(number.row)}column {number.column!r} is {number.text!r}, and "
+                "its point is read as a decimal mark. If it separates thousands, save the file "
+                "without such separators. If not, save it with commas between the cells.",
+            )
 
     def place(self, row: int | None) -> str:
         """The file and row, for a message about a row of the current batch."""

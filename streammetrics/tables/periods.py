@@ -15,7 +15,7 @@ import numpy as np
 from streammetrics.arrays.adapters import Array
 from streammetrics.arrays.coded import Coded
 from streammetrics.arrays.times import MICROSECONDS, as_datetime, read_times
-from streammetrics.errors import InputError, LimitError, SettingError
+from streammetrics.errors import InputError, LimitError, Remedy, SettingError
 from streammetrics.values.scalars import quote, refusal
 
 Every: TypeAlias = Literal["hour", "day", "week", "month"]
@@ -95,7 +95,7 @@ class Periods:
             if is_sparse and len(numbers) > self.max_groups:
                 raise LimitError(
                     f"The times fall in more than max_groups={self.max_groups:,} {self.every}s. "
-                    "Check their unit, choose a longer period, or raise max_groups."
+                    f"Check their unit, or choose a longer period. {Remedy.MORE_GROUPS}"
                 )
         codes = np.array([numbers[span.name] for span in spans])
         if len(numbers) == 1:

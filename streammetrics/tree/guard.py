@@ -7,7 +7,7 @@ from streammetrics.arrays.instants import spelled_twice, spelled_twice_message
 from streammetrics.arrays.keys import Key, KeyColumn
 from streammetrics.batch._batch import Batch, kinds_of
 from streammetrics.core._core import Part, StateSet, state_set
-from streammetrics.errors import InputError, InputWarning, LimitError, warn
+from streammetrics.errors import InputError, InputWarning, LimitError, Remedy, warn
 from streammetrics.tree._tree import (
     Axis,
     FadingAxis,
@@ -69,7 +69,7 @@ class MergeGuard(GuardState):
         except TooManyGroups:
             raise LimitError(
                 f"group would bring more than max_groups={self.max_groups:,} groups. "
-                "Check that it holds segments, not row ids, or raise max_groups."
+                f"Check that it holds segments, not row ids. {Remedy.MORE_GROUPS}"
             ) from None
 
     def _totals_that_stay(self, plan: GuardedPlan) -> StateSet:

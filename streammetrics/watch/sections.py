@@ -4,7 +4,6 @@ import datetime as dt
 import time
 from collections.abc import Iterator
 
-from streammetrics.metrics.results import printable
 from streammetrics.reports import wording
 from streammetrics.reports.details import listed, table_of
 from streammetrics.reports.history_form import fields_of
@@ -14,6 +13,7 @@ from streammetrics.reports.references import about_rolled_up
 from streammetrics.reports.score_tables import score_table
 from streammetrics.reports.shifts import drift_section, estimates_section
 from streammetrics.reports.survey import Survey
+from streammetrics.values.display import printable
 from streammetrics.watch import facts
 from streammetrics.watch.live import Live, Shifts, Showing
 from streammetrics.watch.status import Status
@@ -26,7 +26,7 @@ def status_section(
     problems, vitals, now = status.problems(live), watcher.vitals, time.time()
 
     def ago(then: float | None) -> str:
-        return "none yet" if then is None else f"{wording.duration(round(now - then))} ago"
+        return "none in this run" if then is None else f"{wording.duration(round(now - then))} ago"
 
     cards = [
         Card("now", f"{dt.datetime.fromtimestamp(now, dt.UTC):%Y-%m-%d %H:%M:%S} UTC"),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from streammetrics.metrics.results import printable
+from streammetrics.values.display import printable
 
 MOST_KEPT = 10
 _LONGEST_MESSAGE = 600

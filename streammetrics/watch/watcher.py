@@ -61,7 +61,8 @@ class Watcher:
         self._flags, self._spelling = progress.flags, progress.spelling
         self._latest = progress.latest
         self._scanned_at, self._last_bad = -float("inf"), (0, 0)
-        self.vitals = Vitals(folder, time.time(), losses)
+        saved_at = state.stat().st_mtime if state.exists() else None
+        self.vitals = Vitals(folder, time.time(), losses, saved_at)
 
     def run(self, is_stopped: Callable[[], bool], *, save_every: float, once: bool) -> None:
         """Until it is stopped, or with `once` until all that is there is logged. Then it saves."""

@@ -200,3 +200,12 @@ def test_a_title_names_the_page_as_text(run):
 def test_abbreviations_of_a_release_keep_their_meaning(answer):
     short = answer("eval a.csv --tru y --pr p --m mae --i --conf 0.8 --all")
     assert short == answer("eval a.csv --true y --pred p -m mae --interval --confidence 0.8")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("flags", ["--true i --pred n", "--true n --pred n --by i"])
+def test_an_interval_of_sql_is_refused_by_a_process_without_pandas(flags):
+    query = "select interval 1 day as i, 1 as n"
+    command = [sys.executable, "-m", "streammetrics", "eval", "--sql", query, "-m", "mae"]
+    ended = subprocess.run([*command, *flags.split()], capture_output=True, text=True, check=False)
+    assert (ended.returncode, "column 'i'" in ended.stderr) == (1, True)

@@ -389,7 +389,7 @@ OTHER_MEANINGS = [
         1,
     ),
     setting(
-        "Otherwise name the positive class with pos_label=",
+        "Name the positive class with pos_label=",
         sm.F1,
         (CLASSES, GUESSES),
         sk.f1_score(CLASSES == 2, GUESSES == 2),

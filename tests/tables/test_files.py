@@ -1,5 +1,6 @@
 import gzip
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -282,3 +283,18 @@ def test_text_columns(write):
 def test_requests_that_cannot_work(metric, columns):
     with pytest.raises(sm.SettingError):
         request(metric, y_true="y", y_pred="p", **columns)
+
+
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [
+        ("y;p\n0;1.234\n0;987", True),
+        ("y;p\n0;1.234\n0.0;987", False),
+        ("y,p\n0,1.234\n0,987", False),
+    ],
+)
+def test_a_point_that_may_separate_thousands_warns_between_semicolons(tmp_path, text, warns):
+    (path := tmp_path / "a.csv").write_text(text)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert sm.evaluate(path, sm.MAE(), y_true="y", y_pred="p").result() == (1.234 + 987) / 2
+    assert ["row 2, column 'p' is '1.234'" in str(own.message) for own in caught] == [True] * warns

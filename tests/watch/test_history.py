@@ -185,6 +185,7 @@ def test_eval_warns_of_periods_that_watch_stored(once, capsys):
             "--step does not fit",
         ),
         ("--history state --every day", "same file"),
+        ("--history h.db --every day --mean", "--mean needs --by"),
         ("--feature x", "needs --reference"),
         ("--challenger p", "a field of its own"),
         pytest.param(" ".join(f"--challenger q{n}" for n in range(100)), "over 99", id="models"),

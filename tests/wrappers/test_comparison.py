@@ -277,3 +277,9 @@ def test_large_weighted_batches_equal_plain_metrics():
         comparison = sm.Comparison(metric, MODELS).update(truth, scores, weight)
         for model in MODELS:
             assert comparison[model] == metric.empty().update(truth, scores[model], weight)
+
+
+def test_the_interval_of_a_difference_stays_within_what_the_range_allows():
+    models = sm.Comparison(sm.Accuracy(), ["right", "wrong"])
+    lost = models.update([1] * 100, {"right": [1] * 100, "wrong": [0] * 100}).differences()["wrong"]
+    assert (lost.low, lost.value, lost.high) == (-1, -1, pytest.approx(-1 + 3 / 100))

@@ -20,9 +20,7 @@ def auc():
 def command(*arguments):
     Path("rows.csv").write_text("y,p\n" + "".join(map("{},{}\n".format, TRUTH, SCORES)))
     program = [Path(sys.executable).with_name("streammetrics"), *arguments]
-    return subprocess.check_output(
-        [*program, *["--true", "y", "--pred", "p", "-m", "roc_auc"]], text=True
-    )
+    return subprocess.check_output([*program, "--true=y", "--pred=p", "-mroc_auc"], text=True)
 
 
 def river():

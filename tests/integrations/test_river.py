@@ -234,7 +234,7 @@ def test_multi_output_averages(average, name):
 
 
 def test_the_guide_maps_every_river_metric():
-    guide = (Path(__file__).parents[2] / "docs/online-learning.md").read_text(encoding="utf-8")
+    guide = (Path(__file__).parents[2] / "docs/river.md").read_text(encoding="utf-8")
     classes = {name for name in metrics.__all__ + multioutput.__all__ if name[0].isupper()}
     assert classes <= set(re.findall(r"\w+", guide))
 

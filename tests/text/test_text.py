@@ -243,6 +243,7 @@ def in_shards(template, references, hypotheses):
     return sm.merge(template.empty().update(references[i::7], hypotheses[i::7]) for i in range(7))
 
 
+@pytest.mark.thorough
 def test_wmt22(shared):
     folder = shared / "data/translation"
     for case in json.loads((folder / "expected.json").read_text()):

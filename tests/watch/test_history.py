@@ -55,6 +55,7 @@ def in_runs(once, *runs):
     Path("logs/a.jsonl").write_text(text[: text.rindex('{"id": "end"')])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "later",
     [

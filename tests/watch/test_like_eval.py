@@ -81,6 +81,7 @@ def test_both_find_the_same(case):
     assert numbers(by_watch) == numbers(by_eval)
 
 
+@pytest.mark.thorough
 @settings(max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
 @given(logs_and_options(ODD))
 def test_where_they_differ_watch_has_counted_a_line_or_waits_for_one(case):

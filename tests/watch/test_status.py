@@ -130,6 +130,7 @@ def test_late_labels_do_not_hide_that_predictions_have_stopped():
     assert "Labels come, but the last prediction is over 11h" in status
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("hours", [3, 12, 40])
 def test_stopped_chargebacks_stay_a_problem(hours):
     def delay(rows, random):
@@ -141,6 +142,7 @@ def test_stopped_chargebacks_stay_a_problem(hours):
     assert re.search("coverage is falling|has the default label", Served(*flags.split()).status)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("hours_since_peak", [0, 6, 12, 21])
 def test_a_daily_rhythm_is_no_fall_of_coverage(hours_since_peak):
     def rate(ago):
@@ -150,6 +152,7 @@ def test_a_daily_rhythm_is_no_fall_of_coverage(hours_since_peak):
     assert "All is well" in Served("--length", "24h", "--step", "1h").status
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("broken", [[], ["b"]])
 def test_young_rows_that_lack_corrections_are_no_worsening(broken):
     def delay(rows, random):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
 from streammetrics.cli.main import main
 
@@ -79,6 +80,10 @@ def test_online_comparison():
 def test_pictures(tmp_path):
     run_example("pictures.py", tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {"classifier.png", "monitoring.png"}
+    for name, panels in {"classifier.png": 4, "monitoring.png": 2}.items():
+        red, _, blue, _ = imread(tmp_path / name).T
+        # Axes and text are grey, so blue ink in each panel's strip is its data.
+        assert all(strip.sum() > 100 for strip in np.array_split(blue - red > 0.3, panels))
 
 
 @pytest.mark.slow

@@ -27,6 +27,26 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 @pytest.fixture
+def drawn(monkeypatch):
+    """Gives the axes of the figure that was saved to a file, after checking the file."""
+    from matplotlib import figure, image
+
+    figures, save = {}, figure.Figure.savefig
+
+    def save_and_keep(self, target, **options):
+        figures[str(target)] = self
+        save(self, target, **options)
+
+    def drawn(name):
+        if name.endswith(".png"):
+            assert image.imread(name).std() > 0, "the picture is blank"
+        return figures[name].axes
+
+    monkeypatch.setattr(figure.Figure, "savefig", save_and_keep)
+    return drawn
+
+
+@pytest.fixture
 def warned(run, capsys):
     """Runs the command, which must succeed, and returns its warnings."""
 

@@ -199,12 +199,24 @@ def test_show_opens_any_state(run, accumulator, kind):
 
 
 @pytest.mark.parametrize(
-    "options",
-    [["-m", "mae"], ["-m", "roc_auc", "-m", "f1(threshold=0.5)"], ["-m", "brier", "--by", "shop"]],
+    ("options", "dots"),
+    [
+        (["-m", "mae"], [(0.1 + 0.6 + 0.6) / 3]),
+        (["-m", "brier", "--by", "shop"], [(0.1**2 + 0.6**2) / 2, 0.6**2]),
+    ],
 )
-def test_plot(run, options):
+def test_a_plot_has_a_dot_for_each_value(run, drawn, options, dots):
     run("eval", "a.csv", *COLUMNS, *options, "--plot", "out.png")
-    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+    (ax,) = drawn("out.png")
+    assert (ax.get_title(), list(ax.lines[0].get_xdata())) == (options[1], close(dots))
+
+
+def test_a_plot_has_the_curve_and_the_matrix_behind_the_metrics(run, drawn):
+    run("eval", "a.csv", *COLUMNS, "-m", "roc_auc", "-m", "f1(threshold=0.5)", "--plot", "out.png")
+    curve, matrix = drawn("out.png")
+    assert (curve.get_title(), matrix.get_title()) == ("ROC curve", "confusion at 0.5")
+    assert curve.lines[0].get_xydata().tolist() == [[0, 0], [0, 0.5], [1, 0.5], [1, 1]]
+    assert matrix.images[0].get_array().tolist() == [[0, 1], [1, 1]]
 
 
 def test_list(run):

@@ -40,14 +40,17 @@ def _files(run):
     BROKEN.to_parquet("today", partition_cols=["country"])
 
 
-def test_one_countrys_column_fails_the_job(ran):
+def test_one_countrys_column_fails_the_job(ran, drawn):
     command = "drift training.parquet today/ --by country --fail"
     status, printed, _ = ran(f"{command} --html drift.html --plot drift.png --json")
     found = json.loads(printed)
     (failure,) = found["gate"]["failures"]
     assert (status, failure.startswith("amount in br")) == (3, True)
     assert failure in Page(Path("drift.html").read_text("utf-8")).text
-    assert Path("drift.png").stat().st_size
+    panels = drawn("drift.png")
+    assert [ax.get_title() for ax in panels] == ["amount [br]", "age", "plan"]
+    shares = [100 * rows.plan.value_counts(normalize=True) for rows in (BEFORE, BROKEN)]
+    assert [bar.get_width() for bar in panels[2].patches] == close([*shares[0], *shares[1]])
     for country, group in found["groups"].items():
         before, now = (rows[rows.country == country] for rows in (BEFORE, BROKEN))
         for column in ("amount", "age"):

@@ -90,7 +90,8 @@ def test_a_config_equals_its_flags_and_its_paths_start_beside_it(answer):
     Path("ci/release.toml").write_text(CONFIG)
     flags = "--true y --pred old --pred new -m accuracy --max-drop 0.05 --by shop --min-rows 100"
     assert answer("compare --config ci/release.toml") == answer(f"compare rows.csv {flags}")
-    assert Path("ci/release.sm").exists()
+    accuracies = {model: {"accuracy": (ROWS[model] == ROWS.y).mean()} for model in ("old", "new")}
+    assert answer("show ci/release.sm")["results"] == accuracies
 
 
 def test_a_flag_replaces_its_key(ran, answer):
@@ -105,7 +106,8 @@ def test_the_paths_in_a_configs_query_start_beside_it(answer):
     query = 'sql = "from \'../rows.csv\' where y = 1"\nhtml = "page.html"'
     Path("ci/eval.toml").write_text(f'{query}\npred = "y"\nmetric = "mean"')
     assert answer("eval --config ci/eval.toml")["count"] == 2010
-    assert Path("ci/page.html").exists()
+    text = Page(Path("ci/page.html").read_text("utf-8")).text
+    assert ("2,010 rows" in text, "mean 1.000" in text) == (True, True)
 
 
 @pytest.mark.parametrize(

@@ -229,3 +229,14 @@ def test_a_code_for_unknown_that_holds_the_whole_tail():
 
     assert "tails" in sm.drift(sample(120), sample(1200)).reasons
     assert not sm.drift(sample(120), sample(150)).drifted
+
+
+def test_weighted_categories_keep_their_fractions_of_rows():
+    weighted = sm.Categories().update(["a", "b"] * 10, sample_weight=[1, 2] * 10)
+    assert_binned_as(sm.drift(weighted, categories(a=10, b=10)), [20 / 3, 40 / 3], [10, 10])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_numbers_and_categories_are_refused_in_either_order(order):
+    with pytest.raises(sm.SettingError, match="from one template"):
+        sm.drift(*[numbers(LOW), categories(a=3)][::order])

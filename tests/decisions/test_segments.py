@@ -122,11 +122,12 @@ def test_groups_that_say_nothing():
     assert sm.worse_segments(doubled(**agreeing))[0]["p_value"] == 1 / 2**6  # a sign test
 
 
-def test_an_own_metric_with_an_own_interval():
-    class Loss(sm.MAE):
-        def interval(self, confidence=0.95):
-            return stats.norm.interval(confidence, self.result(), 0.1)
+class Loss(sm.MAE):
+    def interval(self, confidence=0.95):
+        return stats.norm.interval(confidence, self.result(), 0.1)
 
+
+def test_an_own_metric_with_an_own_interval():
     now, before = (sm.Grouped(Loss()).update([0] * 99, [e] * 99, group="a") for e in (2, 1.8))
     expected = stats.t.sf(0.2 / math.hypot(0.1, 0.1), 2 * 98)
     assert sm.worse_segments(now, before)[0]["p_value"] == close(expected)
@@ -150,3 +151,37 @@ def test_an_own_metric_with_an_own_interval():
 def test_refusals(now, before, message):
     with pytest.raises(sm.SettingError, match=message):
         sm.worse_segments(now, before)
+
+
+@pytest.mark.parametrize("rate", [0, 1, 1.5])
+def test_the_share_of_false_discoveries_lies_between_0_and_1(rate):
+    with pytest.raises(sm.SettingError, match="false_discoveries"):
+        sm.worse_segments(accuracies(a=(1, 2)), false_discoveries=rate)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_mcc_with_one_true_or_one_predicted_label_is_not_tested(order):
+    mixed = np.arange(400) % 2
+    mcc = sm.Grouped(sm.Jackknife(sm.MCC(), 8))
+    for group in "ab":
+        mcc.update(mixed, mixed ^ (np.arange(400) % 7 == 0), group=group)
+    mcc.update(*[mixed, 0 * mixed][::order], group="constant")
+    assert [r["group"] for r in sm.worse_segments(mcc) if math.isnan(r["p_value"])] == ["constant"]
+
+
+def test_in_an_open_range_a_segment_is_tested_against_the_median():
+    losses = sm.Grouped(Loss()).update([0] * 30, [1, 2, 2.2] * 10, group=list("abc") * 10)
+    # A median of three varies π/2 times as much as their mean.
+    error = 0.1 * math.sqrt(1 + math.pi / 2 / 3)
+    p_values = [record["p_value"] for record in sm.worse_segments(losses)]
+    assert p_values == close(stats.t.sf(np.array([0.2, 0, -1]) / error, 9))
+
+
+def test_a_loss_counts_only_beyond_both_sides_bounds():
+    class Bounded(Loss):
+        def bounds(self):
+            return self.result() - 0.05, self.result() + 0.02
+
+    now, before = (sm.Grouped(Bounded()).update([0] * 10, [e] * 10, group="a") for e in (2, 1.7))
+    expected = stats.t.sf((0.3 - 2 * 0.05) / math.hypot(0.1, 0.1), 2 * 9)
+    assert sm.worse_segments(now, before)[0]["p_value"] == close(expected)

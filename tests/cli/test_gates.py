@@ -67,6 +67,12 @@ def test_each_metric_may_have_its_own_limit(ran, refusal):
     assert (status, failure.startswith("new, accuracy")) == (3, True)
 
 
+def test_a_lone_metric_goes_by_its_typed_name_and_no_group_is_exempt_unasked(answer):
+    command = "eval rows.csv --true y --pred old -m 'recall(pos_label=0)' --require 'recall>=0.5'"
+    gate = answer(command)["gate"]
+    assert (gate["require"], gate["min_rows"]) == (["recall(pos_label=0)>=0.5"], 0)
+
+
 def test_a_gate_that_names_no_metric_is_refused(ran, refusal):
     assert "metrics: accuracy" in refusal(f"{EVAL} --require 'auc>=0.5'")
     assert "needs a gate" in refusal(f"{EVAL} --min-rows 5")

@@ -11,7 +11,7 @@ import streammetrics as sm
 from streammetrics.core.structure import form_of
 from streammetrics.forms.examples import example_rows
 from streammetrics.plots.axes import literals
-from streammetrics.reports import charts, wording
+from streammetrics.reports import wording
 from streammetrics.reports.panels import main_panels
 from streammetrics.reports.survey import Survey
 from streammetrics.results.views import Results
@@ -22,12 +22,6 @@ from tests.reports.pages import MARKUP, Page, shops
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.random(1200) < 0.4
 SCORES = RANDOM.normal(TRUTH)
-
-
-@pytest.fixture
-def _undrawn(monkeypatch):
-    """Drawing takes most of a page's time."""
-    monkeypatch.setattr(charts, "_image", lambda panel, width: "")
 
 
 def filled(template):

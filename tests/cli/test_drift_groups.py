@@ -65,3 +65,8 @@ def test_saved_states_must_have_equally_many_keys(ran, refusal):
     assert "different keys" in refusal("drift one.sm two.sm")
     header, *_, last = csv.reader(ran("drift two.sm two.sm --csv")[1].splitlines())
     assert (last[:2], header[2], len(header)) == (["gone", "ios"], "column", len(last))
+
+
+def test_a_saved_states_skipped_rows_count_as_rows(answer):
+    answer("eval now.csv --pred size -m distribution --omit-missing --save now.sm")
+    assert answer("drift now.sm now.sm")["count"] == 220

@@ -133,3 +133,13 @@ def test_a_metric_is_found_by_a_loose_spelling_only_if_no_other_fits():
         assert metric_named(typed, names) == names[position]
     with pytest.raises(sm.SettingError, match="'f1' is not exactly one of the metrics"):
         metric_named("f1", names)
+
+
+def test_a_requirement_judges_only_its_own_metric():
+    summary = {"count": 9, "results": {"a": 0.1, "f1": 0.5, "z": 0.1}}
+    assert judge(summary | {"intervals": {"f1": (0.4, 0.6)}}, Gate({}, required("f1>=0.3"))).passed
+
+
+def test_a_metric_without_a_difference_rules_out_no_loss():
+    summary = compared(0, 0.1) | {"differences": {"new": {}}}
+    assert judge(summary, max_drop(0.1)).failures == ["new, f1: there is no number to compare."]

@@ -58,19 +58,22 @@ def test_a_requirement_fails_without_an_interval(ran):
     assert ran("eval rows.csv --true y --pred old -m mcc --require 'mcc>=0'")[0] == 0
 
 
-def test_each_metric_may_have_its_own_limit(ran, refusal):
+def test_each_metric_may_have_its_own_limit(ran, answer, refusal):
     own = "--max-drop 'f1(pos_label=1)=0.05'"
     assert "no limit for accuracy" in refusal(f"{COMPARE} {own}")
-    assert ran(f"{COMPARE} {own} --max-drop 0.05")[0] == 0
+    gate = answer(f"{COMPARE} {own} --max-drop 0.06")["gate"]
+    assert gate["max_drops"] == {"accuracy": 0.06, "f1(pos_label=1)": 0.05}
+    assert (gate["max_drop"], gate["min_rows"]) == (0.06, 0)
     status, printed, _ = ran(f"{COMPARE} {own} --max-drop accuracy=0.01 --json")
     (failure,) = json.loads(printed)["gate"]["failures"]
     assert (status, failure.startswith("new, accuracy")) == (3, True)
 
 
-def test_a_lone_metric_goes_by_its_typed_name_and_no_group_is_exempt_unasked(answer):
-    command = "eval rows.csv --true y --pred old -m 'recall(pos_label=0)' --require 'recall>=0.5'"
-    gate = answer(command)["gate"]
-    assert (gate["require"], gate["min_rows"]) == (["recall(pos_label=0)>=0.5"], 0)
+def test_a_fairness_metric_goes_by_its_typed_name_and_no_group_is_exempt_unasked(answer):
+    limit = "demographic_parity(pos_label=1)<=1"
+    command = "eval rows.csv --true y --pred old -m 'demographic_parity(pos_label=1)' --by shop"
+    gate = answer(f"{command} --require '{limit}'")["gate"]
+    assert (gate["require"], gate["min_rows"]) == ([limit], 0)
 
 
 def test_a_gate_that_names_no_metric_is_refused(ran, refusal):

@@ -185,3 +185,9 @@ def test_a_loss_counts_only_beyond_both_sides_bounds():
     now, before = (sm.Grouped(Bounded()).update([0] * 10, [e] * 10, group="a") for e in (2, 1.7))
     expected = stats.t.sf((0.3 - 2 * 0.05) / math.hypot(0.1, 0.1), 2 * 9)
     assert sm.worse_segments(now, before)[0]["p_value"] == close(expected)
+
+
+def test_of_shares_that_are_beyond_all_doubt_the_lower_comes_first():
+    before = accuracies(a=(5000, 5000), b=(5000, 5000))
+    records = sm.worse_segments(accuracies(a=(1000, 5000), b=(500, 5000)), before)
+    assert [(record["group"], record["p_value"]) for record in records] == [("b", 0), ("a", 0)]

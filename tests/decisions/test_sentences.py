@@ -113,3 +113,13 @@ def test_a_segment_is_undefined_since_a_day_only_if_chance_would_not_do_that(day
     for position, day in enumerate(day_names(10 + days)):
         state.update([1, position < 10], [1, 1], group=[(day, "a"), (day, "b")])
     assert ("It has been undefined in b since 11 June." in str(sm.explain(state))) == is_named
+
+
+def test_a_segment_that_began_at_the_change_is_new_and_not_tested():
+    state = sm.Grouped(sm.MAE())
+    for position, day in enumerate(day_names(16)):
+        names = "ab" if position >= 8 else "a"
+        state.update(
+            [0] * len(names), [1, 5 + position][: len(names)], group=[(day, n) for n in names]
+        )
+    assert "New since then: b." in str(sm.explain(state, "2026-06-09"))

@@ -106,3 +106,32 @@ def test_a_locked_file_is_tried_again_and_then_refused(history, tmp_path, monkey
         with pytest.raises(sm.LimitError, match="Another process has locked"):
             history.delete("june")
     assert statements.count("BEGIN EXCLUSIVE") == 3
+
+
+def test_an_open_range_has_the_periods_before_1970_and_a_given_one_ends_before_5000(history):
+    history.put("old", errors({"1969-07-20": 1, "2026-06-02": 5}), every="day")
+    assert history.get(stop="4999-12-31").result() == 3
+    with pytest.raises(sm.SettingError, match="before the year 5000"):
+        history.get(stop="5000-01-01")
+
+
+@pytest.mark.parametrize("index", ["by_position", "by_position_again"])
+def test_an_index_that_has_lost_a_state_gives_no_answer(history, tmp_path, index):
+    history.put("june", errors({"2026-06-02": 1, "2026-06-03": 5}), every="day")
+    with closing(sqlite3.connect(tmp_path / "a.db", isolation_level=None)) as file:
+        (whole,) = file.execute("SELECT sql FROM sqlite_master WHERE name = ?", [index]).fetchone()
+        file.executescript(f"DROP INDEX {index}; {whole} WHERE id > 1; PRAGMA writable_schema = 1")
+        file.execute("UPDATE sqlite_master SET sql = ? WHERE name = ?", [whole, index])
+    with pytest.raises(sm.StateError, match="lists of states disagree"):
+        history.get()
+
+
+def test_three_firsts_of_a_month_that_are_stored_as_days_look_like_months(history):
+    firsts = errors(dict.fromkeys(["2026-06-01", "2026-07-01", "2026-08-01"], 1))
+    with pytest.warns(sm.InputWarning, match="firsts of a month"):
+        history.put("summer", firsts, every="day")
+
+
+def test_groups_with_fewer_keys_than_are_named_are_refused(history):
+    with pytest.raises(sm.SettingError, match="do not fit days in UTC by 'country'"):
+        history.put("june", errors({"2026-06-02": 1}), every="day", keys=["country"])

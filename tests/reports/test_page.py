@@ -51,7 +51,7 @@ def test_every_accumulator_has_a_page_and_a_compact_form():
 @pytest.mark.usefixtures("_undrawn")
 def test_intervals_and_bounds_are_named(tmp_path):
     auc = sm.ROCAUC(max_bins=16).update(TRUTH, SCORES)
-    html = sm.to_html(auc, tmp_path / "a.html", confidence=0.9, facts={"season": 2026})
+    html = sm.to_html(auc, path=tmp_path / "a.html", confidence=0.9, facts={"season": 2026})
     assert (tmp_path / "a.html").read_text("utf-8") == html
     page, (low, high) = Page(html), auc.interval(0.9)
     assert f"90% confidence interval {low:.4f} to {high:.4f}" in page.text

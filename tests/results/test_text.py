@@ -7,10 +7,12 @@ import pytest
 import streammetrics as sm
 from streammetrics.results.cautions import cautions_of
 from streammetrics.results.changes import changes_in
+from streammetrics.results.current import Latest
 from streammetrics.results.spreadsheet import as_csv
 from streammetrics.results.summary import as_json, bounds_matter, summarize
 from streammetrics.results.text import as_table, some_of
 from streammetrics.results.views import Results
+from tests.decisions.change_simulations import day_names
 from tests.decisions.test_sentences import FALLING, STEADY, shops
 
 GROUPS = [("são", 1), ("são", 1), ("zug", 2)]
@@ -87,7 +89,10 @@ def test_names_that_are_not_listed_are_counted():
     assert [some_of("abc", most) for most in (3, 2)] == ["a; b; c", "a; b; and 1 more"]
 
 
-@pytest.mark.parametrize(("names", "noun"), [(["day", "shop"], "shop"), (["day"], "segment")])
+@pytest.mark.parametrize(
+    ("names", "noun"),
+    [(["day", "shop"], "shop"), (["day"], "segment"), (["day", "shop", "app"], "segment")],
+)
 def test_changes_use_the_keys_names_if_they_fit(names, noun):
     (text,) = changes_in(shops(sm.Accuracy(), a=FALLING, b=STEADY), names).paragraphs()
     assert text.endswith(f"the other {noun}.")
@@ -101,3 +106,17 @@ def test_late_labels_are_warned_of_past_a_tenth_of_those_joined(orphans, caution
     monitor.log_labels(range(20, 20 + orphans), [1] * orphans, time=100)
     monitor.log_prediction("later", 1, time=500)
     assert [text.partition(" since")[0] for text in cautions_of([monitor])] == cautions
+
+
+def test_numbers_that_are_not_explained_are_counted():
+    recalls = sm.Grouped(sm.Recall(average=None))
+    for day in day_names(8):
+        recalls.update(range(13), range(13), group=day)
+    *explained, note = changes_in(recalls, None).paragraphs()
+    assert (len(explained), note) == (12, "The first 12 of 13 numbers are explained.")
+
+
+def test_monitors_with_different_lags_are_not_merged():
+    monitors = [sm.Monitor(sm.MAE(), 100, 10, timeout=50, lag=lag) for lag in (0, 20)]
+    with pytest.raises(sm.SettingError, match="Give all the same"):
+        Latest(0.95).read(monitors, 1000)

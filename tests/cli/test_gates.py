@@ -58,13 +58,22 @@ def test_a_requirement_fails_without_an_interval(ran):
     assert ran("eval rows.csv --true y --pred old -m mcc --require 'mcc>=0'")[0] == 0
 
 
-def test_each_metric_may_have_its_own_limit(ran, refusal):
+def test_each_metric_may_have_its_own_limit(ran, answer, refusal):
     own = "--max-drop 'f1(pos_label=1)=0.05'"
     assert "no limit for accuracy" in refusal(f"{COMPARE} {own}")
-    assert ran(f"{COMPARE} {own} --max-drop 0.05")[0] == 0
+    gate = answer(f"{COMPARE} {own} --max-drop 0.06")["gate"]
+    assert gate["max_drops"] == {"accuracy": 0.06, "f1(pos_label=1)": 0.05}
+    assert (gate["max_drop"], gate["min_rows"]) == (0.06, 0)
     status, printed, _ = ran(f"{COMPARE} {own} --max-drop accuracy=0.01 --json")
     (failure,) = json.loads(printed)["gate"]["failures"]
     assert (status, failure.startswith("new, accuracy")) == (3, True)
+
+
+def test_a_fairness_metric_goes_by_its_typed_name_and_no_group_is_exempt_unasked(answer):
+    limit = "demographic_parity(pos_label=1)<=1"
+    command = "eval rows.csv --true y --pred old -m 'demographic_parity(pos_label=1)' --by shop"
+    gate = answer(f"{command} --require '{limit}'")["gate"]
+    assert (gate["require"], gate["min_rows"]) == ([limit], 0)
 
 
 def test_a_gate_that_names_no_metric_is_refused(ran, refusal):
@@ -90,7 +99,8 @@ def test_a_config_equals_its_flags_and_its_paths_start_beside_it(answer):
     Path("ci/release.toml").write_text(CONFIG)
     flags = "--true y --pred old --pred new -m accuracy --max-drop 0.05 --by shop --min-rows 100"
     assert answer("compare --config ci/release.toml") == answer(f"compare rows.csv {flags}")
-    assert Path("ci/release.sm").exists()
+    accuracies = {model: {"accuracy": (ROWS[model] == ROWS.y).mean()} for model in ("old", "new")}
+    assert answer("show ci/release.sm")["results"] == accuracies
 
 
 def test_a_flag_replaces_its_key(ran, answer):
@@ -105,7 +115,8 @@ def test_the_paths_in_a_configs_query_start_beside_it(answer):
     query = 'sql = "from \'../rows.csv\' where y = 1"\nhtml = "page.html"'
     Path("ci/eval.toml").write_text(f'{query}\npred = "y"\nmetric = "mean"')
     assert answer("eval --config ci/eval.toml")["count"] == 2010
-    assert Path("ci/page.html").exists()
+    text = Page(Path("ci/page.html").read_text("utf-8")).text
+    assert ("2,010 rows" in text, "mean 1.000" in text) == (True, True)
 
 
 @pytest.mark.parametrize(

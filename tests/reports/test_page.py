@@ -11,7 +11,7 @@ import streammetrics as sm
 from streammetrics.core.structure import form_of
 from streammetrics.forms.examples import example_rows
 from streammetrics.plots.axes import literals
-from streammetrics.reports import charts, wording
+from streammetrics.reports import wording
 from streammetrics.reports.panels import main_panels
 from streammetrics.reports.survey import Survey
 from streammetrics.results.views import Results
@@ -22,12 +22,6 @@ from tests.reports.pages import MARKUP, Page, shops
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.random(1200) < 0.4
 SCORES = RANDOM.normal(TRUTH)
-
-
-@pytest.fixture
-def _undrawn(monkeypatch):
-    """Drawing takes most of a page's time."""
-    monkeypatch.setattr(charts, "_image", lambda panel, width: "")
 
 
 def filled(template):
@@ -57,7 +51,7 @@ def test_every_accumulator_has_a_page_and_a_compact_form():
 @pytest.mark.usefixtures("_undrawn")
 def test_intervals_and_bounds_are_named(tmp_path):
     auc = sm.ROCAUC(max_bins=16).update(TRUTH, SCORES)
-    html = sm.to_html(auc, tmp_path / "a.html", confidence=0.9, facts={"season": 2026})
+    html = sm.to_html(auc, path=tmp_path / "a.html", confidence=0.9, facts={"season": 2026})
     assert (tmp_path / "a.html").read_text("utf-8") == html
     page, (low, high) = Page(html), auc.interval(0.9)
     assert f"90% confidence interval {low:.4f} to {high:.4f}" in page.text

@@ -8,7 +8,7 @@ from scipy import linalg, signal, stats
 
 from streammetrics.decisions.changes import (
     _autocorrelation,
-    _wandering,
+    _autoregressive,
     find_change,
     is_beyond_noise,
 )
@@ -70,7 +70,7 @@ def test_a_level_that_only_wanders_is_seldom_a_change():
 
 def test_simulated_series_have_unit_variance_and_the_given_autocorrelation():
     random = np.random.default_rng(0)
-    series = np.vstack([_wandering(random, 0.6, 4) for _ in range(100)])
+    series = np.vstack([_autoregressive(random, 0.6, 4) for _ in range(100)])
     assert np.cov(series.T) == pytest.approx(linalg.toeplitz(0.6 ** np.arange(4)), abs=0.04)
 
 

@@ -214,7 +214,9 @@ def opened(path: Path, mode: Literal["read", "change", "create"]) -> Iterator[Da
     # Even a reader asks to write, since it may have to undo the work of a writer that was killed.
     uri = f"{path.absolute().as_uri()}?mode={'rwc' if mode == 'create' else 'rw'}"
     try:
-        with closing(sqlite3.connect(uri, _WAIT, isolation_level=None, uri=True)) as connection:
+        with closing(
+            sqlite3.connect(uri, timeout=_WAIT, isolation_level=None, uri=True)
+        ) as connection:
             connection.execute(f"PRAGMA query_only = {mode == 'read'}")
             connection.execute("PRAGMA trusted_schema = false")
             _begin(connection, "BEGIN" if mode == "read" else "BEGIN EXCLUSIVE")

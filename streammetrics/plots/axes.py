@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
+from operator import eq
 from typing import Any
 
 from streammetrics.extras import import_extra
@@ -44,7 +44,7 @@ def literals(names: Iterable[object]) -> list[str]:
     texts = [", ".join(map(shown_name, key_parts(name))) for name in names]
     shared = dict.fromkeys(texts, 0)  # how long a start each has in common with another
     for pair in pairwise(sorted(shared)):
-        length = len(commonprefix(pair))  # noqa: RUF071  These are no paths.
+        length = sum(takewhile(bool, map(eq, *pair)))
         shared |= {own: max(shared[own], length) for own in pair}
     short = {text: _shortened(text, length) for text, length in shared.items()}
     uses = Counter(short.values())

@@ -107,7 +107,7 @@ def test_a_segment_that_the_reference_lacks_is_tested_against_its_leading_keys()
 
     now = values(de_ios=0, fr_web=500, it_web=500)
     page = Page(now.to_html(reference=values(de_ios=0, fr_ios=500)))
-    assert "it tests fr, web against fr; it, web against all rows." in page.text
+    assert "fr, web (against fr); it, web (against all rows)." in page.text
     # Half of all the reference's rows lie below those of Italy.
     distances = {row[1]: float(row[3]) for row in page.table("values")}
     assert [distances[name] for name in ("de, ios", "fr, web", "it, web")] == [0, 0, 0.5]

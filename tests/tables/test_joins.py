@@ -321,7 +321,9 @@ def test_a_value_that_is_nested_too_deeply_is_refused():
     value = []
     for _ in range(20_000):
         value = [value]
-    with pytest.raises(sm.LimitError, match="nested too deeply"):
+    with pytest.raises(
+        sm.StreamMetricsError, match="nested too deeply"
+    ):  # Newer Pythons pickle it.
         mae({"id": [1], "p": [1]}, {"id": [1], "y": [value]})
 
 

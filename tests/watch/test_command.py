@@ -64,7 +64,7 @@ def test_lines_stamped_far_ahead_are_held_and_block_nothing(once):
     [
         (b"oops\n", "not one whole JSON object"),
         (b"[1]\n", "not one whole JSON object"),
-        pytest.param(b'{"a":' * 50_000 + b"\n", "nested too deeply", id="deep"),
+        pytest.param(b'{"a":' + b"[" * 900_000 + b"\n", "nested too deeply", id="deep"),
         (b'{"id": "\xff"}\n', "is not UTF-8"),
         pytest.param(b"x" * 3_000_000 + b"\n", "longer than the limit", id="long"),
         ({"id": 50, "t": 1}, "neither 'p' nor 'y'"),

@@ -96,7 +96,7 @@ def test_a_locked_file_is_tried_again_and_then_refused(history, tmp_path, monkey
     statements, connect = [], sqlite3.connect
 
     def without_waiting(address, timeout, **options):
-        connection = connect(address, 0, **options)
+        connection = connect(address, timeout=0, **options)
         connection.set_trace_callback(statements.append)
         return connection
 

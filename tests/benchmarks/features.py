@@ -156,4 +156,3 @@ def main():
             f"{sizes[2]:.0f} MB after three",
             ratio,
         )
-        print(sizes)

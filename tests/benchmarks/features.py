@@ -148,11 +148,6 @@ def main():
         ratio = f"{theirs / ours:.1f}×" + against(theirs / ours >= 10, "10×")
         row("A scrape after new rows", duration(ours), f"{duration(theirs)} in {EARLIER}", ratio)
 
-        sizes = memory_by_window(prepared(scratch, "long"))
-        ratio = f"{sizes[9] / sizes[2]:.2f}×"
-        row(
-            "Peak memory after ten windows",
-            f"{sizes[9]:.0f} MB",
-            f"{sizes[2]:.0f} MB after three",
-            ratio,
-        )
+        first, _, third, _, fifth, *_, tenth = memory_by_window(prepared(scratch, "long"))
+        earlier = f"{first:.0f}, {third:.0f} and {fifth:.0f} MB after one, three and five"
+        row("Peak memory after ten windows", f"{tenth:.0f} MB", earlier, f"{tenth / fifth:.2f}×")

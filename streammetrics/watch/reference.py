@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from streammetrics.core.accumulator import Accumulator
 from streammetrics.core.loading import is_state, load
 from streammetrics.core.structure import form_of, has_layer, has_window, layers_of, plain_members
-from streammetrics.errors import LimitError, SettingError
+from streammetrics.errors import InputWarning, LimitError, SettingError, warn
 from streammetrics.forms.form import Form
 from streammetrics.forms.outputs import OutputForm
 from streammetrics.forms.shaped import ShapedForm
 from streammetrics.metrics.confusion import LabelMetric
 from streammetrics.metrics.curves import ROCCurve
 from streammetrics.metrics.values import Categories, Distribution
-from streammetrics.tables.column_kinds import Kind, named_kind
+from streammetrics.tables.column_kinds import Kind, kind_of, named_kind
 from streammetrics.tables.evaluation import evaluate
 from streammetrics.tables.formats.sources import ReadOptions
 from streammetrics.tables.listing import data_files, list_files
@@ -68,6 +68,8 @@ def read_references(path: Path, metric: Accumulator, fields: Fields, **reading: 
         of_predictions = evaluate(path, template, **columns, **reading)
     if fields.features:
         of_features = evaluate(path, _profile_of(samples), **reading)
+        if not of_features.count:
+            raise SettingError("No row of --reference has a value in every --by field.")
     return References(of_predictions, of_features, len(by) == len(fields.by))
 
 
@@ -110,6 +112,13 @@ def _profile_of(samples: dict[str, list[Any]]) -> Profile:
         raise SettingError(f"--reference has no value of {quote(name)}, and so not its kind.")
     numeric = [name for name, own in samples.items() if named_kind(name, own) is Kind.NUMERIC]
     others = [name for name in samples if name not in numeric]
+    for name in (name for name in others if kind_of(name, samples[name]) is not Kind.CATEGORICAL):
+        message = (
+            f"In --reference, {quote(name)} has values such as {quote(samples[name][0])}, which "
+            "are read as categories, but seem too varied to show drift. If they are numbers, save "
+            "them without units."
+        )
+        warn(InputWarning(message))
     return Profile(numeric=numeric, categorical=others, max_bins=FEATURE_BINS)
 
 

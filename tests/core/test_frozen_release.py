@@ -95,6 +95,17 @@ def test_watch_goes_on_from_its_checkpoint(tmp_path, monkeypatch, capsys):
     assert "changed" not in printed.err
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="watch needs POSIX")
+def test_watchs_checkpoint_takes_on_corrections_and_a_history(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(RELEASE / "watch.state", tmp_path)
+    freeze_release.append_logs(0, 60)
+    added = "--json --corrections 1d --history h.db --every day"
+    assert quietly(main, f"{freeze_release.WATCH} {added}".split()) == 0
+    assert json.loads(capsys.readouterr().out)["count"] == 49
+    assert 0 < sm.History("h.db").get().count < 49  # It has the rows that were joined since.
+
+
 @pytest.mark.parametrize("name", ["eval", "compare"])
 def test_the_same_options_merge_with_a_state_that_the_command_saved(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,5 +1,6 @@
 """Challengers and features, against `evaluate`, scikit-learn and SciPy."""
 
+import warnings
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -203,3 +204,12 @@ def test_a_saved_profile_or_a_table_of_features_alone_is_a_reference(once):
 def test_a_reference_that_cannot_work_is_refused_at_the_start(once, state, flags, message):
     state.save("reference.sm")
     assert message in once("--reference", "reference.sm", *flags, metric="brier", status=1)
+
+
+def test_a_reference_in_which_a_feature_could_never_drift_says_so(once):
+    flags = "--reference", "training.csv", "--feature", "amount", "--by", "g"
+    TRAINING.assign(amount=TRAINING.amount.map("${:.2f}".format)).to_csv("training.csv")
+    with warnings.catch_warnings(action="always"):
+        assert "save them without units" in once(*flags, metric="brier").messages
+    TRAINING[["amount"]].assign(g=None).to_csv("training.csv")
+    assert "every --by field" in once(*flags, metric="brier", status=1)

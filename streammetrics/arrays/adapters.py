@@ -224,8 +224,8 @@ def _from_arrow(array: Any) -> Array:
         return _with_missing(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
     if types.is_map(array.type):
         return object_array([None if row is None else dict(row) for row in array.to_pylist()])
-    if types.is_nested(array.type) or types.is_interval(
-        array.type
-    ):  # The latter crash without pandas.
+    if types.is_interval(array.type):
+        raise ValueError("intervals, whose months have no fixed length")
+    if types.is_nested(array.type):
         return object_array(array.to_pylist())
     return np.asarray(array.to_numpy(zero_copy_only=False))

@@ -67,12 +67,12 @@ class MistakeChecks:
         self, columns: Mapping[str, Sequence[Any]], values: dict[str, Any], place: str
     ) -> None:
         """`columns` are the table's own, and `values` what the request made of them."""
-        if not self._request.form.takes_objects:
-            self._check_stringified(columns, place)
-        if "time" in values:
-            self._check_date_numbers(values["time"], place)
         y_pred, own_columns = values[self._prediction], columns[self._prediction]
         try:
+            if not self._request.form.takes_objects:
+                self._check_stringified(columns, place)
+            if "time" in values:
+                self._check_date_numbers(values["time"], place)
             if self._may_mix_models and isinstance(y_pred, np.ndarray):
                 self._check_several_models(values["y_true"], y_pred, place)
             if self._reads_labels and len(own_columns) == 1:

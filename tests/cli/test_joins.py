@@ -208,4 +208,11 @@ def test_an_interval_of_sql_is_refused_by_a_process_without_pandas(flags):
     query = "select interval 1 day as i, 1 as n"
     command = [sys.executable, "-m", "streammetrics", "eval", "--sql", query, "-m", "mae"]
     ended = subprocess.run([*command, *flags.split()], capture_output=True, text=True, check=False)
-    assert (ended.returncode, "column 'i'" in ended.stderr) == (1, True)
+    assert ended.returncode == 1
+    assert "column 'i' has values that Python cannot hold (intervals" in ended.stderr
+
+
+def test_an_interval_of_sql_is_scored_once_converted(answer):
+    query = "select epoch(interval 1 minute) as seconds, 58 as p"
+    found = answer(f"eval --sql '{query}' --true seconds --pred p -m mae")
+    assert found["results"] == {"mae": 2}

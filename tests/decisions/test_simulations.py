@@ -88,4 +88,4 @@ def test_a_small_fall_is_found_and_dated():
 
 @pytest.mark.parametrize("case", change_simulations.MIXES)
 def test_mix_and_rate_are_covered(case):
-    assert (change_simulations.mix_coverage(case, 60, 0.05) >= 0.88).all()
+    assert (change_simulations.mix_coverage(case, 250, 0.05) >= 0.91).all()

@@ -18,7 +18,8 @@ from streammetrics.values.period_names import key_parts
 from streammetrics.values.scalars import quote
 from streammetrics.wrappers.grouped import grouped_view
 
-_ANSWER_OPTIONS = "interval", "explain", "mean", "html", "plot", "save", "require", "max_drop"
+_GATE_OPTIONS = "require", "max_drop", "min_rows"  # Named first, since a gate sets `interval`.
+_ANSWER_OPTIONS = *_GATE_OPTIONS, "interval", "explain", "mean", "html", "plot", "save"
 
 
 def history(options: Namespace) -> int:
@@ -34,11 +35,11 @@ def history(options: Namespace) -> int:
     if {"host", "port"} & vars(options).get("given", {}).keys():
         raise SettingError("--host and --port need --serve.")
     if options.list:
-        _refuse_unused(options, "--list", *NAMES, *_ANSWER_OPTIONS)
+        _refuse_unused(options, "--list", *NAMES, *_ANSWER_OPTIONS, "title")
         return _list(options)
     if options.delete is not None or options.prune_before is not None:
         flag = "--prune-before" if options.delete is None else "--delete"
-        _refuse_unused(options, flag, *NAMES, *_ANSWER_OPTIONS, "json", "csv")
+        _refuse_unused(options, flag, *NAMES, *_ANSWER_OPTIONS, "title", "json", "csv")
         return _remove(flag, options)
     if options.explain and not options.every:
         raise SettingError("--explain needs --every hour, day, week or month.")

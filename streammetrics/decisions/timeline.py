@@ -64,7 +64,7 @@ class Timeline:
         overall = grouped.overall()
         self.whole, self.doubled = (_numbers({(): merge([overall] * times)}) for times in (1, 2))
         self.by_period, self.by_side = cache(self._by_period), cache(self._by_side)
-        self.by_bucket = cache(self._by_bucket)
+        self.by_bucket, self._sides = cache(self._by_bucket), cache(self._merged_sides)
 
     def _by_period(self, keys: Keys) -> Numbers:
         """Groups are the position of a period, and then those keys."""
@@ -90,7 +90,7 @@ class Timeline:
         }
         return _numbers(groups if all(buckets.values()) else {})
 
-    def _sides(self, at: int, keys: Keys) -> dict[Any, Accumulator]:
+    def _merged_sides(self, at: int, keys: Keys) -> dict[Any, Accumulator]:
         def new_key(own: tuple[Any, ...]) -> tuple[Any, ...]:
             return int(self._position[own[0]] >= at), *_picked(own, keys)
 

@@ -53,8 +53,9 @@ def _matrix(name: str, reading: Reading) -> Table:
 
 
 def _shaded(counts: list[float]) -> Iterator[Cell]:
+    total = sum(counts)
     for count in counts:
-        shade = sum(count > share * sum(counts) for share in _SHADED_SHARES)
+        shade = sum(count > share * total for share in _SHADED_SHARES)
         yield _cell(count)._replace(style=f"blue{shade}" if shade else "")
 
 

@@ -96,11 +96,9 @@ def against(live: Live) -> dict[str, str]:
         found |= (
             {f"{'features' if are_features else 'predictions'} by segment": note} if note else {}
         )
-    own = live.predictions
-    if own and (metrics := own.reference.estimable_in(live.shown.accumulator)) is not None:
-        for path, value in own.reference.estimates(metrics, own.survey):
-            if "group" not in path:
-                found[f"estimated {path['metric']}"] = f"{wording.number(value)}, from scores alone"
+    for path, value in live.estimates() or ():
+        if "group" not in path:
+            found[f"estimated {path['metric']}"] = f"{wording.number(value)}, from scores alone"
     return found
 
 

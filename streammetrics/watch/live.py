@@ -61,6 +61,13 @@ class Live(NamedTuple):
     predictions: Shifts | None
     features: Shifts | None
 
+    def estimates(self) -> list[tuple[dict[str, Any], float]] | None:
+        """Of the shown metrics, from scores alone. None if the reference allows none."""
+        own = self.predictions
+        if own is None or (metrics := own.reference.estimable_in(self.shown.accumulator)) is None:
+            return None
+        return own.reference.estimates(metrics, own.survey)
+
     def additions(self, showing: Showing) -> Summary:
         """What JSON has beside the scores."""
         shifts = {"predictions": self.predictions, "features": self.features}

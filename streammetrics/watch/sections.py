@@ -48,9 +48,9 @@ def status_section(
 
 def beside_scores(live: Live, showing: Showing) -> Iterator[Section | None]:
     yield _drift("Drift of features", live.features)
-    yield _drift("Drift of predictions", own := live.predictions)
-    if own and (metrics := own.reference.estimable_in(live.shown.accumulator)) is not None:
-        yield estimates_section(own.reference.estimates(metrics, own.survey), bool(showing.by))
+    yield _drift("Drift of predictions", live.predictions)
+    if (estimates := live.estimates()) is not None:
+        yield estimates_section(estimates, bool(showing.by))
     if live.comparison is not None:
         yield _challengers(Survey(live.comparison), live.shown.accumulator.count, showing)
 

@@ -108,12 +108,16 @@ def test_a_row_that_comes_after_its_entry_is_final_gets_another(once):
     assert len(outcome.monitor.offset["followers"]["archive"]["pieces"]) <= 2
 
 
-def test_a_checkpoint_refuses_a_name_that_another_wrote(once):
+def copy_between_two_runs(once, file, copy):
     append("a.jsonl", *LINES[:500])
     once(*FLAGS.split(), metric="brier")
-    shutil.copy("state", "earlier")
+    shutil.copy(file, copy)
     append("a.jsonl", *LINES[500:900])
     once(*FLAGS.split(), metric="brier")
+
+
+def test_a_checkpoint_refuses_a_name_that_another_wrote(once):
+    copy_between_two_runs(once, "state", "earlier")
     before = Path("h.db").read_bytes()
     Path("earlier").replace("state")
     for flags in (FLAGS, f"{FLAGS} --as other", FLAGS.partition("--history")[0]):
@@ -126,11 +130,7 @@ def test_a_checkpoint_refuses_a_name_that_another_wrote(once):
 
 
 def test_entries_are_written_again_if_the_checkpoint_was_ahead_of_them(once):
-    append("a.jsonl", *LINES[:500])
-    once(*FLAGS.split(), metric="brier")
-    shutil.copy("h.db", "behind.db")
-    append("a.jsonl", *LINES[500:900])
-    once(*FLAGS.split(), metric="brier")
+    copy_between_two_runs(once, "h.db", "behind.db")
     expected = stored()
     Path("behind.db").replace("h.db")
     once(*FLAGS.split(), metric="brier")

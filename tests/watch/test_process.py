@@ -107,6 +107,14 @@ class Workers(threading.Thread):
                 Path("logs", name).rename(f"logs/{name}.{self.lines}")
 
 
+def start_and_kill(lives, after):
+    print(file=lives.stdin)
+    child = int(wait_for(r"^(\d+)$", lives))
+    time.sleep(after)
+    os.kill(child, signal.SIGKILL)
+    assert wait_for(r"ended (\S+)", lives) == "-9"
+
+
 def test_kills_and_rotation_change_nothing(once):
     flags = ["--by", "g", "--timeout", "2s", "--default-label", "0", "--max-lag", "2s"]
     serving = ["-m", "roc_auc", "--port", "0", "--save-every", "0.03s"]
@@ -115,11 +123,7 @@ def test_kills_and_rotation_change_nothing(once):
         workers.start()
         try:
             for _ in range(60):
-                print(file=lives.stdin)
-                child = int(wait_for(r"^(\d+)$", lives))
-                time.sleep(chance.uniform(0, 0.7))
-                os.kill(child, signal.SIGKILL)
-                assert wait_for(r"ended (\S+)", lives) == "-9"
+                start_and_kill(lives, after=chance.uniform(0, 0.7))
                 saved.add(Path("state").exists() and Path("state").stat().st_mtime_ns)
         finally:
             workers.is_stopped = True
@@ -150,11 +154,7 @@ def test_the_history_equals_eval_after_fifty_kills_and_a_change_of_metrics(once)
                 append("a.jsonl", *lines[life * size :][:size])
                 if life % 7 == 3:
                     Path("logs/a.jsonl").rename(f"logs/a.jsonl.{life}")
-                print(file=lives.stdin)
-                child = int(wait_for(r"^(\d+)$", lives))
-                time.sleep(chance.uniform(0.2, 1))
-                os.kill(child, signal.SIGKILL)
-                assert wait_for(r"ended (\S+)", lives) == "-9"
+                start_and_kill(lives, after=chance.uniform(0.2, 1))
                 stored.add(Path("h.db").exists() and Path("h.db").stat().st_mtime_ns)
     expected = test_history.evaluated(streammetrics.Collection([streammetrics.ROCAUC()]))
     append("a.jsonl", test_history.DAYS_LATER)

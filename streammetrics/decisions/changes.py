@@ -1,4 +1,4 @@
-"""Whether a series changed its level once, and when. docs/history.md describes the method."""
+"""Whether a series changed its level once, and when. docs/changes.md describes the method."""
 
 import math
 from collections.abc import Callable, Sequence

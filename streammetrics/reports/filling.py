@@ -85,10 +85,8 @@ def _policy(style: str, script: str, *, is_served: bool) -> str:
         base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
         for code in (style, script)
     )
-    server = "self" if is_served else "none"
+    server = "'self'; connect-src 'self'" if is_served else "'none'"
     return (
         f"default-src 'none'; img-src data:; style-src 'sha256-{style_hash}'; "
-        f"script-src 'sha256-{script_hash}'; base-uri 'none'; form-action '{server}'"
-        + "; connect-src 'self'"
-        * is_served
+        f"script-src 'sha256-{script_hash}'; base-uri 'none'; form-action {server}"
     )

@@ -15,7 +15,7 @@ from streammetrics.decisions.explanation import Remarks
 from streammetrics.decisions.segment_tests import Family, GroupTest, Segment
 from streammetrics.decisions.segments import Path, Segments, family_tests, ranked
 from streammetrics.decisions.timeline import Keys, Timeline, series_of, split_in
-from streammetrics.values.period_names import key_parts
+from streammetrics.values.period_names import key_of, key_parts
 
 _Test = tuple[Path, Segment, GroupTest]
 
@@ -57,8 +57,8 @@ class SegmentChanges:
         before, after = ({key[1:] for key in self._sides(at) if key[0] == side} for side in (0, 1))
         remarks = Remarks(
             noisy=[group for key, group in flagged if key is None and (key, group) not in worse],
-            new=list(map(_group, sorted(after - before))),
-            gone=list(map(_group, sorted(before - after))),
+            new=list(map(key_of, sorted(after - before))),
+            gone=list(map(key_of, sorted(before - after))),
             undefined_since=self._undefined_since(),
         )
         return Found(records, self._informative(list(worse.values()), records), remarks)
@@ -73,10 +73,9 @@ class SegmentChanges:
     def _tests_around(self, at: int, key: Any) -> Iterator[_Test]:
         """Those of `worse_segments`. Without intervals, the periods show how a segment varies."""
         before, after = (Family(self._metric, {}) for _ in range(2))
-        for (side, *segment), own in self._timeline.by_side(at, self._cuts[key])[
-            self._path
-        ].items():
-            (after if side else before).groups[_group(segment)] = own.measure(True)
+        sides = self._timeline.by_side(at, self._cuts[key])[self._path]
+        for (side, *segment), own in sides.items():
+            (after if side else before).groups[key_of(segment)] = own.measure(True)
         if all(math.isnan(own.variance) for own in after.groups.values()):
             return self._tests_of_series(key, self._all_periods, at, tests=len(after.groups))
         path = self._path_for(key)
@@ -108,7 +107,7 @@ class SegmentChanges:
         sign = 1 if self._metric.higher_is_better else -1
         for segment in (own for own in splits if (1, *own) in sides):
             after, before = sides[1, *segment], sides.get((0, *segment))
-            test = GroupTest(_group(segment), before.value if before else math.nan)
+            test = GroupTest(key_of(segment), before.value if before else math.nan)
             if change := changes.get(segment):
                 loss = sign * (test.baseline - after.value)
                 p_value = change.p_value / (2 if at else 1)  # A date is sought for both directions.
@@ -128,7 +127,7 @@ class SegmentChanges:
             last = [place for place in gaps.get(keys, ()) if place > max(series)]
             earlier = len(gaps.get(keys, ())) - len(last)
             if ((earlier + 1) / (earlier + len(series) + 2)) ** len(last) < LEVEL / len(gaps):
-                found[_group(keys)] = self._timeline.periods[last[0]]
+                found[key_of(keys)] = self._timeline.periods[last[0]]
         return found
 
     def _informative(self, worse: list[Record], records: Segments) -> Segments:
@@ -143,7 +142,3 @@ class SegmentChanges:
 
 def _identity(record: Record) -> tuple[Any, Any]:
     return record.get("key"), record["group"]
-
-
-def _group(keys: Sequence[Any]) -> Any:
-    return keys[0] if len(keys) == 1 else tuple(keys)

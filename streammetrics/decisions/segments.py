@@ -18,6 +18,7 @@ from streammetrics.errors import SettingError
 from streammetrics.metrics.intervals import Proportion, Spread
 from streammetrics.metrics.student import normal_quantile
 from streammetrics.plots.differences import draw_segments
+from streammetrics.values.period_names import key_parts
 from streammetrics.wrappers.grouped import Grouped
 
 _FIGURES = ("rows", "value", "baseline", "p_value", "q_value", "flagged")
@@ -43,7 +44,7 @@ def path_of(record: Record) -> dict[str, Any]:
 
 def _parts(path: Record, names: set[str]) -> Iterator[Any]:
     for name, key in path.items():
-        yield from () if name not in names else key if isinstance(key, tuple) else (key,)
+        yield from key_parts(key) if name in names else ()
 
 
 def worse_segments(

@@ -11,6 +11,7 @@ from streammetrics.forms.features import category_of
 from streammetrics.history.database import EARLIEST, LATEST, Place
 from streammetrics.history.layout import MOST_KEYS, Layout, checked_name, listed, rolled_up
 from streammetrics.states.stored import stored_key
+from streammetrics.values.period_names import key_of
 from streammetrics.values.scalars import UnusableValueError, quote
 from streammetrics.wrappers.collection import MOST_MEMBERS
 
@@ -75,8 +76,7 @@ class Choice:
             for text, keys in known.items()
         }
         period_of = cache(lambda period: (rolled_up(period, self.every),) if self.every else ())
-        groups = (period_of(place.period) + chosen[place.keys] for place in places)
-        return [group[0] if len(group) == 1 else group for group in groups]
+        return [key_of(period_of(place.period) + chosen[place.keys]) for place in places]
 
     def _read_where(self, where: Any) -> dict[int, dict[str, Any]]:
         """By a key's position, each value as it was given, under each of its spellings."""

@@ -21,7 +21,7 @@ from streammetrics.reports.survey import Survey
 from streammetrics.results.changes import Changes
 from streammetrics.results.views import Results
 from streammetrics.tables.models import models_of
-from streammetrics.values.period_names import key_parts
+from streammetrics.values.period_names import key_of, key_parts
 from streammetrics.wrappers.parts import regrouped
 
 MOST_GRIDS, MOST_GRID_PERIODS, MOST_GRID_SEGMENTS = 4, 62, 200
@@ -87,7 +87,7 @@ def _gaps(
     """The other segments' median minus each value, in some periods and among some segments."""
 
     def segment_of(key: tuple[Any, ...]) -> Any:
-        segment = key[1] if len(key) == 2 else key[1:]
+        segment = key_of(key[1:])
         return segment if key[0] in periods and segment not in without else None
 
     assert survey.grouped is not None

@@ -12,7 +12,7 @@ from streammetrics.results.summary import Summary, group_name
 from streammetrics.results.text import formatted, some_of
 from streammetrics.results.views import Results
 from streammetrics.values.display import aligned, printable, shown_name
-from streammetrics.values.period_names import key_parts
+from streammetrics.values.period_names import key_of, key_parts
 from streammetrics.values.scalars import quote
 
 MOST_PRINTED = 40  # of the groups' drifted columns
@@ -80,7 +80,7 @@ class ColumnDrift:
     def summary(self) -> Summary:
         summary = _summary(self.overall) | {"left_out": self.left_out}
         if self.groups:
-            named = ((key if len(key) > 1 else key[0], own) for key, own in self.groups.items())
+            named = ((key_of(key), own) for key, own in self.groups.items())
             summary["groups"] = {group_name(key): _summary(own) for key, own in named}
         return summary
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from streammetrics.core.accumulator import merge
 from streammetrics.tree.walks import groups_in, with_groups_renamed
-from streammetrics.values.period_names import key_parts
+from streammetrics.values.period_names import key_of, key_parts
 
 is_zero_padded = re.compile(r"0[0-9]+").fullmatch
 
@@ -27,10 +27,8 @@ def merged_as_text(shards: Sequence[Any], calls_for_text: Callable[[str], object
     }
 
     def as_text(group: Any) -> Any:
-        keys = tuple(
-            str(key) if at in positions else key for at, key in enumerate(key_parts(group))
-        )
-        return keys if len(keys) > 1 else keys[0]
+        parts = enumerate(key_parts(group))
+        return key_of([str(key) if at in positions else key for at, key in parts])
 
     renamed = (shard._over(with_groups_renamed(shard._part, as_text)) for shard in shards)
     return merge(renamed) if positions else None

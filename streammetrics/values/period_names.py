@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 _PERIOD = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d(:\d\d){0,2}(Z|[+-]\d\d(:\d\d){1,2}))?")
@@ -10,6 +10,11 @@ _PERIOD = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d(:\d\d){0,2}(Z|[+-]\d\d(:\d\d){1,
 
 def key_parts(group: Any) -> tuple[Any, ...]:
     return group if isinstance(group, tuple) else (group,)
+
+
+def key_of(parts: Sequence[Any]) -> Any:
+    """Undo `key_parts`."""
+    return parts[0] if len(parts) == 1 else tuple(parts)
 
 
 def start_of(period: str) -> dt.datetime:

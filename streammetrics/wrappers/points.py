@@ -12,6 +12,7 @@ from streammetrics.forms.models import ModelsForm
 from streammetrics.metrics.differences import Difference
 from streammetrics.plots.differences import draw_differences
 from streammetrics.plots.series import Point, draw_groups
+from streammetrics.values.period_names import key_parts
 
 
 def draw_side_by_side(ax: Any, accumulator: Accumulator, confidence: float = 0.95) -> Any:
@@ -32,7 +33,7 @@ def points_at(place: Any, accumulator: Accumulator) -> Iterator[Point]:
 def point_of_difference(path: dict[str, Any], difference: Difference) -> Point:
     """It lies at its group, output and label, or without any at its model."""
     place, model = keys_besides(path, "model", "metric"), path["model"]
-    flat = tuple(part for key in place for part in (key if isinstance(key, tuple) else (key,)))
+    flat = tuple(part for key in place for part in key_parts(key))
     value, low, high, _ = difference
     return Point(flat or model, (model,) if place else (), value, (low, high), path["metric"])
 
